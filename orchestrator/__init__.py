@@ -1,0 +1,1 @@
+"""Budgeted crowdsourcing campaigns: match records, label text and gather entities."""

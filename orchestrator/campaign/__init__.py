@@ -1,0 +1,1 @@
+"""The tick, the scheduler, the ledger and the store."""

@@ -1,0 +1,1 @@
+"""Answers in, questions out. No network, database, clock or ground truth."""

@@ -1,0 +1,1 @@
+"""CrowdGame: yes/no labels for tuples, through crowd-vetted rules."""

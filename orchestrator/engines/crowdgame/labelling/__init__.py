@@ -1,0 +1,1 @@
+"""CrowdGame's tuples when they are rows of text."""

@@ -1,0 +1,74 @@
+"""What CrowdGame plays on, whether the tuples are pairs of records or rows of text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Protocol
+
+from scipy.sparse import csr_array
+
+from orchestrator.questions import Question
+from orchestrator.votes.ballots import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Candidate rules. Each gives one label to every tuple that it covers."""
+
+    text: Sequence[str]  # as written in rules.csv; with the label, a rule's identity
+    label: Ints  # 0 or 1
+    covers: csr_array  # rules x tuples, boolean
+
+
+class Source(IntEnum):
+    """What decided a tuple's label. Exports show the name in lower case."""
+
+    MODEL = 0
+    RULE = 1
+    INFERRED = 2
+    CROWD = 3
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """A strategy's result."""
+
+    probability: Floats  # of "yes", for each tuple
+    source: Ints  # a Source for each tuple
+    tally: Ints  # tuples x 2: the "no" and the "yes" answers
+    rules: Rules
+    rule_precision: Floats
+    rule_status: Sequence[str]  # accepted, refuted, rejected (by the rule vote) or unasked
+
+
+class Problem(Protocol):
+    """The tuples, as both strategies see them."""
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def known(self) -> Ints:
+        """The owner's final decision on each tuple, or -1."""
+
+    def question(self, index: int) -> Question:
+        """The tuple check for a tuple."""
+
+    def index(self, question: Question) -> int | None:
+        """The tuple that a tuple check is about, or None if it is no longer a candidate."""
+
+    def rules(self, labels: Ints) -> Rules:
+        """The candidate rules, given the labels so far (-1 for none), which may suggest more."""
+
+    def guess(self, labels: Ints) -> Floats:
+        """P(yes) from the tuples' content and the labels so far: the paper's refute probabilities."""
+
+    def infer(self, labels: Ints) -> Ints:
+        """The labels, with those added that follow from them by transitivity."""
+
+    def believe(self, evidence: Floats, rule_odds: Floats) -> Floats:
+        """The log-odds of "yes" for each tuple from everything except its own answers.
+
+        `evidence` is the log-likelihood ratio of each tuple's answers (0 where there are none), to learn
+        from and to pass along the structure. `rule_odds` is what the vetted rules add to each tuple.
+        """

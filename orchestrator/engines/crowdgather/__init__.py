@@ -1,0 +1,1 @@
+"""CrowdGather: as many distinct entities as a budget can buy."""

@@ -1,0 +1,1 @@
+"""Vendors' replies become typed records here."""

@@ -1,0 +1,1 @@
+"""Questions become priced, rendered HITs; submitted forms become answers."""

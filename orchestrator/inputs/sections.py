@@ -1,0 +1,21 @@
+"""The building blocks of a campaign file's tables. Every tick loads this, so it stays light."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+
+
+class Section(BaseModel):
+    """One table of the campaign file. Unknown keys are errors."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+def _beside_campaign(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = (info.context or {}).get("folder", Path())
+    return folder / path.expanduser()
+
+
+UserFile = Annotated[Path, AfterValidator(_beside_campaign)]
+"""A path, relative to the campaign file."""

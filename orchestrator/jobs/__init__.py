@@ -1,0 +1,1 @@
+"""Each job binds its settings, questions and exports to an engine."""

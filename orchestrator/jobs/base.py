@@ -1,0 +1,80 @@
+"""What a kind of job gives the campaign. Every tick loads this, so it stays light."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, Literal
+
+from orchestrator.hits.cards import Card
+from orchestrator.inputs.sections import Section
+from orchestrator.questions import AnswerLog, Proposal, Question, Situation, Summary
+from orchestrator.sheets import Sheet
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a job needs to know of the rest of the campaign file."""
+
+    seed: int = 0
+    votes: Literal["weighted", "majority"] = "weighted"
+    cache: Path | None = None  # a folder for prepared data, which may be emptied at any time
+    replay: Path | None = None  # a recorded crowd's file: only its tuples are candidates, and no rules
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The full result, for exports and the report."""
+
+    summary: Summary
+    sheets: Mapping[str, Sheet]  # by file name, such as "matches.csv"
+    beliefs: Mapping[str, float] = field(default_factory=dict)  # P(yes) by key, for the answered tuples
+    rule_examples: Mapping[str, Sequence[Card]] = field(default_factory=dict)  # for rules put to the crowd
+
+
+class Job(ABC):
+    """The user's data, loaded and prepared. Building one raises InputError for anything wrong in it."""
+
+    @abstractmethod
+    def propose(self, situation: Situation) -> Proposal:
+        """Plan the next round."""
+
+    @abstractmethod
+    def card(self, question: Question) -> Card:
+        """What the worker sees."""
+
+    @abstractmethod
+    def outcome(self, log: AnswerLog) -> Outcome:
+        """The result, given these answers. It works on any log: empty, or with a worker left out."""
+
+    @abstractmethod
+    def describe(self) -> Mapping[str, str]:
+        """Facts to read before paying, such as the number of candidates and the columns on show."""
+
+    def gold(self) -> Mapping[Question, int]:
+        """Questions whose answer the owner has given in `known`."""
+        return {}
+
+
+class JobSettings(Section, ABC):
+    """A job's table in the campaign file. It imports its engine only inside `load`."""
+
+    amendable: ClassVar[frozenset[str]] = frozenset({"known", "rules", "aliases"})
+    """The keys that may change once the campaign has started. All others, and their files, are bound."""
+
+    strategy: str = "adaptive"
+    encoding: str = "utf-8"
+
+    @property
+    @abstractmethod
+    def title(self) -> str:
+        """What the work is called in a list of HITs."""
+
+    @property
+    def sets_own_prices(self) -> bool:
+        """Whether questions carry a set `reward`, instead of being paid by time."""
+        return False
+
+    @abstractmethod
+    def load(self, context: Context) -> Job:
+        """Read the user's files and prepare the engine."""

@@ -1,0 +1,1 @@
+"""Collect the entities of a kind."""

@@ -1,0 +1,1 @@
+"""Label rows of text, or extract a relation from them."""

@@ -1,0 +1,1 @@
+"""Link two tables, or find the duplicates in one."""

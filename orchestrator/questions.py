@@ -1,0 +1,122 @@
+"""What passes between a campaign and an engine: questions go out, answers come back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from orchestrator.money import Cents, Fees
+
+Kind: TypeAlias = Literal["rule", "tuple", "enumerate"]
+KINDS: tuple[Kind, ...] = ("rule", "tuple", "enumerate")
+
+Json: TypeAlias = Any
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """One thing to ask one worker.
+
+    `key` is its identity within a campaign, across all kinds. Users read it in answers.csv, and workers
+    never see it. `detail` is JSON that is stored with the question and comes back with every answer.
+    """
+
+    kind: Kind
+    key: str
+    seconds: float = field(compare=False)  # what a typical worker needs, before any is measured
+    detail: Mapping[str, Json] = field(default_factory=dict, compare=False)
+    reward: Cents | None = field(default=None, compare=False)  # a set price: it gets a HIT to itself
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """One worker's reply to one question.
+
+    For `rule` and `tuple`, `value` is 1 (yes) or 0 (no). For `enumerate` it is
+    `{"entities": [{"name": ..., <column>: ...}, ...], "no_more": bool}`, with the text as typed.
+    """
+
+    question: Question
+    worker: str
+    value: Json
+    round: int
+    seconds: float = 0.0  # this answer's share of the time that its assignment took
+
+
+@dataclass(frozen=True)
+class AnswerLog:
+    """All that the crowd has said, oldest first, with at most one answer per worker and question."""
+
+    answers: Sequence[Answer] = ()
+    unanswerable: frozenset[str] = frozenset()  # keys that will get no further answer
+
+
+@dataclass(frozen=True)
+class Prices:
+    """Forecasts in cents, everything included, for planning. The ledger keeps the exact amounts."""
+
+    per_second: Mapping[Kind, float]  # for each of a question's `seconds`
+    fees: Fees
+
+    def cost(self, question: Question) -> float:
+        """What one answer to the question costs."""
+        if question.reward is None:
+            return self.per_second[question.kind] * question.seconds
+        return question.reward + self.fees.on_reward(question.reward)
+
+
+@dataclass(frozen=True)
+class Situation:
+    """Everything that an engine may know when it plans a round."""
+
+    log: AnswerLog
+    prices: Prices
+    money_left: Cents  # neither spent nor reserved
+    answers_left: int | None = None  # None: no cap
+    round: int = 1  # the one being planned
+    rounds_left: int | None = None  # this one included; None: no cap
+    open: Mapping[Question, int] = field(default_factory=dict)  # answers ordered and not yet in
+    memory: Json = None  # what the last proposal asked us to keep
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    """An order for more answers to a question, each from a worker who has not yet given one."""
+
+    question: Question
+    answers: int = 1
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure and its 90% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The result so far, small enough to store for every round."""
+
+    headline: str  # such as "1,082 matches among 31,000 candidate pairs"
+    found: int  # the matches, positive labels or entities
+    estimates: Mapping[str, Estimate] = field(default_factory=dict)  # precision and recall, or remaining
+    breakdown: Mapping[str, Estimate] = field(default_factory=dict)  # the same for each part of the data
+    notes: Sequence[str] = ()  # such as what the estimates leave out
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """An engine's plan for one round.
+
+    `asks` is ranked by worth, and the campaign buys from the top for as long as the caps allow. Whatever
+    is not bought shows up in neither `log` nor `open` next time. `spares` are the next best, bought only
+    to fill up a HIT. No asks means that nothing is worth asking until more answers arrive. An engine that
+    can afford nothing still names its best ask, so that the campaign can say which cap ended it.
+    """
+
+    asks: Sequence[Ask]
+    summary: Summary
+    spares: Sequence[Ask] = ()
+    memory: Json = None

@@ -1,0 +1,1 @@
+"""Simulated and recorded crowds. Only this package reads ground truth."""

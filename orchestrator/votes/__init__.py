@@ -1,0 +1,1 @@
+"""Majority and weighted votes, and worker quality."""

@@ -1,0 +1,34 @@
+"""What every voting method takes and returns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Ballots:
+    """Who said what about which item: three aligned arrays of codes, counted from 0."""
+
+    item: Ints
+    worker: Ints
+    label: Ints
+    items: int  # some may have no ballot
+    classes: int = 2
+
+    def tally(self) -> Ints:
+        """The number of ballots for each item and class."""
+        counts = np.bincount(self.item * self.classes + self.label, minlength=self.items * self.classes)
+        return counts.reshape(self.items, self.classes)
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """Each array has a row for each item and a column for each class."""
+
+    probability: Floats  # the posterior
+    evidence: Floats  # the log-likelihood of the item's ballots, without its prior
+    next_right: Floats  # if that class is the true one, the chance that one more ballot says so
