@@ -29,6 +29,10 @@ class Table:
         at = [column.casefold() for column in self.columns].index(name.casefold())
         return [row[at] for row in self.rows]
 
+    def filled(self, name: str) -> list[str]:
+        """A column in which no cell is blank."""
+        return self.column(name)
+
     def ids(self, name: str) -> list[str]:
         """A column in which no cell is blank or repeated."""
         return self.column(name)
