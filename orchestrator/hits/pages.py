@@ -1,0 +1,136 @@
+"""Cards become a page, and the page becomes MTurk's HTMLQuestion."""
+
+import re
+import traceback
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+from jinja2 import Environment, FunctionLoader, StrictUndefined, TemplateSyntaxError
+
+from orchestrator.errors import InputError
+from orchestrator.hits import forms, marking
+from orchestrator.hits.cards import Card, FactCard, ListCard, PairCard, RuleCard, TextCard
+from orchestrator.hits.documents import document, legal, narrow
+from orchestrator.questions import Kind
+
+MAX_BYTES = 65_535  # MTurk's limit on a question's XML
+
+
+class Item(NamedTuple):
+    """One question, as base.html gets it."""
+
+    field: str
+    card: Card
+    kind: Kind
+
+
+def kind_of(card: Card) -> Kind:
+    return "rule" if isinstance(card, RuleCard) else "enumerate" if isinstance(card, ListCard) else "tuple"
+
+
+def environment(loader: FunctionLoader) -> Environment:
+    """Jinja as all our pages use it: autoescaped, strict, and able to show a card."""
+    jinja = Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    jinja.filters.update(
+        differences=marking.differences,
+        excerpt=marking.excerpt,
+        highlight=marking.highlight,
+        shortened=marking.shortened,
+    )
+    jinja.tests.update(
+        pair=lambda card: isinstance(card, PairCard),
+        passage=lambda card: isinstance(card, TextCard),
+        fact=lambda card: isinstance(card, FactCard),
+    )
+    jinja.globals.update(forms=forms, CELL_LIMIT=marking.CELL_LIMIT)
+    return jinja
+
+
+def built_in(name: str) -> str | None:
+    """A file of hit_templates/, less its indentation, which would count against MAX_BYTES."""
+    file = files("hit_templates") / name.removeprefix("default/")
+    return re.sub(r"(?m)^ +", "", file.read_text(encoding="utf-8")) if file.is_file() else None
+
+
+class Pages:
+    """Renders a campaign's HITs.
+
+    `overrides` maps any of "base", "rule", "tuple" and "enumerate" to the owner's own template, which can
+    still reach ours as "default/base.html" and so on. Every fault in one is an InputError.
+    """
+
+    def __init__(self, title: str, instructions: str, overrides: Mapping[str, Path] | None = None) -> None:
+        self._heading = {"title": title, "instructions": instructions.strip()}
+        self._own = {f"{name}.html": path for name, path in (overrides or {}).items()}
+        self._jinja = environment(FunctionLoader(self._source))
+        if problems := [problem for name in self._own if (problem := self._compile(name))]:
+            raise InputError(*problems)
+
+    def html(self, items: Sequence[tuple[str, Card]]) -> str:
+        """The page for these questions, each given as its field and its card."""
+        questions = [Item(field, card, kind_of(card)) for field, card in items]
+        try:
+            page = self._jinja.get_template("base.html").render(self._heading, items=questions)
+        except Exception as error:  # a template can raise anything
+            if problem := self._blame(error):
+                raise InputError(problem) from error
+            raise
+        if self._own:
+            self._require_controls(page, questions)
+        return legal(page)
+
+    def xml(self, items: Sequence[tuple[str, Card]]) -> str:
+        """The HTMLQuestion. It may be longer than MAX_BYTES."""
+        page = narrow(self.html(items)).replace("]]>", "]]]]><![CDATA[>")
+        content = f"<HTMLContent><![CDATA[{page}]]></HTMLContent><FrameHeight>0</FrameHeight>"
+        return document("HTMLQuestion", "2011-11-11", content)
+
+    def _source(self, name: str) -> str | tuple[str, str, None] | None:
+        if path := self._own.get(name):
+            return path.read_text(encoding="utf-8-sig"), str(path), None
+        return built_in(name)
+
+    def _compile(self, name: str) -> str | None:
+        """What is wrong with one of the owner's templates, if anything."""
+        try:
+            self._jinja.get_template(name)
+        except TemplateSyntaxError as error:
+            return f"{self._own[name]}, line {error.lineno}: {error.message}"
+        except OSError as error:
+            return f"{self._own[name]}: {error.strerror}. Correct its path under [templates]."
+        except UnicodeDecodeError:
+            return f"{self._own[name]} is not UTF-8. Save it again in that encoding."
+        return None
+
+    def _blame(self, error: Exception) -> str | None:
+        """The error at the owner's innermost line. Jinja puts template lines in the traceback."""
+        own = set(map(str, self._own.values()))
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in own]
+        if not frames:
+            return None
+        return f"{frames[-1].filename}, line {frames[-1].lineno}: {type(error).__name__}: {error}"
+
+    def _require_controls(self, page: str, questions: Sequence[Item]) -> None:
+        """Refuse a page on which work would be paid for and its answers lost."""
+        names = set(re.findall(r"""(?i)\sname\s*=\s*["']?(\w+)""", page))
+        needed = [("base", "assignmentId", "assignmentId")]
+        for field, _, kind in questions:
+            if kind == "enumerate":
+                needed.append(
+                    (kind, forms.cell_name(field, 0, "name"), "{{ forms.cell_name(field, 0, 'name') }}")
+                )
+            else:
+                needed.append((kind, field, "{{ field }}"))
+        for template, name, spelling in needed:
+            if name not in names:
+                path = self._own.get(f"{template}.html") or self._own["base.html"]
+                raise InputError(f'{path}: the page needs a control with name="{spelling}", and has none.')

@@ -1,0 +1,74 @@
+"""The screening test: questions with known answers, in the form that the marketplace marks by itself."""
+
+from collections.abc import Sequence
+from html import escape
+
+from orchestrator.hits.cards import FactCard, PairCard, TextCard, TupleCard
+from orchestrator.hits.documents import document, legal, narrow
+from orchestrator.hits.marking import CELL_LIMIT
+
+_VERSION = "2005-10-01"
+
+
+def screening_test(instructions: str, items: Sequence[tuple[str, TupleCard, int]]) -> tuple[str, str]:
+    """The QuestionForm and its AnswerKey, which scores 0 to 100. An item is a field, a card and 1 or 0."""
+    overview = (
+        _tag("Overview", *map(_text, instructions.strip().splitlines())) if instructions.strip() else ""
+    )
+    form = overview + "".join(_question(field, card) for field, card, _ in items)
+    key = "".join(_scoring(field, right) for field, _, right in items) + _tag(
+        "QualificationValueMapping", _tag("PercentageMapping", _tag("MaximumSummedScore", len(items)))
+    )
+    return document("QuestionForm", _VERSION, form), document("AnswerKey", _VERSION, key)
+
+
+def _question(field: str, card: TupleCard) -> str:
+    choices = [
+        _tag("Selection", _tag("SelectionIdentifier", value), _text(label))
+        for value, label in ((1, "Yes"), (0, "No"))
+    ]
+    return _tag(
+        "Question",
+        _tag("QuestionIdentifier", field),
+        _tag("IsRequired", "true"),
+        _tag("QuestionContent", *map(_text, [card.prompt, *_lines(card)])),
+        _tag(
+            "AnswerSpecification",
+            _tag("SelectionAnswer", _tag("StyleSuggestion", "radiobutton"), _tag("Selections", *choices)),
+        ),
+    )
+
+
+def _scoring(field: str, right: int) -> str:
+    option = _tag("AnswerOption", _tag("SelectionIdentifier", right), _tag("AnswerScore", 1))
+    return _tag("Question", _tag("QuestionIdentifier", field), option)
+
+
+def _lines(card: TupleCard) -> list[str]:
+    """A card as plain text, which is all that a QuestionForm is sure to show."""
+    match card:
+        case PairCard():
+            return [
+                "A. " + _record([(heading, left) for heading, left, _ in card.rows]),
+                "B. " + _record([(heading, right) for heading, _, right in card.rows]),
+            ]
+        case FactCard():
+            return [_record(card.rows)]
+        case TextCard():
+            return [card.text]
+
+
+def _record(rows: Sequence[tuple[str, str]]) -> str:
+    return " | ".join(
+        f"{heading}: {value[:CELL_LIMIT]}{'…' if len(value) > CELL_LIMIT else ''}"
+        for heading, value in rows
+        if value
+    )
+
+
+def _text(text: str) -> str:
+    return _tag("Text", narrow(escape(legal(text), quote=False)))
+
+
+def _tag(name: str, *children: object) -> str:
+    return f"<{name}>{''.join(map(str, children))}</{name}>"
