@@ -162,9 +162,9 @@ def main() -> None:
     ]
     section = f"""## The realistic crowd beside the recorded one
 
-`python -m benchmarks.crowd_fit --data DIR` fits the realistic crowd's parameters to the recorded MTurk answers
-on Abt-Buy, then has it answer the same pairs three times each ({len(SEEDS)} seeds). Regular workers gave at least
-{REGULAR} answers. The recording has no times, drop-outs or rule votes, so those parts of the crowd are assumed.
+`python -m benchmarks.crowd_fit --data DIR` fits the realistic crowd's parameters to the recorded MTurk
+answers on Abt-Buy, then has it answer the same pairs three times each ({len(SEEDS)} seeds). Regular workers
+gave at least {REGULAR} answers. The recording has no times, drop-outs or rule votes, so those are assumed.
 A simulated item is hard at random, whereas a real one tends to be hard for a model too.
 
 {table(["Statistic", "Recorded", "Simulated"], rows)}"""

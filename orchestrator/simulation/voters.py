@@ -36,13 +36,13 @@ class Population:
     """
 
     workers: int = 176
-    activity_spread: float = 1.5  # of the log of a worker's number of answers
-    skill: float = 1.1
-    skill_spread: float = 0.3
-    lean: float = 0.9  # toward "no"
-    lean_spread: float = 0.6
-    shared_error: tuple[float, float] = (0.2, 0.3)  # the item's part in the noise, for a true no and yes
-    spammers: tuple[tuple[float, float], ...] = ((0.05, 0.0), (0.11, 0.55), (0.04, 0.85))  # share, P(yes)
+    activity_spread: float = 1.73  # of the log of a worker's number of answers
+    skill: float = 1.11
+    skill_spread: float = 0.33
+    lean: float = 0.89  # toward "no"
+    lean_spread: float = 0.87
+    shared_error: tuple[float, float] = (0.46, 0.45)  # the item's part in the noise, for a true no and yes
+    spammers: tuple[tuple[float, float], ...] = ((0.04, 0.0), (0.1, 0.56), (0.03, 0.89))  # share, P(yes)
 
 
 class Voters(Crowd):
