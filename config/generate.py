@@ -94,7 +94,7 @@ def products(rng: Random) -> None:
         for goods in rng.sample(sorted(GOODS), 5):
             series, price = "".join(rng.sample("ACEHKLMRSTVXZ", 2)), rng.uniform(20, 200)
             for number in rng.sample(range(100, 1000, 10), 5):
-                features = rng.sample(GOODS[goods], 2)
+                features = [rng.choice(GOODS[goods][:2]), rng.choice(GOODS[goods][2:])]
                 catalogue.append(
                     Product(brand, goods, f"{series}-{number}", features, price * rng.uniform(0.7, 1.5))
                 )
@@ -161,7 +161,7 @@ def acquisitions(rng: Random) -> None:
 
 
 def landmarks(rng: Random) -> None:
-    """An island's landmarks. A few are famous, and most are known only to those who think of their district."""
+    """An island's landmarks. A few are famous, and most come to mind only with their district."""
     names = coined(rng)
     provinces = [next(names) for _ in range(4)]
     districts = [(province, next(names)) for province in provinces for _ in range(rng.randint(3, 5))]
