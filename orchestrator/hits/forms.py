@@ -25,7 +25,7 @@ _CELL = re.compile(r"[^_]+_([0-9]{1,4})_((?:[0-9a-f]{2}){1,400})")
 
 
 def cell_name(field: str, row: int, column: str) -> str:
-    return f"{field}_{row}_{column.encode().hex()}"
+    return f"{field}_{row}_{column.encode(errors='replace').hex()}"
 
 
 def end_name(field: str) -> str:

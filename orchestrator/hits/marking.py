@@ -7,7 +7,7 @@ from markupsafe import Markup, escape
 
 Span = tuple[int, int]
 
-CELL_LIMIT = 1000  # characters: more than a worker reads of one cell, and 18 pairs still fit in a HIT
+CELL_LIMIT = 700  # characters: more than a worker reads of one cell, and 18 pairs still fit in a HIT
 SHORTENED = Markup(" <small>[… shortened]</small>")
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # kana and Han, which are compared character by character
