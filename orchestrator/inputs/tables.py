@@ -1,11 +1,18 @@
 """The one reader for every table that a user gives us."""
 
-import csv
+from array import array
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from itertools import chain, islice
 from pathlib import Path
 
 from orchestrator.errors import InputError
+from orchestrator.inputs.cells import FLAGS, number
+from orchestrator.inputs.formats import Numbered, read_rows
+from orchestrator.inputs.headers import SAMPLE_ROWS, Row, column_key, extent, find_header
+
+MAX_CELLS = 50_000_000  # rows times columns
 
 
 @dataclass(frozen=True)
@@ -21,29 +28,59 @@ class Table:
         return len(self.rows)
 
     def has(self, name: str) -> bool:
-        return name.casefold() in map(str.casefold, self.columns)
+        return column_key(name) in map(column_key, self.columns)
+
+    def position(self, name: str) -> int:
+        """Where a column is in each row."""
+        keys = [column_key(column) for column in self.columns]
+        if column_key(name) in keys:
+            return keys.index(column_key(name))
+        near = get_close_matches(column_key(name), keys, 1)
+        advice = f"Did you mean {self.columns[keys.index(near[0])]!r}?" if near else "Check its header row."
+        raise InputError(f"{self.path} has no column {name!r}; it has {', '.join(self.columns)}. {advice}")
 
     def column(self, name: str) -> list[str]:
-        if not self.has(name):
-            raise InputError(f"{self.path} has no column {name!r}; it has {', '.join(self.columns)}.")
-        at = [column.casefold() for column in self.columns].index(name.casefold())
+        at = self.position(name)
         return [row[at] for row in self.rows]
 
     def filled(self, name: str) -> list[str]:
         """A column in which no cell is blank."""
-        return self.column(name)
+        cells = self.column(name)
+        if not all(cells):
+            raise self.problem(cells.index(""), f"{name} is blank. Fill it in, or remove the row.")
+        return cells
 
     def ids(self, name: str) -> list[str]:
         """A column in which no cell is blank or repeated."""
-        return self.column(name)
+        cells = self.filled(name)
+        first: dict[str, int] = {}
+        for row, cell in enumerate(cells):
+            if first.setdefault(cell, row) != row:
+                earlier = self.lines[first[cell]]
+                raise self.problem(row, f"{name} {cell!r} repeats line {earlier}. Give each row its own.")
+        return cells
 
     def flags(self, name: str) -> list[int]:
         """A yes/no column as 1 and 0, however people spell those."""
-        return [int(cell) for cell in self.column(name)]
+        cells = self.filled(name)
+        meaning = {cell: FLAGS.get(cell.casefold(), number(cell)) for cell in dict.fromkeys(cells)}
+        for cell, flag in meaning.items():
+            if flag not in (0, 1):
+                raise self.problem(cells.index(cell), f"{name} is {cell!r}. Write 1 or 0, or yes or no.")
+        return [int(meaning[cell] == 1) for cell in cells]
 
     def numbers(self, name: str) -> list[float | None]:
-        """A numeric column, with None for a blank."""
-        return [float(cell) if cell else None for cell in self.column(name)]
+        """A numeric column, with None for a blank. The decimal mark is a point, unless only a comma fits."""
+        cells, faults = self.column(name), []
+        for decimal in ".,":
+            values = [number(cell, decimal) for cell in cells]
+            faults.append([row for row, cell in enumerate(cells) if cell and values[row] is None])
+            if not faults[-1]:
+                return values
+        row = min(faults, key=len)[0]
+        raise self.problem(
+            row, f"{name} is {cells[row]!r}. Write a number such as 1234.5, or leave it blank."
+        )
 
     def problem(self, row: int, message: str) -> InputError:
         """An error that names the file and the line of a row."""
@@ -52,9 +89,64 @@ class Table:
 
 def read_table(path: Path, *, encoding: str = "utf-8", required: Sequence[str] = ()) -> Table:
     """Read CSV, TSV, Excel or JSON Lines. `required` columns must be there, and help to find the header."""
-    with path.open(encoding=encoding, newline="") as file:
-        header, *rows = csv.reader(file)
-    table = Table(path, header, [[cell.strip() for cell in row] for row in rows], range(2, len(rows) + 2))
+    rows = read_rows(path, encoding, required)
+    sample = list(islice(rows, SAMPLE_ROWS))
+    at = find_header([row for _, row in sample], required)
+    if at is None:
+        raise InputError(f"{path} is empty. It needs a header row that names its columns.")
+    line, header = sample[at]
+    _check_header(f"{path}, line {line}", header)
+    table = _settle_unnamed(_body(path, header[: extent(header)], chain(sample[at + 1 :], rows)))
     for name in required:
-        table.column(name)
+        table.position(name)
     return table
+
+
+def _check_header(where: str, header: Row) -> None:
+    names = [name for name in header if name]
+    if all(number(name) is not None for name in names):
+        raise InputError(f"{where}: the header holds only numbers. Add a row that names the columns.")
+    seen = set()
+    for name in names:
+        if column_key(name) in seen:
+            raise InputError(f"{where}: the column {name!r} is there twice. Rename or remove one.")
+        seen.add(column_key(name))
+
+
+def _body(path: Path, header: Row, numbered: Numbered) -> Table:
+    """Pad short rows. Skip blank ones, and the header where joining two files has repeated it."""
+    width, most = len(header), MAX_CELLS // len(header)
+    rows: list[Row] = []
+    lines = array("q")
+    for line, row in numbered:
+        if len(row) != width:
+            if any(row[width:]):
+                raise InputError(
+                    f"{path}, line {line}: there are {extent(row)} cells under a header of {width}. Name"
+                    " every column, and put quotes around any cell that holds the separator."
+                )
+            row = row[:width] + [""] * (width - len(row))
+        if any(row) and (row != header or width == 1):
+            rows.append(row)
+            lines.append(line)
+            if len(rows) > most:
+                raise InputError(
+                    f"{path} has over {MAX_CELLS:,} cells. Leave out columns that you don't need."
+                )
+    return Table(path, header, rows, lines)
+
+
+def _settle_unnamed(table: Table) -> Table:
+    """Drop a column with no name if it is empty or only counts the rows. Name any other by its place."""
+    if all(table.columns):
+        return table
+    kept = [
+        at for at, name in enumerate(table.columns) if name or _holds_data([row[at] for row in table.rows])
+    ]
+    columns = [table.columns[at] or f"column {at + 1}" for at in kept]
+    return replace(table, columns=columns, rows=[[row[at] for at in kept] for row in table.rows])
+
+
+def _holds_data(cells: Sequence[str]) -> bool:
+    counts_rows = any(all(cell == str(row) for row, cell in enumerate(cells, first)) for first in (0, 1))
+    return any(cells) and not counts_rows

@@ -1,0 +1,203 @@
+"""Rows of text from each kind of file, before anything is known of its header."""
+
+import codecs
+import csv
+import io
+import json
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime, time
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+from orchestrator.errors import InputError
+from orchestrator.inputs.cells import restore
+from orchestrator.inputs.headers import SAMPLE_ROWS, Row, column_key, extent, find_header, names_all
+
+MAX_BYTES = 1_000_000_000  # of a file, or of a workbook once it is unpacked
+SEPARATORS = ",\t;|"
+ENCODING_ADVICE = (
+    'Save it as UTF-8, or name its encoding: encoding = "cp1252" in the campaign file (--encoding on the'
+    ' command line) suits CSV from Excel on Windows, and "utf-16" its Unicode Text.'
+)
+
+Numbered = Iterator[tuple[int, Row]]
+"""Rows of trimmed cells, each with the line that it starts on."""
+
+csv.field_size_limit(MAX_BYTES)
+
+
+def read_rows(path: Path, encoding: str, required: Sequence[str]) -> Numbered:
+    content, suffix = _read_bytes(path), path.suffix.lower()
+    if suffix in (".xlsx", ".xlsm"):
+        return _workbook_rows(path, content, required)
+    if suffix in (".xls", ".xlsb", ".ods", ".numbers", ".parquet", ".gz", ".zip"):
+        raise InputError(f"{path} is a {suffix} file, which cannot be read. Save it as .xlsx or as CSV.")
+    content = _as_utf8(path, content, encoding)
+    if suffix in (".jsonl", ".ndjson", ".json"):
+        return _json_rows(path, content)
+    return _delimited_rows(path, content, required)
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        _check_size(path, path.stat().st_size)
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the file's name and place.") from error
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{path} holds over {MAX_BYTES:,} bytes. Leave out columns that you don't need.")
+
+
+def _as_utf8(path: Path, content: bytes, encoding: str) -> bytes:
+    """Our exports are marked as UTF-8, and come back to campaigns whose other files are not."""
+    try:
+        text = content.decode("utf-8-sig" if content.startswith(codecs.BOM_UTF8) else encoding)
+    except LookupError as error:
+        raise InputError(f"{path}: there is no encoding {encoding!r}. {ENCODING_ADVICE}") from error
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: this is not {encoding} text. {ENCODING_ADVICE}") from error
+    if "\0" in text.partition("\n")[0]:
+        raise InputError(f"{path}, line 1: this is not {encoding} text. {ENCODING_ADVICE}")
+    return text.rstrip("\x1a").encode()
+
+
+def _lines(content: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
+
+
+def _delimited_rows(path: Path, content: bytes, required: Sequence[str]) -> Numbered:
+    separator = max(SEPARATORS, key=lambda each: _fit(_sample(_split(path, content, each)), required))
+    return _split(path, content, separator)
+
+
+def _sample(rows: Numbered) -> list[Row]:
+    """The first rows, as far as they can be read."""
+    sample: list[Row] = []
+    with suppress(InputError):
+        sample.extend(row for _, row in islice(rows, SAMPLE_ROWS))
+    return sample
+
+
+def _fit(sample: Sequence[Row], required: Sequence[str]) -> tuple[bool, bool, float, int]:
+    """How well one way of reading a file makes a table of it. The greater, the better."""
+    at = find_header(sample, required)
+    if at is None:
+        return False, False, 0, 0
+    header, rows = sample[at], [row for row in sample if any(row)]
+    even = sum(extent(row) <= len(header) <= len(row) for row in rows) / len(rows)
+    return names_all(header, required), extent(header) > 1, even, extent(header)
+
+
+def _split(path: Path, content: bytes, separator: str) -> Numbered:
+    """Many programs write tab-separated text with no quoting, so there a stray quote is only text."""
+    raw = separator == "\t" and b'"' in content and not _quotes_pair_up(content)
+    reader = csv.reader(
+        _lines(content),
+        delimiter=separator,
+        quoting=csv.QUOTE_NONE if raw else csv.QUOTE_MINIMAL,
+        skipinitialspace=True,
+        strict=True,
+    )
+    line, defused = 1, b"'" in content
+    try:
+        for row in reader:
+            cells = map(restore, row) if defused else row
+            if line > 1 or not row or not row[0].lower().startswith("sep="):  # Excel's hint is no row
+                yield line, list(map(str.strip, cells))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f'{path}, line {line}: a cell opens with a quote (") and does not end with one. Put the whole'
+            " cell in quotes, and double each quote inside it."
+        ) from error
+
+
+def _quotes_pair_up(content: bytes) -> bool:
+    try:
+        for _ in csv.reader(_lines(content), delimiter="\t", skipinitialspace=True, strict=True):
+            pass
+    except csv.Error:
+        return False
+    return True
+
+
+def _json_rows(path: Path, content: bytes) -> Numbered:
+    """The header is every key, in the order of first use. Numbers keep their spelling."""
+    decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode
+    records: list[tuple[int, dict[str, str]]] = []
+    for line, text in enumerate(_lines(content), 1):
+        if text.strip():
+            try:
+                records.append((line, {key: _text(value) for key, value in decode(text).items()}))
+            except (ValueError, AttributeError, RecursionError) as error:
+                raise InputError(f"{path}, line {line}: each line must be one whole JSON object.") from error
+    spellings = dict.fromkeys(key for _, record in records for key in record)
+    names = {column_key(key): key for key in reversed(spellings)}
+    header = list(dict.fromkeys(names[column_key(key)] for key in spellings))
+    places = {name: at for at, name in enumerate(header)}
+    place = {key: places[names[column_key(key)]] for key in spellings}
+    yield 1, header
+    for line, record in records:
+        row = [""] * len(header)
+        for key, cell in record.items():
+            if row[place[key]]:
+                raise InputError(f"{path}, line {line}: the key {key!r} is there twice. Rename one.")
+            row[place[key]] = cell
+        yield line, row
+
+
+def _workbook_rows(path: Path, content: bytes, required: Sequence[str]) -> Numbered:
+    """The first visible sheet that holds a table with the required columns. Formulas give their values."""
+    from openpyxl import load_workbook
+
+    try:
+        _check_size(path, sum(part.file_size for part in ZipFile(io.BytesIO(content)).infolist()))
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which we don't read
+            book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        yield from _sheet_rows(max(sheets, key=lambda each: _fit(_sample(_sheet_rows(each)), required)[:2]))
+    except (BadZipFile, KeyError, OSError, SyntaxError, ValueError) as error:
+        raise InputError(
+            f"{path} cannot be read as an Excel workbook. Save it again as .xlsx with no password, or as CSV."
+        ) from error
+
+
+def _sheet_rows(sheet: Any) -> Numbered:
+    sheet.reset_dimensions()  # some programs record a wrong size
+    for line, row in enumerate(sheet.iter_rows(), 1):
+        yield line, [_shown(cell) for cell in row]
+
+
+def _shown(cell: Any) -> str:
+    """The number 7 in the format 000 is the id 007."""
+    text = restore(_text(cell.value))
+    padded = cell.data_type == "n" and text.isdigit() and re.fullmatch("0+", cell.number_format)
+    return text.zfill(len(cell.number_format)) if padded else text
+
+
+def _text(value: object) -> str:
+    match value:
+        case str():
+            return value.strip()
+        case None:
+            return ""
+        case bool():
+            return str(value).lower()
+        case float():
+            return f"{value:.15g}"  # all the digits that Excel keeps
+        case datetime() if value.time() == time():
+            return value.date().isoformat()
+        case list():
+            return ", ".join(map(_text, value))
+        case dict():
+            return ", ".join(f"{key}: {_text(inner)}" for key, inner in value.items())
+    return str(value)
