@@ -1,0 +1,83 @@
+"""Candidate pairs: each record's nearest neighbours, found without comparing all pairs.
+
+A record looks up its rarest words and letter groups in an inverted index, until it has read its share of
+postings. The records met most often are then ranked by their exact cosine. Work for each record is bounded,
+so time grows in step with the tables; small tables get a share so large that the search is exhaustive.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from orchestrator.engines.crowdgame.matching.text import Corpus, grams, products, spelled
+from orchestrator.engines.crowdgame.matching.records import pair_codes
+from orchestrator.votes.ballots import Floats, Ints
+
+MAX_RECORDS = 500_000  # in all, when we look for the candidates
+MAX_PAIRS = 5_000_000
+
+# Each of these is a total, shared among the records, between a least and a most for each.
+POSTINGS = 200_000_000, 3_000, 100_000
+SHORTLIST = 600_000, 16, 250
+NEIGHBOURS = 200_000, 4, 12
+ALIKE = 0.5  # in one table, a shortlisted record this similar is kept at any rank: clusters can be large
+BATCH = 10_000_000  # postings read at once
+
+
+def nearest_pairs(corpus: Corpus, vectors: csr_array, lefts: int) -> Ints:
+    """The code of each candidate, some more than once. `vectors` give the exact cosine."""
+    size = corpus.size
+    postings, shortlist, neighbours = (
+        int(np.clip(total // size, least, most)) for total, least, most in (POSTINGS, SHORTLIST, NEIGHBOURS)
+    )
+    keys = spelled(corpus.whole, corpus.spelling(lambda word: [f"={word}", *grams(word, 4)]))
+    everyone = np.arange(size)
+    one_table = lefts == size
+    sides = (everyone, everyone) if one_table else (everyone[:lefts], everyone[lefts:])
+    found = []
+    for asking, asked in [sides] if one_table else [sides, sides[::-1]]:
+        rows, columns = _look_up(
+            keys[asking], keys[asked], postings, shortlist if one_table else min(shortlist, 60)
+        )
+        apart = asking[rows] != asked[columns]
+        first, second = asking[rows[apart]], asked[columns[apart]]
+        cosine = products(vectors, vectors, first, second)
+        keep = (ranks(first, cosine) < neighbours) | (one_table & (cosine >= ALIKE))
+        found.append(pair_codes(first, second, size)[keep])
+    return np.concatenate(found)
+
+
+def ranks(group: Ints, score: Floats) -> Ints:
+    """Each entry's place within its group, from 0 for the highest score."""
+    order = np.lexsort((-score, group))
+    counts = np.bincount(group)
+    result = np.empty(len(group), np.int64)
+    result[order] = np.arange(len(group)) - (np.cumsum(counts) - counts)[group[order]]
+    return result
+
+
+def _look_up(queries: csr_array, targets: csr_array, postings: int, shortlist: int) -> tuple[Ints, Ints]:
+    index = targets.T.tocsr()
+    rows, columns = [], []
+    for start in range(0, queries.shape[0], step := max(1, BATCH // postings)):
+        scores = _rarest(queries[start : start + step], np.diff(index.indptr), postings) @ index
+        for row, (begin, end) in enumerate(pairwise(scores.indptr), start):
+            met = scores.indices[begin:end]
+            if len(met) > shortlist:
+                met = met[np.argpartition(scores.data[begin:end], -shortlist)[-shortlist:]]
+            rows.append(np.full(len(met), row))
+            columns.append(met.astype(np.int64))
+    return np.concatenate(rows), np.concatenate(columns)
+
+
+def _rarest(queries: csr_array, lengths: Ints, postings: int) -> csr_array:
+    """Each query cut down to the terms that weigh most for each posting, and always at least one."""
+    row = np.repeat(np.arange(queries.shape[0]), np.diff(queries.indptr))
+    cost = lengths[queries.indices].astype(np.int64)
+    order = np.lexsort((cost / np.maximum(queries.data, 1e-9) ** 2, row))
+    before = np.append(0, np.cumsum(cost[order]))
+    kept = order[before[:-1] - before[queries.indptr[row]] < postings]
+    return csr_array(
+        (queries.data[kept], (row[kept].astype(np.int32), queries.indices[kept])), shape=queries.shape
+    )

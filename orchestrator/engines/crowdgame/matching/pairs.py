@@ -1,0 +1,84 @@
+"""Candidate pairs of records, as the `Problem` that both strategies play on."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit
+
+from orchestrator.engines.crowdgame.matching.clusters import transitive
+from orchestrator.engines.crowdgame.matching.model import PairModel
+from orchestrator.engines.crowdgame.problem import Rules
+from orchestrator.questions import Question
+from orchestrator.votes.ballots import Floats, Ints
+
+PAIR_SECONDS = 10.0
+LABEL_EVIDENCE = 4.0  # what a voted label counts for, as a log-likelihood ratio
+
+
+class Pairs:
+    """The tuples are in order of their left record, then their right."""
+
+    def __init__(
+        self, ids: Sequence[str], lefts: int, model: PairModel, known: Ints, rules: Callable[[], Rules]
+    ) -> None:
+        self.left, self.right = model.ends
+        self.size, self.known = len(known), known
+        self._ids, self._lefts, self._model, self._rules = ids, lefts, model, rules
+        self._found: dict[str, int | None] = {}
+
+    def question(self, index: int) -> Question:
+        left, right = self._ids[self.left[index]], self._ids[self.right[index]]
+        return Question("tuple", pair_key(left, right), PAIR_SECONDS, {"left": left, "right": right})
+
+    def records(self, question: Question) -> tuple[int, int]:
+        """The two records of a tuple check."""
+        by_left, by_right = self._numbers
+        return by_left[question.detail["left"]], by_right[question.detail["right"]]
+
+    def index(self, question: Question) -> int | None:
+        if question.key not in self._found:
+            self._found[question.key] = (
+                self._find(*self.records(question)) if question.kind == "tuple" else None
+            )
+        return self._found[question.key]
+
+    def rules(self, labels: Ints) -> Rules:
+        return self._rules()
+
+    def guess(self, labels: Ints) -> Floats:
+        return np.asarray(
+            expit(self._model.alone(np.where(labels < 0, 0, LABEL_EVIDENCE * (2 * labels - 1))))
+        )
+
+    def infer(self, labels: Ints) -> Ints:
+        return transitive(self.left, self.right, labels, len(self._ids))
+
+    def believe(self, evidence: Floats, rule_odds: Floats) -> Floats:
+        return self._model.believe(evidence, rule_odds)
+
+    def imagine(self, random: np.random.Generator) -> Ints:
+        """Labels that could be the true ones: a draw from the model, with its structure kept."""
+        nothing = np.zeros(self.size)
+        luck = random.logistic(size=self.size)
+        return np.where(self.known >= 0, self.known, self.believe(nothing, luck) > 0)
+
+    def ties(self, odds: Floats) -> Ints:
+        return self._model.ties(odds)
+
+    @cached_property
+    def _numbers(self) -> tuple[dict[str, int], dict[str, int]]:
+        by_left = {name: record for record, name in enumerate(self._ids[: self._lefts])}
+        return by_left, {
+            name: record for record, name in enumerate(self._ids[self._lefts :], self._lefts)
+        } or by_left
+
+    def _find(self, left: int, right: int) -> int | None:
+        start, end = np.searchsorted(self.left, [left, left + 1])
+        at = int(start + np.searchsorted(self.right[start:end], right))
+        return at if at < end and self.right[at] == right else None
+
+
+def pair_key(left: str, right: str) -> str:
+    """Such as "pair 552 ~ 10011646". A tilde within an id is doubled, so no two pairs share a key."""
+    return f"pair {left.replace('~', '~~')} ~ {right.replace('~', '~~')}"

@@ -1,0 +1,30 @@
+"""Two tables in which a record seldom has a second partner, by belief propagation.
+
+Each partner after a record's first multiplies the odds of the whole matching by that table's `tolerance`:
+near 0 for "at most one", 1 for no limit. A pair is then only as likely as its rivals let it be.
+"""
+
+import numpy as np
+
+from orchestrator.votes.ballots import Floats, Ints
+
+SWEEPS = 12
+MAX_ODDS = 30.0  # log-odds beyond which rounding would spoil a sum with one term taken out
+
+
+def rivalry(
+    ends: tuple[Ints, Ints], odds: Floats, log_tolerance: Floats, start: Floats | None = None
+) -> Floats:
+    """What its rivals add to each pair's log-odds: a row for its left record and a row for its right."""
+    messages = np.zeros((2, len(odds))) if start is None else start.copy()
+    for _ in range(SWEEPS):
+        for side, record in enumerate(ends):
+            claim = np.log1p(np.exp(np.minimum(odds + messages[1 - side], MAX_ODDS) + log_tolerance[side]))
+            alone = np.exp(np.minimum(claim - np.bincount(record, claim)[record], 0))
+            messages[side] = -np.log(alone + (1 - alone) * np.exp(-log_tolerance[side]))
+    return messages
+
+
+def sensitivity(messages: Floats, log_tolerance: Floats) -> Floats:
+    """How fast each message moves with its log-tolerance: the chance that a rival holds the record anyway."""
+    return np.asarray(np.expm1(-messages) / np.expm1(-np.minimum(log_tolerance, -1e-3))[:, None]).clip(0, 1)

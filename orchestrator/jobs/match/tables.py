@@ -1,0 +1,94 @@
+"""The user's one or two tables, and the files that name pairs of their rows."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from orchestrator.engines.crowdgame.matching.records import Columns, Heading, Records, align, pair_codes
+from orchestrator.errors import InputError
+from orchestrator.inputs.headers import column_key
+from orchestrator.inputs.tables import Table, read_table
+from orchestrator.jobs.match.settings import MatchSettings
+from orchestrator.votes.ballots import Ints
+
+PAIR_COLUMNS = ("left_id", "right_id")
+
+
+class Tables:
+    """Records are numbered through the left table and on through the right, so their ids may collide."""
+
+    def __init__(self, settings: MatchSettings) -> None:
+        self.encoding = settings.encoding
+        self.left, left_ids = self._read(settings.left, settings.id)
+        self.right, right_ids = (None, [])
+        if settings.right:
+            self.right, right_ids = self._read(settings.right, settings.right_id or settings.id)
+        self.ids = left_ids + right_ids
+        by_left = {name: record for record, name in enumerate(left_ids)}
+        by_right = {name: record for record, name in enumerate(right_ids, len(left_ids))}
+        self._numbers = by_left, by_right or by_left
+        ours = _columns(self.left, settings.id)
+        theirs = _columns(self.right, settings.right_id or settings.id) if self.right else None
+        headings = align(ours, theirs)
+        self.compared_headings = self._chosen(headings, "compare", settings.compare)
+        self.shown_headings = self._chosen(headings, "show", settings.show)
+        self.compared = Records.of(ours, theirs, self.compared_headings)
+        self.shown = Records.of(ours, theirs, self.shown_headings)
+
+    def pairs(self, table: Table, columns: Sequence[str] = PAIR_COLUMNS) -> Ints:
+        """The code of each row's pair, or -1 where it pairs a record with itself."""
+        ends = []
+        for column, numbers, source in zip(columns, self._numbers, (self.left, self.right), strict=True):
+            cells = table.filled(column)
+            ends.append(np.array([numbers.get(cell, -1) for cell in cells], np.int64))
+            for row in np.flatnonzero(ends[-1] < 0)[:1].tolist():
+                where = (source or self.left).path.name
+                raise table.problem(
+                    row, f"{column} {cells[row]!r} is no id in {where}. Correct or remove it."
+                )
+        return np.where(ends[0] == ends[1], -1, pair_codes(ends[0], ends[1], len(self.ids)))
+
+    def has(self, side: int, name: str) -> bool:
+        """Whether the left (0) or right (1) table has this id."""
+        return name in self._numbers[side]
+
+    def read(self, path: Path, *more_columns: str) -> Table:
+        """A file of pairs."""
+        return read_table(path, encoding=self.encoding, required=(*PAIR_COLUMNS, *more_columns))
+
+    def _read(self, path: Path, id_column: str) -> tuple[Table, list[str]]:
+        table = read_table(path, encoding=self.encoding, required=[id_column])
+        if not table.rows or len(table.columns) < 2:
+            raise InputError(
+                f"{path} has nothing to match. It needs rows, and a column besides {id_column!r}."
+            )
+        return table, table.ids(id_column)
+
+    def _chosen(self, headings: list[Heading], key: str, names: Sequence[str] | None) -> list[Heading]:
+        """The headings that the user's list names, by the column's name in either table."""
+        if names is None:
+            return headings
+        chosen = []
+        for name in names:
+            found = [
+                heading for heading in headings if column_key(name) in map(column_key, filter(None, heading))
+            ]
+            if not found:
+                there = ", ".join(map(title, headings))
+                raise InputError(f"[match] {key} lists {name!r}, but besides the id the columns are {there}.")
+            chosen += found
+        return list(dict.fromkeys(chosen))
+
+
+def title(heading: Heading) -> str:
+    """Such as "price", or "title / name" where the tables differ."""
+    ours, theirs = heading
+    if ours and theirs and column_key(ours) != column_key(theirs):
+        return f"{ours} / {theirs}"
+    return ours or theirs or ""
+
+
+def _columns(table: Table, id_column: str) -> Columns:
+    skipped = table.position(id_column)
+    return {name: table.column(name) for at, name in enumerate(table.columns) if at != skipped}
