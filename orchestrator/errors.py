@@ -19,3 +19,7 @@ class TryAgain(OrchestratorError):
     """A passing fault. Nothing was lost, and the same command may succeed later."""
 
     exit_status = 75  # EX_TEMPFAIL
+
+
+class Busy(TryAgain):
+    """Another process is ticking this campaign."""

@@ -1,9 +1,12 @@
 """The building blocks of a campaign file's tables. Every tick loads this, so it stays light."""
 
+from decimal import Decimal
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo
+
+from orchestrator.money import to_cents, to_decimal
 
 
 class Section(BaseModel):
@@ -19,3 +22,6 @@ def _beside_campaign(path: Path, info: ValidationInfo) -> Path:
 
 UserFile = Annotated[Path, AfterValidator(_beside_campaign)]
 """A path, relative to the campaign file."""
+
+Amount = Annotated[Decimal, BeforeValidator(lambda value: to_decimal(to_cents(str(value))))]
+"""Money, to the cent."""

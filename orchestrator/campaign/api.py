@@ -1,0 +1,195 @@
+"""A campaign, from Python. Each command of the CLI is one method here."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from threading import Event
+
+from orchestrator.campaign import binding
+from orchestrator.campaign.audit import audit
+from orchestrator.campaign.books import Snapshot
+from orchestrator.campaign.desk import Desk
+from orchestrator.campaign.driver import drive, lock, open_desk
+from orchestrator.campaign.exports import campaign_sheets
+from orchestrator.campaign.settings import Settings, load_settings
+from orchestrator.campaign.status import read_status
+from orchestrator.campaign.workers import Standing, Worker, list_workers, set_standing
+from orchestrator.errors import Busy, OrchestratorError, TryAgain
+from orchestrator.jobs.base import Outcome
+from orchestrator.questions import AnswerLog
+from orchestrator.reports.exports import write_sheet
+from orchestrator.reports.status import Status
+
+LOCK_WAIT = 120  # seconds that a command typed by a person waits for a tick to end
+
+Say = Callable[[str], None]
+
+
+def _silent(_: object) -> None:
+    pass
+
+
+class Campaign:
+    """A campaign file and its state. The file is read afresh for every call, so amendments take effect."""
+
+    def __init__(self, path: str | PathLike[str], state: str | PathLike[str] | None = None) -> None:
+        self.path = Path(path).resolve()
+        self._state = Path(state).resolve() if state else None
+        self.settings: Settings = load_settings(self.path)
+
+    @property
+    def folder(self) -> Path:
+        """Each kind of marketplace has its own, so a dry run never stands in the way of the live one."""
+        state = self._state or self.path.parent / f"{self.settings.name}.campaign"
+        return state / self.settings.marketplace.kind
+
+    @contextmanager
+    def desk(self) -> Iterator[Desk]:
+        """The campaign's job and records, for looking at. It refuses data other than the campaign's own."""
+        with open_desk(self._reload(), self.folder) as desk:
+            binding.check_terms(desk)
+            yield desk
+
+    def _reload(self) -> Settings:
+        self.settings = load_settings(self.path)
+        return self.settings
+
+    # Driving
+
+    def tick(self, *, live: bool = False, say: Say = _silent) -> Status:
+        """Collect, pay, and publish the next round if it is time. Raises Busy if another tick is running.
+
+        `say` is given whatever someone should look at.
+        """
+        return self._ticks(live, say, _silent, again=lambda: False)
+
+    def run(self, *, live: bool = False, say: Say = _silent, progress: Callable[[Status], None] = _silent) -> Status:
+        """Tick until the campaign has finished, or has paused with nothing open. Passing faults are waited out."""
+        from orchestrator.campaign.scheduler import repeat
+
+        pause = self.settings.marketplace.poll_seconds
+
+        def step(interrupted: Event) -> bool:
+            try:
+                return _at_rest(self._ticks(live, say, progress, lambda: not (pause or interrupted.is_set())))
+            except Busy:
+                return False
+            except TryAgain as error:
+                if self.status().state == "new":  # it has never worked, so the fault may well not pass
+                    raise
+                say(str(error))
+                return False
+
+        repeat(step, pause or 1)
+        return self.status()
+
+    def _ticks(self, live: bool, say: Say, progress: Callable[[Status], None], again: Callable[[], bool]) -> Status:
+        with drive(self._reload(), self.folder) as driver:
+            driver.start(live, say)
+            alerts = driver.desk.books.alerts
+            while True:
+                driver.tick()
+                status = read_status(driver.desk)
+                progress(status)
+                for alert in alerts.standing(unless="printed"):
+                    say(alert.message)
+                    alerts.mark(alert, "printed")
+                if _at_rest(status) or not again():
+                    return status
+
+    def pause(self) -> Status:
+        """Publish nothing more. Open HITs stay open, and ticks still collect and pay."""
+        with open_desk(self._reload(), self.folder) as desk:
+            if not desk.books.move(("running", "paused"), "paused", "Paused by its owner."):
+                raise OrchestratorError(f"Only a running campaign can be paused, and this one is {desk.books.state}.")
+        return self.status()
+
+    def resume(self) -> Status:
+        """Undo a pause or a stop, from the next tick on."""
+        with open_desk(self._reload(), self.folder) as desk:
+            books = desk.books
+            if books.store.get("ending") == "stopped":
+                books.reopen()
+            if not books.move(("running", "paused", "stopping"), "running"):
+                advice = "Start it with `run` or `tick`" if books.state == "new" else "Raise its caps to go on"
+                raise OrchestratorError(f"This campaign is {books.state}, so there is nothing to resume. {advice}.")
+        return self.status()
+
+    def stop(self) -> Status:
+        """Withdraw the open HITs and pay everyone. The state stays `stopping` while a worker holds a HIT."""
+        with open_desk(self._reload(), self.folder) as desk:
+            desk.books.move(("running", "paused"), "stopping")
+            stopping = desk.books.state == "stopping"
+        if stopping:
+            with drive(self.settings, self.folder, LOCK_WAIT) as driver:
+                driver.tick()
+        return self.status()
+
+    def restart(self) -> None:
+        """Throw a dry run away. A campaign that people have worked on can't be."""
+        if not self._reload().simulated:
+            raise OrchestratorError("Only a dry run can be restarted. Give a new campaign another `name` or --state.")
+        with lock(self.folder, LOCK_WAIT):
+            shutil.rmtree(self.folder)
+
+    # Looking
+
+    def status(self) -> Status:
+        with open_desk(self._reload(), self.folder) as desk:
+            return read_status(desk)
+
+    def log(self) -> AnswerLog:
+        """The answers that the result rests on."""
+        with self.desk() as desk:
+            return desk.books.answers.log()
+
+    def outcome(self) -> Outcome:
+        """The result as of now, with its sheets."""
+        with self.desk() as desk:
+            return desk.job.outcome(desk.books.answers.log())
+
+    def history(self) -> list[Snapshot]:
+        """The result, the answers and the spend before each round, and at the end."""
+        with open_desk(self._reload(), self.folder) as desk:
+            return desk.books.snapshots()
+
+    def export(self, out: str | PathLike[str]) -> list[Path]:
+        """Write the result, the answers and the ledger into a folder, all as of one instant."""
+        with self.desk() as desk, desk.books.store.transaction("DEFERRED"):
+            outcome = desk.job.outcome(desk.books.answers.log())
+            sheets = {**outcome.sheets, **campaign_sheets(desk.books, desk.settings.currency)}
+            paths = {Path(out) / name: sheet for name, sheet in sheets.items()}
+            inputs = {value.resolve() for _, value in desk.settings.job if isinstance(value, Path)}
+            if clash := next((path for path in paths if path.resolve() in inputs), None):
+                raise OrchestratorError(f"{clash} is an input of this campaign. Export to another folder.")
+            for path, sheet in paths.items():
+                write_sheet(path, sheet)
+        return list(paths)
+
+    def audit(self) -> list[str]:
+        """Every difference between the ledger and the marketplace."""
+        if self.status().state == "new":
+            return []
+        with drive(self.settings, self.folder, LOCK_WAIT) as driver:
+            return audit(driver.desk, driver.marketplace)
+
+    def workers(self) -> list[Worker]:
+        with self.desk() as desk:
+            return list_workers(desk)
+
+    def set_standing(self, workers: Sequence[str], standing: Standing) -> None:
+        """Block workers, leave them out of every result as well, or trust them whatever their flags say.
+
+        Results change at once, and access at the next tick. Their pay never does.
+        """
+        with self.desk() as desk:
+            set_standing(desk, workers, standing)
+            desk.books.take_snapshot(desk.job.outcome(desk.books.answers.log()).summary)
+
+
+def _at_rest(status: Status) -> bool:
+    return status.state == "finished" or (status.state == "paused" and not status.open_hits)

@@ -1,0 +1,65 @@
+"""The funding seam: who recruits and pays is separate from where the pages are."""
+
+from abc import ABC, abstractmethod
+
+from orchestrator.campaign.board import Hit
+from orchestrator.campaign.books import Books
+from orchestrator.gateways.records import Assignment, Requirement
+from orchestrator.hits.pricing import Tariff
+from orchestrator.money import Cents
+
+
+class Funding(ABC):
+    """Keeps the ledger in step with whoever moves the money.
+
+    `reserve`, `promise` and `release` run inside a transaction and must not call out. The others may call
+    out, and may be killed at any instant.
+    """
+
+    pool: str | None = None  # set by a recruiter, whose HITs are only for the workers that it admits
+
+    def __init__(self, books: Books) -> None:
+        self.books = books
+
+    @abstractmethod
+    def tariff(self, wanted: Tariff) -> Tariff:
+        """The owner's tariff, with this payer's fees and limits."""
+
+    def available(self) -> Cents:
+        """What new slots may cost in all."""
+        return self.books.ledger.totals().left
+
+    @abstractmethod
+    def reserve(self, hit: Hit) -> None:
+        """Set aside the rewards and fees for the slots of a HIT that is about to be published."""
+
+    @abstractmethod
+    def promise(self, hit: Hit, assignment: Assignment) -> None:
+        """An assignment has come in, and its worker is due the reward."""
+
+    @abstractmethod
+    def release(self, hit: Hit) -> None:
+        """Nobody can claim the HIT's remaining slots."""
+
+    @abstractmethod
+    def pay(self) -> None:
+        """Make the payments that are due, bonuses included, and settle any that are in doubt."""
+
+    def recruit(self) -> None:  # noqa: B027
+        """Bring in as many workers as the open HITs need. Called at the end of every tick."""
+
+    def requirements(self) -> tuple[Requirement, ...]:
+        """The qualifications that every HIT demands."""
+        return ()
+
+    @abstractmethod
+    def bar(self, worker: str, barred: bool) -> None:
+        """Keep a worker from this campaign, or let them back."""
+
+    def wind_up(self) -> bool:
+        """No HIT is live and none will follow. True once this payer can charge nothing more."""
+        return True
+
+    @abstractmethod
+    def audit(self) -> list[str]:
+        """Every difference between the ledger's payments and the payer's own records."""

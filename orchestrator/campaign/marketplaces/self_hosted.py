@@ -1,0 +1,57 @@
+"""People whom the owner invites to `orchestrator market serve`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from orchestrator.campaign.marketplaces.base import Marketplace, MarketplaceSettings
+from orchestrator.campaign.requester_funding import RequesterFunding
+from orchestrator.errors import OrchestratorError
+from orchestrator.gateways.mturk import Gateway
+from orchestrator.gateways.mturk_client import Client
+from orchestrator.hits.pricing import Tariff
+from orchestrator.money import Fees
+
+if TYPE_CHECKING:
+    from orchestrator.campaign.desk import Desk
+
+KEYS = "`orchestrator market keys` prints it."
+
+
+@contextmanager
+def connect_to_market(desk: Desk, url: str, keys: tuple[str, str] | None = None) -> Iterator[Marketplace]:
+    """Our own market. Its keys never fall back to Amazon's chain, which could send those elsewhere."""
+    key_id, secret = keys or (
+        desk.credentials.require("ORCHESTRATOR_MARKET_KEY_ID", KEYS),
+        desk.credentials.require("ORCHESTRATOR_MARKET_SECRET", KEYS),
+    )
+    url = url.rstrip("/")
+    with closing(Client(url, {"aws_access_key_id": key_id, "aws_secret_access_key": secret})) as client:
+        gateway = Gateway(client, ours=True)
+        account = gateway.account()
+        if account.fees is None:
+            raise OrchestratorError(f'{url} is not `orchestrator market serve`. For other servers, use kind = "mturk".')
+        yield Marketplace(gateway, RequesterFunding(desk.books, gateway, account.fees), url, account.id)
+
+
+class SelfHosted(MarketplaceSettings):
+    few_workers = True
+    invited = True
+    poll_seconds = 3
+    why_untaken = (
+        "Check that people have links (`orchestrator market invite`) and can reach the server. "
+        "A question that needs three votes needs three people."
+    )
+
+    url: str
+
+    def tariff(self, wanted: Tariff) -> Tariff:
+        return replace(wanted, fees=Fees.flat(0))
+
+    @contextmanager
+    def connect(self, desk: Desk) -> Iterator[Marketplace]:
+        with connect_to_market(desk, self.url) as marketplace:
+            yield marketplace

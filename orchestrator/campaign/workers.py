@@ -1,0 +1,107 @@
+"""Who has worked, how well and for what pay, and who may go on. None of this ever withholds pay."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil
+from typing import TYPE_CHECKING, Literal
+
+from orchestrator.campaign.desk import Desk
+from orchestrator.campaign.marketplaces.base import Marketplace
+from orchestrator.errors import OrchestratorError
+from orchestrator.money import Money
+from orchestrator.questions import AnswerLog
+
+if TYPE_CHECKING:
+    from orchestrator.votes.quality import WorkerQuality
+
+Standing = Literal["trusted", "blocked", "left out"]
+
+FIRST_REVIEW = 100  # answers
+REVIEW_GROWTH = 1.25  # reviewing whenever the log has grown by this much keeps the total cost linear
+
+
+@dataclass(frozen=True)
+class Worker:
+    worker: str
+    answers: int
+    accuracy: float | None
+    seconds_per_answer: float | None
+    paid: Money
+    hourly: Money | None
+    flags: Mapping[str, str]  # each with its reason
+    standing: str  # active, barred, or the owner's word
+
+
+def list_workers(desk: Desk) -> list[Worker]:
+    store, money = desk.books.store, desk.settings.money
+    qualities = _assess(desk)
+    paid = dict(store.run("SELECT worker, sum(amount) FROM payments WHERE state = 'paid' GROUP BY worker"))
+    worked = dict(store.run("SELECT worker, sum(seconds) FROM assignments WHERE NOT rejected GROUP BY worker"))
+    workers = []
+    for name, answers, standing, barred in store.run(
+        "SELECT worker, answers, standing, barred FROM workers ORDER BY answers DESC, worker"
+    ):
+        quality, cents, seconds = qualities.get(name), paid.get(name, 0), worked.get(name)
+        workers.append(
+            Worker(
+                name,
+                answers,
+                accuracy=quality and quality.accuracy,
+                seconds_per_answer=quality and quality.seconds,
+                paid=money(cents),
+                hourly=money(round(cents * 3600 / seconds)) if seconds else None,
+                flags=quality.flags if quality else {},
+                standing=standing or ("barred" if barred else "active"),
+            )
+        )
+    return workers
+
+
+def set_standing(desk: Desk, workers: Sequence[str], standing: Standing) -> None:
+    store = desk.books.store
+    with store.transaction():
+        for worker in workers:
+            if not store.run("UPDATE workers SET standing = ? WHERE worker = ?", standing, worker).rowcount:
+                raise OrchestratorError(f"No worker {worker!r} has taken part. `orchestrator workers` lists them.")
+        desk.books.answers.reconsider()
+
+
+def review(desk: Desk) -> None:
+    """Flag the workers whose answers are poor. One who was flagged by bad luck is let back in."""
+    store = desk.books.store
+    answers = store.get("answers", 0)
+    if not desk.settings.bars_flagged or answers < max(FIRST_REVIEW, store.get("reviewed", 0) * REVIEW_GROWTH):
+        return
+    flagged = [(bool(quality.flags), name) for name, quality in _assess(desk).items()]
+    with store.transaction():
+        store.run_many("UPDATE workers SET flagged = ? WHERE worker = ?", flagged)
+        store.set(reviewed=answers)
+
+
+def enforce(desk: Desk, marketplace: Marketplace) -> None:
+    """Tell the marketplace who is barred. Our own holds each worker's share itself, HIT by HIT."""
+    settings, store = desk.settings, desk.books.store
+    capped_here = settings.worker_share < 1 and not marketplace.gateway.ours
+    limit = ceil(settings.worker_share * store.get("ordered", 0)) if capped_here else None
+    changes = store.run(
+        "SELECT worker, NOT barred FROM workers WHERE barred != coalesce(answers > ? OR CASE standing "
+        "WHEN 'trusted' THEN 0 WHEN 'blocked' THEN 1 WHEN 'left out' THEN 1 ELSE flagged AND ? END, 0)",
+        limit,
+        settings.bars_flagged,
+    ).fetchall()
+    for worker, barred in changes:
+        marketplace.funding.bar(worker, bool(barred))
+        store.run("UPDATE workers SET barred = ? WHERE worker = ?", barred, worker)
+
+
+def _assess(desk: Desk) -> dict[str, WorkerQuality]:
+    from orchestrator.votes.quality import assess
+
+    everyone = AnswerLog(desk.books.answers.between())
+    if not everyone.answers:
+        return {}
+    gold = {question.key: label for question, label in desk.gold.items()}
+    beliefs = desk.job.outcome(desk.books.answers.log()).beliefs
+    return {quality.worker: quality for quality in assess(everyone, gold, beliefs)}

@@ -1,0 +1,128 @@
+"""run, tick, pause, resume and stop."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+import click
+
+from orchestrator.cli.options import takes_campaign
+from orchestrator.errors import Busy, OrchestratorError, TryAgain
+
+if TYPE_CHECKING:
+    from orchestrator import Campaign, Status
+
+live_option = click.option("--live", is_flag=True, help="Start a campaign that costs real money. Needed once.")
+
+
+@click.command()
+@takes_campaign
+@live_option
+@click.option("--restart", is_flag=True, help="Throw away an earlier dry run first.")
+def run(campaign: Campaign, live: bool, restart: bool) -> None:
+    """Run a campaign to its end, or resume it."""
+    if restart:
+        campaign.restart()
+    with _saying_what_is_live(campaign), _progress() as progress:
+        status = campaign.run(live=live, say=_say, progress=progress)
+    click.echo(status)
+    results = campaign.folder / "results"
+    names = ", ".join(path.name for path in campaign.export(results))
+    click.echo(f"  {'Files':<11}{os.path.relpath(results)}{os.sep}: {names}")
+    if status.state != "finished":
+        raise OrchestratorError("The campaign is paused. `orchestrator resume` lets it go on.")
+
+
+@click.command()
+@takes_campaign
+@live_option
+def tick(campaign: Campaign, live: bool) -> None:
+    """Collect, pay and publish, once: for cron.
+
+    It prints only when someone should look. The exit status is 0 if all is well or another tick is
+    running, 75 for a passing fault, and 1 if a person is needed.
+    """
+    with _saying_what_is_live(campaign), suppress(Busy):
+        campaign.tick(live=live, say=_say)
+
+
+@click.command()
+@takes_campaign
+def pause(campaign: Campaign) -> None:
+    """Publish nothing more for now. Open HITs are still collected and paid."""
+    click.echo(campaign.pause())
+
+
+@click.command()
+@takes_campaign
+def resume(campaign: Campaign) -> None:
+    """Let a paused or stopped campaign go on at its next tick."""
+    click.echo(campaign.resume())
+
+
+@click.command()
+@takes_campaign
+def stop(campaign: Campaign) -> None:
+    """Withdraw the open HITs, pay everyone and end the campaign."""
+    status = campaign.stop()
+    click.echo(status)
+    if status.state == "stopping":
+        raise TryAgain(f"Not over yet: {_still_live(status)} Run `stop` or `tick` again later.")
+
+
+def _say(message: str) -> None:
+    print(message, flush=True)  # through sys.stdout, which the progress bar keeps clear of itself
+
+
+def _still_live(status: Status) -> str:
+    return f"{status.open_hits} HIT(s) are still live, with {status.money(status.reserved)} reserved."
+
+
+@contextmanager
+def _saying_what_is_live(campaign: Campaign) -> Iterator[None]:
+    """The first Ctrl-C or SIGTERM ends the command in good order. A second kills it, which is safe too."""
+    received = signal.SIGINT
+
+    def interrupt(number: int, _: object) -> None:
+        nonlocal received
+        received = signal.Signals(number)
+        for each in handlers:
+            signal.signal(each, signal.SIG_DFL)
+        raise KeyboardInterrupt
+
+    handlers = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    except KeyboardInterrupt:
+        advice = "`run` or `tick` carries on and pays their workers; `stop` withdraws them."
+        click.echo(f"Interrupted, and nothing is lost. {_still_live(campaign.status())} {advice}", err=True)
+        sys.exit(128 + received)
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[Status], None]]:
+    """A bar on a terminal. Elsewhere, a line whenever the campaign has moved on by a twentieth."""
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
+
+    text = TextColumn("{task.description}", markup=False)
+    with Progress(SpinnerColumn(), BarColumn(20), text, transient=True, disable=not sys.stdout.isatty()) as bar:
+        task, printed = bar.add_task("Preparing", total=None), -1
+
+        def show(status: Status) -> None:
+            nonlocal printed
+            cost = f"{status.money(status.spent)} of {status.money(status.budget)}"
+            line = f"Round {status.rounds}: {status.answers:,} answers, {cost}. {status.summary.headline}"
+            bar.update(task, description=line, completed=float(status.spent), total=float(status.budget))
+            if bar.disable and (step := int(20 * status.spent / status.budget)) > printed:
+                _say(line)
+                printed = step
+
+        yield show

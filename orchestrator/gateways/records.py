@@ -1,0 +1,81 @@
+"""MTurk's API in our own words. Times are seconds since the epoch, on the marketplace's clock."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from orchestrator.money import Cents, Fees
+
+
+@dataclass(frozen=True)
+class Account:
+    id: str
+    balance: Cents
+    fees: Fees | None = None  # only our own market states its fees,
+    charged: Cents | None = None  # and all that it has ever charged
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """A condition on a worker's qualification."""
+
+    qualification: str
+    comparator: Literal["GreaterThanOrEqualTo", "DoesNotExist"]
+    value: int | None = None
+
+
+@dataclass(frozen=True)
+class HitType:
+    title: str
+    description: str
+    reward: Cents
+    seconds_allowed: int
+    requirements: tuple[Requirement, ...] = ()
+
+
+@dataclass(frozen=True)
+class Extensions:
+    """What our own market can do for a HIT, and Amazon can't."""
+
+    exclusion_keys: tuple[str, ...] = ()  # nobody gets a key twice
+    expected_seconds: int | None = None
+    allowance: tuple[str, int, int] | None = None  # its name, this HIT's uses, each worker's limit
+    pool: str | None = None  # for workers whom a recruiter admits, and pays
+
+
+@dataclass(frozen=True)
+class NewHit:
+    type: HitType
+    page: str
+    slots: int
+    lifetime: int
+    token: str
+    annotation: str
+    extensions: Extensions = Extensions()
+
+
+@dataclass(frozen=True)
+class RemoteHit:
+    id: str
+    annotation: str
+    reward: Cents
+    slots: int
+    created_at: float
+    submitted: int  # by its counters, which may be ahead of the list of its assignments
+    claimable: bool  # somebody could still accept it, or holds it and could still submit
+
+
+@dataclass(frozen=True)
+class Assignment:
+    id: str
+    worker: str
+    status: Literal["Submitted", "Approved", "Rejected"]
+    seconds: float
+    submitted_at: float
+    answer: str  # QuestionFormAnswers XML
+
+
+@dataclass(frozen=True)
+class Bonus:
+    assignment_id: str
+    amount: Cents
+    reason: str

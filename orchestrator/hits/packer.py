@@ -1,0 +1,118 @@
+"""Fills HITs of a set duration from an engine's ranking, as far as the caps allow."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from math import inf
+
+from orchestrator.errors import InputError
+from orchestrator.hits.pages import MAX_BYTES
+from orchestrator.hits.pricing import Tariff
+from orchestrator.money import Cents
+from orchestrator.questions import Ask, Question
+
+MOST_UNFILLED = 32  # HITs tried for each question, which keeps packing linear
+OVERFILL = 1.05  # so that a pace just over 1 doesn't cost each HIT a whole question
+
+
+@dataclass(eq=False)
+class Draft:
+    """A HIT in the making."""
+
+    slots: int
+    questions: list[Question] = field(default_factory=list)
+    seconds: float = 0.0
+    shut_out: frozenset[str] = frozenset()  # the workers who have answered one of its questions
+    reward: Cents = 0
+    top_up_reserve: Cents = 0  # for each slot
+    cost: Cents = 0  # of all its slots, everything included
+    page: str = ""
+
+
+@dataclass
+class Packer:
+    """Packs one batch. `money` and `answers` count down as it goes."""
+
+    tariff: Tariff
+    render: Callable[[Sequence[Question]], str]
+    money: Cents
+    answers: float = inf
+    answered: Mapping[str, Collection[str]] = field(default_factory=dict)  # workers, by question key
+    most_shut_out: float = inf  # where workers are few, a HIT of second opinions must leave some eligible
+    one_question_each: bool = False
+
+    def pack(self, asks: Iterable[Ask], spares: Iterable[Ask] = ()) -> list[Draft]:
+        """Buy from the top of `asks` until one can't be afforded, then fill thin HITs from `spares`."""
+        drafts: list[Draft] = []
+        unfilled: list[Draft] = []
+        for ask in asks:
+            draft = self._room_for(ask, unfilled) or Draft(ask.answers)
+            if not self._add(draft, ask.question):
+                break
+            if len(draft.questions) == 1:
+                drafts.append(draft)
+                if not self._stands_alone(ask.question):
+                    unfilled = [*unfilled[-MOST_UNFILLED:], draft]
+        for ask in spares:
+            # A HIT that is priced by its time wastes nothing by being short, once it is worth opening.
+            thin = [draft for draft in unfilled if self.tariff.frozen_reward or self._half_empty(draft)]
+            if spot := self._room_for(ask, thin):
+                self._add(spot, ask.question)
+        rendered = [part for draft in drafts for part in self._render(draft)]
+        if self.tariff.frozen_reward:
+            return [draft for draft in rendered if not self._half_empty(draft)] or rendered
+        return rendered
+
+    def _stands_alone(self, question: Question) -> bool:
+        return self.one_question_each or question.reward is not None
+
+    def _half_empty(self, draft: Draft) -> bool:
+        return draft.seconds < self.tariff.hit_seconds / 2
+
+    def _room_for(self, ask: Ask, drafts: Sequence[Draft]) -> Draft | None:
+        if self._stands_alone(ask.question):
+            return None
+        latest_start = self.tariff.hit_seconds * OVERFILL - self.tariff.seconds(ask.question)
+        workers = self.answered.get(ask.question.key, ())
+        for draft in drafts:
+            if draft.slots == ask.answers and draft.seconds <= latest_start:
+                fewest = min(len(draft.shut_out), len(workers))
+                if len(draft.shut_out.union(workers)) <= max(self.most_shut_out, fewest):
+                    return draft
+        return None
+
+    def _add(self, draft: Draft, question: Question) -> bool:
+        """Put the question in and reprice the HIT, unless that would pass a cap."""
+        seconds = draft.seconds + self.tariff.seconds(question)
+        reward = self.tariff.reward(seconds) if question.reward is None else question.reward
+        reserve = self.tariff.top_up_reserve(reward) if question.reward is None else 0
+        cost = draft.slots * (reward + self.tariff.fees.on_reward(reward, draft.slots) + reserve)
+        if cost - draft.cost > self.money or draft.slots > self.answers:
+            return False
+        self.money -= cost - draft.cost
+        self.answers -= draft.slots
+        draft.questions.append(question)
+        draft.shut_out = draft.shut_out.union(self.answered.get(question.key, ()))
+        draft.seconds, draft.reward, draft.top_up_reserve, draft.cost = seconds, reward, reserve, cost
+        return True
+
+    def _render(self, draft: Draft) -> Iterator[Draft]:
+        """The HIT with its page, or the smaller HITs that it is repacked into."""
+        draft.page = self.render(draft.questions)
+        size, count = len(draft.page.encode()), len(draft.questions)
+        if size <= MAX_BYTES:
+            yield draft
+            return
+        if count == 1:
+            raise InputError(
+                f"The page for {draft.questions[0].key} takes {size:,} bytes, and a HIT holds {MAX_BYTES:,}. "
+                "Shorten that row or the instructions, or list fewer columns in `show`."
+            )
+        self.money += draft.cost
+        self.answers += draft.slots * count
+        fits = max(1, count * MAX_BYTES // size)
+        for questions in (draft.questions[:fits], draft.questions[fits:]):
+            part = Draft(draft.slots)
+            for question in questions:
+                self._add(part, question)
+            if part.questions:
+                yield from self._render(part)

@@ -1,0 +1,46 @@
+"""Pay follows time: a HIT's reward is the hourly rate times the minutes that it should take."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from math import ceil
+
+from orchestrator.money import Cents, Fees
+from orchestrator.questions import KINDS, Kind, Prices, Question
+
+LOWEST_PACE = 0.5  # a rush of careless workers must not halve the pay of careful ones again and again
+HIGHEST_PACE = 10.0
+
+
+@dataclass(frozen=True)
+class Tariff:
+    hourly: Cents
+    hit_seconds: float  # how long a full HIT should take
+    top_up_share: Decimal  # of each reward, reserved in case the work proves slower than expected
+    fees: Fees
+    pace: Mapping[Kind, float] = field(default_factory=dict)  # the median of measured over nominal time
+    frozen_reward: Cents | None = None  # where every HIT pays the same, however full it is
+
+    def seconds(self, question: Question) -> float:
+        """How long the question takes this crowd."""
+        return question.seconds * self._pace(question.kind)
+
+    def wage(self, seconds: float) -> Cents:
+        """The pay for that much time, rounded up."""
+        return max(1, ceil(round(self.hourly * seconds / 3600, 6)))
+
+    def reward(self, seconds: float) -> Cents:
+        return self.frozen_reward or self.wage(seconds)
+
+    def top_up_reserve(self, reward: Cents) -> Cents:
+        """What is set aside with each slot for a top-up and its fee."""
+        bonus = ceil(reward * self.top_up_share)
+        return bonus + self.fees.on_bonus(bonus) if bonus else 0
+
+    def prices(self) -> Prices:
+        """For engines. Top-up reserves are left out, since they mostly come back."""
+        per_second = self.hourly / 3600 * (1 + float(self.fees.percent) / 100)
+        return Prices({kind: per_second * self._pace(kind) for kind in KINDS}, self.fees)
+
+    def _pace(self, kind: Kind) -> float:
+        return min(max(self.pace.get(kind, 1.0), LOWEST_PACE), HIGHEST_PACE)

@@ -1,0 +1,74 @@
+"""Reads a TOML file into a settings model, and reports every mistake in it at once."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from orchestrator.errors import InputError
+from orchestrator.inputs.sections import Section
+
+S = TypeVar("S", bound=Section)
+
+
+class CampaignFile:
+    """Hand out each table with `section`, then call `finish` to hear of all that was wrong."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._problems: list[str] = []
+        try:
+            self._text = path.read_text(encoding="utf-8-sig")
+            self.tables: dict[str, Any] = tomllib.loads(self._text, parse_float=Decimal)
+        except OSError as error:
+            raise InputError(f"Can't read {path}: {error.strerror}. `orchestrator init` writes one.") from None
+        except UnicodeDecodeError:
+            raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"{path} is not valid TOML: {error}. Text and money go in quotes.") from None
+
+    def section(self, model: type[S], name: str, values: object, others: tuple[str, ...] = ()) -> S | None:
+        """The table as a model, or None if it has problems. `others` are its keys that are read elsewhere."""
+        try:
+            return model.model_validate(values, context={"folder": self.path.resolve().parent})
+        except ValidationError as error:
+            for detail in error.errors():
+                keys = [str(key) for key in detail["loc"]]
+                self.complain(name, keys[0] if keys else "", _explain(detail, [*model.model_fields, *others]))
+            return None
+
+    def complain(self, table: str, key: str, message: str) -> None:
+        line = next(self._lines_of(table, key), None)
+        where = f"{self.path}, line {line}" if line else str(self.path)
+        subject = " ".join(filter(None, [table and f"[{table}]", key]))
+        self._problems.append(f"{where}: {subject}: {message}" if subject else f"{where}: {message}")
+
+    def finish(self) -> None:
+        if self._problems:
+            raise InputError(*self._problems)
+
+    def _lines_of(self, table: str, key: str) -> Iterator[int]:
+        current = ""
+        for number, line in enumerate(self._text.splitlines(), 1):
+            if header := re.match(r"\s*\[([\w-]+)\]", line):
+                current = header[1]
+                if current == (table or key) and not (table and key):
+                    yield number
+            elif key and current == table and re.match(rf"\s*{re.escape(key)}\s*=", line):
+                yield number
+
+
+def _explain(detail: Mapping[str, Any], keys: list[str]) -> str:
+    if detail["type"] == "missing":
+        return "this key is required."
+    if detail["type"] != "extra_forbidden":
+        return f"{detail['msg'].removeprefix('Value error, ').rstrip('.')}."
+    nearest = get_close_matches(str(detail["loc"][-1]).lower(), keys, n=1)
+    if nearest:
+        return f"unknown key. Did you mean `{nearest[0]}`?"
+    return f"unknown key. The keys here are {', '.join(keys)}."
