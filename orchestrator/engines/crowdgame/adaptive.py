@@ -19,7 +19,7 @@ import os
 P = lambda k, v: float(os.environ.get(k, v))
 
 FINAL = 100.0  # the evidence of the owner's own decision
-PASSES = 2
+PASSES = int(P("PA",2))
 LEAST_WORTH = P("LW", 0.001)
 EXPLORING = P("EX", 0.1)
 SPARES = 40
@@ -95,7 +95,17 @@ class Adaptive:
         explore = int(size * EXPLORING * (situation.rounds_left != 1))
         best, rest = worthy[: size - explore], worthy[size - explore :]
         rest = rest[np.argsort(random.exponential(size=len(rest)) / np.sqrt(worth[rest]))]
-        questions = (problem.question(at) for at in np.append(best, rest)[: size + SPARES].tolist())
+        order = np.append(best, rest)[: size + SPARES]
+        share = P("PR", .2) * (situation.rounds_left != 1)
+        free = (beliefs.labelling.tally.sum(1) == 0) & (problem.known < 0)
+        free[order] = False
+        probes = []
+        for sign, part in ((1, P("PP", .6)), (-1, 1 - P("PP", .6))):
+            sure = np.flatnonzero(free & (sign * beliefs.odds > P("SURE", 4.5)))
+            keys = sign * beliefs.odds[sure] + P("PN", 2) * random.gumbel(size=len(sure))
+            probes += sure[np.argsort(keys)[: round(size * share * part)]].tolist()
+        order = np.insert(order, random.integers(0, max(1, min(len(order), size - len(probes))), len(probes)), probes)
+        questions = (problem.question(at) for at in order.tolist())
         asks = [Ask(question) for question in questions if question.key not in situation.log.unanswerable]
         return Plan(asks[:size], asks[size:], beliefs.labelling)
 

@@ -43,7 +43,8 @@ def nearest_pairs(corpus: Corpus, vectors: csr_array, lefts: int) -> Ints:
         apart = asking[rows] != asked[columns]
         first, second = asking[rows[apart]], asked[columns[apart]]
         cosine = products(vectors, vectors, first, second)
-        keep = (ranks(first, cosine) < neighbours) | (one_table & (cosine >= ALIKE))
+        alike = np.bincount(first, one_table & (cosine >= ALIKE))
+        keep = ranks(first, cosine) < neighbours + alike[first]
         found.append(pair_codes(first, second, size)[keep])
     return np.concatenate(found)
 

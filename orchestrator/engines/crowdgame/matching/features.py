@@ -78,13 +78,17 @@ def _centred(similarity: Floats, filled: Floats) -> Floats:
 def _by_words(corpus: Corpus, left: Ints, right: Ints) -> Iterator[Floats]:
     weighted = scaled(corpus.whole, columns=corpus.rarity)
     yield _cosine(unit(weighted), left, right)
-    yield from _found_in(weighted.power(2), weighted, left, right)
+    yield from _found_in(weighted.power(2), corpus.loosely, left, right)
+    rare = scaled(present(corpus.whole), columns=np.exp(corpus.rarity - corpus.rarity.max(initial=0)))
+    shared = sum(products(rare, present(corpus.loosely), *ends) for ends in ((left, right), (right, left)))
+    yield np.tanh(np.log(shared + 1e-3) / 3)
     digits = np.array([not word.isalpha() for word in corpus.vocabulary], bool)
     long = np.array([len(word) >= CODE_LENGTH and not word.isdigit() for word in corpus.vocabulary], bool)
     for kind in (digits & long, digits & ~long):
         marks = _only(weighted, kind)
-        for share in _found_in(marks, marks, left, right):
-            yield _centred(share, _filled(marks, left, right))
+        for theirs in (marks, corpus.loosely):
+            for share in _found_in(marks, theirs, left, right):
+                yield _centred(share, _filled(marks, left, right))
     pieces = spelled(_only(corpus.whole, digits), corpus.spelling(lambda word: grams(word, 4)))
     yield _centred(_cosine(pieces, left, right), _filled(pieces, left, right))
 
@@ -102,7 +106,7 @@ def _by_field(
     cosine = _cosine(spelled(field, spelling), left, right)
     yield _centred(cosine, filled)
     yield _centred(cosine**4, filled)
-    for share in _found_in(scaled(field, columns=corpus.rarity), corpus.whole, left, right):
+    for share in _found_in(scaled(field, columns=corpus.rarity), corpus.loosely, left, right):
         yield _centred(share, filled)
 
 

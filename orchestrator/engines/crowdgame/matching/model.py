@@ -7,7 +7,7 @@ import numpy as np
 from orchestrator.engines.crowdgame.matching.candidates import ranks
 from orchestrator.engines.crowdgame.matching.clusters import agglomerate, components
 from orchestrator.engines.crowdgame.matching.features import Comparisons
-from orchestrator.engines.crowdgame.matching.partners import rivalry, sensitivity
+from orchestrator.engines.crowdgame.matching.partners import rivalry, sensitivity, vacancy
 from orchestrator.engines.crowdgame.matching.regression import Weights, fit
 from orchestrator.engines.crowdgame.matching.starting import P, sharing
 from orchestrator.engines.crowdgame.matching.records import pair_codes
@@ -57,13 +57,14 @@ class Linking(PairModel):
     STRICT, LAX = -14.0, 0.0
 
     def __init__(self, pairs: Comparisons, start: Floats, one_to_one: bool | None) -> None:
-        leads = [np.tanh(_lead(end, start) / scale) for end in (pairs.left, pairs.right) for scale in (1, 4)]
-        judged = np.clip(P("TM", 1.5) * np.log(sharing(pairs, start) / P("T0", 0.6)), -7, -0.5)
+        ends = pairs.left, pairs.right
+        leads = [np.tanh(_lead(end, start) / scale) for end in ends for scale in (1, 4)]
+        judged = np.clip(P("TM", 2) * np.log(sharing(pairs, start) / P("T0", 0.6)), -7, -0.5)
         self.tolerance = {None: judged, True: np.full(2, self.STRICT), False: np.full(2, self.LAX)}[
             one_to_one
         ]
         self.tolerance_spread = TOLERANCE_SPREAD if one_to_one is None else 1e-3
-        super().__init__(pairs, start + P("SH", 1.5), leads)
+        super().__init__(pairs, start + vacancy(ends, start, self.tolerance), leads)
 
     def believe(self, evidence: Floats, rule_odds: Floats) -> Floats:
         asked = np.flatnonzero(evidence)

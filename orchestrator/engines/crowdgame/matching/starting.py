@@ -20,7 +20,7 @@ P = lambda k, v: float(os.environ.get(k, v))
 
 PASSES = 3
 MAX_EXAMPLES = 50_000
-WEIGHT_SPREAD = P("WS", 0.7)
+WEIGHT_SPREAD = P("WS", 0.5)
 WHOLE_RECORD_WEIGHT, OTHER_WEIGHT = 4.0, 0.5
 DROP = P(
     "DROP", 0.6

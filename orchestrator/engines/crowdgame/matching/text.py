@@ -1,6 +1,7 @@
 """Cells as sparse vectors of their words and of their words' letter groups."""
 
 import unicodedata
+from array import array
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
@@ -12,6 +13,7 @@ from orchestrator.votes.ballots import Floats, Ints
 
 MAX_CHARACTERS = 1_000  # of a cell; what identifies a record comes early, and the rest only costs time
 NAME_LENGTH = 12  # words; a longer cell is prose, and must not drown out the short ones beside it
+SHORTEST_STEM, LONGEST_STEM = 3, 20  # letters
 CHUNK = 50_000  # pairs compared at once
 
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}])\p{M}+")
@@ -43,15 +45,17 @@ def grams(word: str, length: int = 3) -> list[str]:
     return [padded[at : at + length] for at in range(max(1, len(padded) - length + 1))]
 
 
-def incidence(rows: Iterable[Iterable[str]]) -> tuple[csr_array, list[str]]:
-    """A 0/1 matrix with a column for each distinct term, and those terms."""
-    codes: dict[str, int] = {}
-    columns: list[int] = []
-    starts = [0]
+def incidence(rows: Iterable[Iterable[str]], terms: Sequence[str] = ()) -> tuple[csr_array, list[str]]:
+    """A 0/1 matrix with a column for each distinct term, and those terms. Given `terms`, no others count."""
+    codes = {term: code for code, term in enumerate(terms)}
+    columns, starts = array("i"), array("i", [0])
     for row in rows:
-        columns += {codes.setdefault(term, len(codes)) for term in row}
+        if terms:
+            columns.extend({codes[term] for term in row if term in codes})
+        else:
+            columns.extend({codes.setdefault(term, len(codes)) for term in row})
         starts.append(len(columns))
-    parts = np.ones(len(columns), np.float32), np.array(columns, np.int32), np.array(starts, np.int32)
+    parts = np.ones(len(columns), np.float32), np.array(columns), np.array(starts)
     matrix = csr_array(parts, shape=(len(starts) - 1, len(codes)))
     matrix.sort_indices()
     return matrix, list(codes)
@@ -96,8 +100,15 @@ class Corpus:
 
     def __init__(self, fields: Sequence[Sequence[str]]) -> None:
         self.size = len(fields[0])
-        matrix, self.vocabulary = incidence(words(cell) for field in fields for cell in field)
-        self.fields = [matrix[start:end] for start, end in pairwise(np.arange(len(fields) + 1) * self.size)]
+        cells = [" ".join(words(cell)) for field in fields for cell in field]
+        matrix, self.vocabulary = incidence(map(str.split, cells))
+        joined, _ = incidence((map("".join, pairwise(cell.split())) for cell in cells), self.vocabulary)
+        stems, _ = incidence(map(_stems, self.vocabulary), self.vocabulary)
+        parts = [slice(start, start + self.size) for start in range(0, len(cells), self.size)]
+        self.fields = [matrix[part] for part in parts]
+        # Also the words that a record has run together, split or abbreviated: dx c390b gives dxc390.
+        self.loosely = sum(matrix[part] + joined[part] for part in parts) @ stems
+        self.loosely.sort_indices()
         self.whole = scaled(self.fields[0], rows=np.zeros(self.size))
         for field in self.fields:
             weight = np.minimum(1, NAME_LENGTH / np.maximum(1, np.diff(field.indptr)))
@@ -108,6 +119,11 @@ class Corpus:
         """Words x pieces, weighted by rarity: a product with it turns vectors of words into those of pieces."""
         matrix, _ = incidence(map(pieces, self.vocabulary))
         return scaled(matrix, columns=rarity(self.whole @ matrix))
+
+
+def _stems(word: str) -> list[str]:
+    lengths = range(SHORTEST_STEM, 0 if word.isdigit() else min(len(word), LONGEST_STEM))
+    return [word, *(word[:length] for length in lengths), *(word[-length:] for length in lengths[1:])]
 
 
 def spelled(vectors: csr_array, spelling: csr_array) -> csr_array:
