@@ -7,7 +7,7 @@ from itertools import islice
 
 from orchestrator.jobs.base import Job
 from orchestrator.money import Cents, Fees
-from orchestrator.questions import KINDS, Answer, AnswerLog, Prices, Proposal, Situation
+from orchestrator.questions import KINDS, Answer, AnswerLog, Json, Prices, Proposal, Situation
 from orchestrator.simulation.crowd import Crowd
 
 USUAL_PRICES = Prices(dict.fromkeys(KINDS, 0.4), Fees())  # $12 an hour and a 20% fee
@@ -18,6 +18,10 @@ class Rehearsal:
     log: AnswerLog
     spent: float  # cents, at the forecast prices
     rounds: int
+    memory: Json = None  # the engine's
+
+
+FRESH = Rehearsal(AnswerLog(), 0.0, 0)
 
 
 def rehearse(
@@ -29,12 +33,17 @@ def rehearse(
     max_answers: int | None = None,
     max_rounds: int | None = None,
     on_round: Callable[[Situation, Proposal], None] | None = None,
+    after: Rehearsal = FRESH,
 ) -> Rehearsal:
-    """Play rounds until a cap is reached or the engine has nothing to ask. Everybody answers at once."""
-    answers: list[Answer] = []
-    unanswerable: set[str] = set()
+    """Play rounds until a cap is reached or the engine has nothing to ask. Everybody answers at once.
+
+    It carries on `after` an earlier rehearsal, whose spend, answers and rounds count against the caps.
+    """
+    answers, unanswerable = list(after.log.answers), set(after.log.unanswerable)
     answered: defaultdict[str, set[str]] = defaultdict(set)
-    spent, rounds, memory = 0.0, 0, None
+    for answer in answers:
+        answered[answer.question.key].add(answer.worker)
+    spent, rounds, memory = after.spent, after.rounds, after.memory
     while rounds != max_rounds:
         situation = Situation(
             AnswerLog(tuple(answers), frozenset(unanswerable)),
@@ -65,4 +74,4 @@ def rehearse(
             rounds, memory = rounds + 1, proposal.memory
         elif unanswerable == situation.log.unanswerable:
             break
-    return Rehearsal(AnswerLog(answers, frozenset(unanswerable)), spent, rounds)
+    return Rehearsal(AnswerLog(answers, frozenset(unanswerable)), spent, rounds, memory)
