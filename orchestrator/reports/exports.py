@@ -21,7 +21,11 @@ def write_sheet(path: Path, sheet: Sheet) -> None:
     writer.writerow(map(defuse, sheet.columns))
     writer.writerows(["" if cell is None else defuse(str(cell)) for cell in row] for row in sheet.rows)
     text = buffer.getvalue()
-    content = text.encode("ascii" if text.isascii() else "utf-8-sig", errors="backslashreplace")
+    write_file(path, text.encode("ascii" if text.isascii() else "utf-8-sig", errors="backslashreplace"))
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """Whole or not at all, making its folder if need be."""
     try:
         if path.is_char_device() or path.is_fifo():
             path.write_bytes(content)
