@@ -71,12 +71,25 @@ class Pages:
     def __init__(self, title: str, instructions: str, overrides: Mapping[str, Path] | None = None) -> None:
         self._heading = {"title": title, "instructions": instructions.strip()}
         self._own = {f"{name}.html": path for name, path in (overrides or {}).items()}
+        self._tried = False
         self._jinja = environment(FunctionLoader(self._source))
         if problems := [problem for name in self._own if (problem := self._compile(name))]:
             raise InputError(*problems)
 
     def html(self, items: Sequence[tuple[str, Card]]) -> str:
         """The page for these questions, each given as its field and its card."""
+        if self._own and items and not self._tried:
+            self._render([(f"trial{at}", card) for at, card in enumerate(_later_cards(items[0][1]))])
+            self._tried = True
+        return self._render(items)
+
+    def xml(self, items: Sequence[tuple[str, Card]]) -> str:
+        """The HTMLQuestion. It may be longer than MAX_BYTES."""
+        page = narrow(self.html(items)).replace("]]>", "]]]]><![CDATA[>")
+        content = f"<HTMLContent><![CDATA[{page}]]></HTMLContent><FrameHeight>0</FrameHeight>"
+        return document("HTMLQuestion", "2011-11-11", content)
+
+    def _render(self, items: Sequence[tuple[str, Card]]) -> str:
         questions = [Item(field, card, kind_of(card)) for field, card in items]
         try:
             page = self._jinja.get_template("base.html").render(self._heading, items=questions)
@@ -87,12 +100,6 @@ class Pages:
         if self._own:
             self._require_controls(page, questions)
         return legal(page)
-
-    def xml(self, items: Sequence[tuple[str, Card]]) -> str:
-        """The HTMLQuestion. It may be longer than MAX_BYTES."""
-        page = narrow(self.html(items)).replace("]]>", "]]]]><![CDATA[>")
-        content = f"<HTMLContent><![CDATA[{page}]]></HTMLContent><FrameHeight>0</FrameHeight>"
-        return document("HTMLQuestion", "2011-11-11", content)
 
     def _source(self, name: str) -> str | tuple[str, str, None] | None:
         if path := self._own.get(name):
@@ -125,12 +132,22 @@ class Pages:
         needed = [("base", "assignmentId", "assignmentId")]
         for field, _, kind in questions:
             if kind == "enumerate":
-                needed.append(
-                    (kind, forms.cell_name(field, 0, "name"), "{{ forms.cell_name(field, 0, 'name') }}")
-                )
+                needed.append((kind, forms.cell_name(field, 0, "name"), "{{ forms.cell_name(field, 0, 'name') }}"))
             else:
                 needed.append((kind, field, "{{ field }}"))
         for template, name, spelling in needed:
             if name not in names:
                 path = self._own.get(f"{template}.html") or self._own["base.html"]
                 raise InputError(f'{path}: the page needs a control with name="{spelling}", and has none.')
+
+
+def _later_cards(card: Card) -> list[Card]:
+    """A card, and those of other kinds that its job may go on to show.
+
+    Trying them with the first page brings out a fault in any template before anything is spent.
+    """
+    if isinstance(card, ListCard):
+        return [card, FactCard(card.entity, [("name", card.entity)])]
+    if isinstance(card, RuleCard):
+        return [card, *card.examples[:1]]
+    return [card] if isinstance(card, FactCard) else [card, RuleCard(card.prompt, [card])]

@@ -124,3 +124,8 @@ def test_the_screening_test_shows_the_records_and_scores_the_right_answers():
     assert {"Read <this>.", "A. name: Acme KT-200 kettle", "AT&T 😀 "} <= set(texts)
     assert [choice.text for choice in key.iterfind(".//{*}SelectionIdentifier")] == ["1", "0"]
     assert key.findtext(".//{*}MaximumSummedScore") == "2"
+
+
+def test_a_fault_in_a_template_for_later_rounds_shows_with_the_first_page(tmp_path):
+    with pytest.raises(InputError, match=r"my_rule\.html, line 1"):
+        own(tmp_path, rule="{{ card.nothing }}").html([("q1", PAIR)])
