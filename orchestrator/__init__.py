@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from orchestrator.errors import Busy, InputError, OrchestratorError, TryAgain
 
 if TYPE_CHECKING:
-    from orchestrator.campaign.api import Campaign
+    from orchestrator.campaign.api import Campaign, init
     from orchestrator.jobs.aggregate import aggregate
     from orchestrator.jobs.registry import register_job
     from orchestrator.reports.status import Status
@@ -19,6 +19,7 @@ __all__ = [
     "Status",
     "TryAgain",
     "aggregate",
+    "init",
     "register_job",
 ]
 
@@ -26,6 +27,7 @@ _HOMES = {
     "Campaign": "campaign.api",
     "Status": "reports.status",
     "aggregate": "jobs.aggregate",
+    "init": "campaign.api",
     "register_job": "jobs.registry",
 }
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from threading import Event
+from typing import TYPE_CHECKING
 
 from orchestrator.campaign import binding
 from orchestrator.campaign.audit import audit
@@ -15,6 +16,7 @@ from orchestrator.campaign.books import Snapshot
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.driver import drive, lock, open_desk
 from orchestrator.campaign.exports import campaign_sheets
+from orchestrator.campaign.preparation.opening import blank_desk
 from orchestrator.campaign.settings import Settings, load_settings
 from orchestrator.campaign.status import read_status
 from orchestrator.campaign.workers import Standing, Worker, list_workers, set_standing
@@ -23,6 +25,10 @@ from orchestrator.jobs.base import Outcome
 from orchestrator.questions import AnswerLog
 from orchestrator.reports.exports import write_sheet
 from orchestrator.reports.status import Status
+
+if TYPE_CHECKING:
+    from orchestrator.campaign.preparation.check import Findings
+    from orchestrator.reports.forecast import Forecast
 
 LOCK_WAIT = 120  # seconds that a command typed by a person waits for a tick to end
 
@@ -57,6 +63,32 @@ class Campaign:
     def _reload(self) -> Settings:
         self.settings = load_settings(self.path)
         return self.settings
+
+    # Before paying
+
+    def check(self) -> Findings:
+        """Everything that can be found wrong without spending, and the facts to read before going live."""
+        from orchestrator.campaign.preparation.check import check
+
+        return check(self._reload(), self.folder)
+
+    def preview(self, out: str | PathLike[str] | None = None) -> list[Path]:
+        """Write the first HITs of each kind into a folder, as pages to open."""
+        from orchestrator.campaign.preparation.preview import preview
+
+        with blank_desk(self._reload(), self.folder) as desk:
+            return preview(desk, Path(out) if out else self.folder.parent / "preview")
+
+    def plan(self, out: str | PathLike[str] | None = None) -> Forecast:
+        """Forecast result, rounds and worker hours against budget. `out` names a page to write it to."""
+        from orchestrator.campaign.preparation.plan import Planner
+        from orchestrator.reports.page import write_forecast
+
+        with blank_desk(self._reload(), self.folder) as desk:
+            forecast = Planner(desk).forecast()
+        if out:
+            write_forecast(Path(out), forecast)
+        return forecast
 
     # Driving
 
@@ -170,6 +202,17 @@ class Campaign:
                 write_sheet(path, sheet)
         return list(paths)
 
+    def report(self, out: str | PathLike[str] | None = None, *, worker_ids: bool = False) -> Path:
+        """Write one offline page. Workers are pseudonymous in it, unless `worker_ids`."""
+        from orchestrator.campaign.reporting import gather_report
+        from orchestrator.reports.page import write_report
+
+        with self.desk() as desk, desk.books.store.transaction("DEFERRED"):
+            report = gather_report(desk, worker_ids=worker_ids)
+        path = Path(out) if out else self.path.with_name(f"{self.settings.name}-report.html")
+        write_report(path, report)
+        return path
+
     def audit(self) -> list[str]:
         """Every difference between the ledger and the marketplace."""
         if self.status().state == "new":
@@ -189,6 +232,26 @@ class Campaign:
         with self.desk() as desk:
             set_standing(desk, workers, standing)
             desk.books.take_snapshot(desk.job.outcome(desk.books.answers.log()).summary)
+
+
+def init(
+    *files: str | PathLike[str],
+    out: str | PathLike[str] = "campaign.toml",
+    budget: str = "20.00",
+    job: str | None = None,
+    question: str | None = None,
+    entity: str | None = None,
+    encoding: str = "utf-8",
+    force: bool = False,
+    say: Say = _silent,
+) -> Campaign:
+    """Write a commented campaign for these files. `say` is told what was made of them."""
+    from orchestrator.campaign.preparation.starter import Starter
+
+    if Path(out).exists() and not force:
+        raise OrchestratorError(f"{out} exists already. Give another name to --out, or add --force.")
+    Starter(Path(out), encoding, say).write([*map(Path, files)], str(budget), job, question, entity)
+    return Campaign(out)
 
 
 def _at_rest(status: Status) -> bool:

@@ -46,6 +46,9 @@ class Desk:
     @cached_property
     def crowd(self) -> Crowd:
         """Who answers in a dry run."""
+        return self.make_crowd(self.settings.seed)
+
+    def make_crowd(self, seed: int) -> Crowd:
         make = JOBS[self.settings.job_kind].load("crowd")
-        crowd: Crowd = make(self.job, self.settings.simulation, self.settings.seed)
+        crowd: Crowd = make(self.job, self.settings.simulation, seed)
         return crowd

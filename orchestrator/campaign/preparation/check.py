@@ -1,0 +1,168 @@
+"""The preflight: all that can be found wrong with a campaign without spending anything."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from orchestrator.campaign import binding
+from orchestrator.campaign.batches import pack
+from orchestrator.campaign.desk import Desk
+from orchestrator.campaign.driver import open_desk
+from orchestrator.campaign.gold import screening_questions
+from orchestrator.campaign.preparation.opening import blank_desk, first_proposal
+from orchestrator.campaign.preparation.starter import UNWRITTEN
+from orchestrator.campaign.settings import Settings
+from orchestrator.errors import InputError, OrchestratorError
+from orchestrator.hits.packer import Draft
+from orchestrator.hits.pages import MAX_BYTES
+from orchestrator.inputs.tables import read_table
+from orchestrator.money import Cents, to_cents
+
+LOWEST_FAIR_WAGE = {"USD": 800, "GBP": 600}  # cents an hour: Prolific's minimum
+
+
+@dataclass
+class Findings:
+    """Problems keep a campaign from running. Warnings deserve a look, and facts a reading."""
+
+    facts: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+    def __str__(self) -> str:
+        width = max(map(len, self.facts), default=0)
+        lines = [f"{name[0].upper() + name[1:]:<{width}}  {fact}" for name, fact in self.facts.items()]
+        return "\n".join([*lines, *(f"Warning: {warning}" for warning in self.warnings)])
+
+
+def check(settings: Settings, folder: Path) -> Findings:
+    with blank_desk(settings, folder) as desk:
+        return _Check(desk).run()
+
+
+class _Check:
+    """Each step goes ahead whatever the others found, as far as it can."""
+
+    def __init__(self, desk: Desk) -> None:
+        self._desk, self._settings = desk, desk.settings
+        self._tariff, self._money = desk.settings.tariff(), desk.settings.money
+        self._budget = to_cents(desk.settings.budget)
+        self._found = Findings()
+
+    def run(self) -> Findings:
+        loaded = self._inputs()
+        with self._noting():
+            pages = self._desk.pages
+            pages.html([])
+            if loaded:
+                self._first_round()
+        if not self._settings.job.sets_own_prices:
+            self._judge_wage(self._tariff.hourly, "Raise pay.hourly.")
+        with self._noting():
+            self._marketplace()
+        if loaded:
+            self._earlier_start()
+        self._wording()
+        return self._found
+
+    @contextmanager
+    def _noting(self, notes: list[str] | None = None) -> Iterator[None]:
+        notes = self._found.problems if notes is None else notes
+        try:
+            yield
+        except OrchestratorError as error:
+            told = error.problems if isinstance(error, InputError) else [str(error)]
+            notes += [problem for problem in told if problem not in notes]
+
+    def _inputs(self) -> bool:
+        """True if the job loads. It stops at its first bad file, so then the others are read one by one."""
+        desk, settings, loaded = self._desk, self._settings, False
+        with self._noting():
+            self._found.facts |= desk.job.describe()
+            loaded = True
+        if not loaded:
+            for _, path in (*settings.job, *(settings.simulation if settings.simulated else ())):
+                if isinstance(path, Path) and not any(str(path) in told for told in self._found.problems):
+                    with self._noting():
+                        read_table(path, encoding=settings.job.encoding)
+            return False
+        with self._noting():
+            screening_questions(desk)
+        if settings.simulated:
+            with self._noting():
+                _ = desk.crowd
+        return True
+
+    def _first_round(self) -> None:
+        asks = first_proposal(self._desk).asks
+        drafts = pack(self._desk, self._tariff, self._budget, asks)
+        wanted, bought = sum(ask.answers for ask in asks), _answers(drafts)
+        if not asks:
+            self._found.warnings.append("Nothing is worth asking, so a run would end at once and cost nothing.")
+        elif not drafts:
+            caps = "the budget or max_answers" if self._settings.max_answers is not None else "the budget"
+            self._found.problems.append(
+                f"{self._settings.path}: {self._money(self._budget)} does not buy even one HIT. Raise {caps}."
+            )
+        else:
+            self._describe(drafts)
+            if bought < wanted:
+                self._found.warnings.append(
+                    f"The budget and caps buy only {bought:,} of the first round's {wanted:,} answers."
+                )
+
+    def _describe(self, drafts: Sequence[Draft]) -> None:
+        money, answers = self._money, _answers(drafts)
+        cost = sum(draft.cost - draft.slots * draft.top_up_reserve for draft in drafts)
+        fullest = max(drafts, key=lambda draft: draft.seconds)
+        wage = round(sum(draft.reward for draft in drafts) * 3600 / sum(draft.seconds for draft in drafts))
+        largest = max(len(draft.page.encode()) for draft in drafts)
+        self._found.facts |= {
+            "first round": f"{len(drafts):,} HIT(s), {answers:,} answers, {money(cost)} with fees",
+            "a HIT": f"{len(fullest.questions)} question(s), about {fullest.seconds / 60:.1f} minutes, "
+            f"pays {money(fullest.reward)}",
+            "hourly wage": f"{money(wage)}, at the expected pace",
+            "largest page": f"{largest:,} bytes of the {MAX_BYTES:,} that a HIT holds",
+            "budget": f"{money(self._budget)}, or about {self._budget * answers // max(cost, 1):,} such answers",
+        }
+        if self._settings.job.sets_own_prices:
+            self._judge_wage(wage, 'Pay by time instead, with prices = "time".')
+
+    def _judge_wage(self, wage: Cents, advice: str) -> None:
+        floor = LOWEST_FAIR_WAGE[self._settings.currency]
+        if wage < floor:
+            self._found.warnings.append(
+                f"{self._money(wage)} an hour is a low wage: under {self._money(floor)}. {advice}"
+            )
+
+    def _marketplace(self) -> None:
+        table = self._settings.marketplace
+        if self._settings.simulated:
+            self._found.facts["marketplace"] = "simulated: a dry run, in which no money moves"
+            return
+        with table.connect(self._desk) as marketplace:
+            needs = "; real money, so starting needs --live" if table.real_money else ""
+            self._found.facts["marketplace"] = f"{table.kind}, at {marketplace.endpoint}{needs}"
+
+    def _earlier_start(self) -> None:
+        """A change that a started campaign would refuse. A dry run can simply be restarted."""
+        notes = self._found.warnings if self._settings.simulated else self._found.problems
+        with self._noting(notes), open_desk(self._settings, self._desk.folder) as started:
+            binding.check_terms(started)
+
+    def _wording(self) -> None:
+        settings = self._settings
+        if any(UNWRITTEN in value for _, value in settings.job if isinstance(value, str)):
+            notes = self._found.warnings if settings.simulated else self._found.problems
+            notes.append(f"{settings.path}: put your own question in place of the one that `init` wrote.")
+        if not settings.instructions.strip():
+            self._found.warnings.append("There are no `instructions`, so workers must guess what you mean.")
+
+
+def _answers(drafts: Sequence[Draft]) -> int:
+    return sum(draft.slots * len(draft.questions) for draft in drafts)

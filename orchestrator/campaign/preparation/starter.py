@@ -1,0 +1,147 @@
+"""`init`: look at the user's files, and write a commented campaign that runs."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib.resources import files as package_files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from orchestrator.campaign.preparation import columns
+from orchestrator.errors import InputError
+from orchestrator.inputs.headers import column_key
+from orchestrator.inputs.tables import Table, read_table
+from orchestrator.money import to_cents, to_decimal
+from orchestrator.reports.exports import write_file, write_sheet
+from orchestrator.sheets import Sheet
+
+UNWRITTEN = "WHAT YOU ARE LOOKING FOR"  # in a question that the user has yet to write
+RESULT_COLUMNS = ("mentions", "confirmed", "variants")  # of an earlier entities.csv, and no fields
+
+Keys = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Starter:
+    out: Path
+    encoding: str
+    say: Callable[[str], None]
+
+    def write(
+        self, files: Sequence[Path], budget: str, job: str | None, question: str | None, entity: str | None
+    ) -> None:
+        amount = _amount(budget)
+        tables = [self._read(path) for path in files]
+        job = job or _likely_job(tables, question, entity)
+        if job == "match" and len(tables) in (1, 2):
+            keys = self._match(tables)
+        elif job == "label" and len(tables) == 1:
+            keys = self._label(tables[0], question)
+        elif job == "gather" and len(tables) <= 1 and entity:
+            keys = self._gather(tables[0] if tables else None, entity)
+        else:
+            raise InputError(
+                "Give two files to match; or one to search for duplicates; or one of text to label, with "
+                '--question; or --entity "food bank in Ohio" to gather a list, with one file at most.'
+            )
+        if tables and self.encoding != "utf-8":
+            keys["encoding"] = self.encoding
+        name = re.sub(r"\W+", "-", self.out.stem).strip("-")[:100] or "campaign"
+        write_file(self.out, _render(name=name, budget=amount, job=job, keys=keys).encode())
+
+    def _read(self, path: Path) -> Table:
+        if path.resolve() == self.out.resolve():
+            raise InputError(f"{path} is one of the files to read. Give another name to --out.")
+        table = read_table(path, encoding=self.encoding)
+        if not table.rows:
+            raise InputError(f"{path} has a header and no rows.")
+        self.say(f"{path}: {len(table):,} rows of {', '.join(table.columns)}")
+        return table
+
+    def _match(self, tables: Sequence[Table]) -> Keys:
+        keys: Keys = {}
+        others: dict[str, str] = {}
+        for table, side, id_key in zip(tables, ("left", "right"), ("id", "right_id"), strict=False):
+            keys[side], keys[id_key] = self._identified(table)
+            others |= {column_key(name): name for name in table.columns if name != keys[id_key]}
+        if column_key(keys.get("right_id", "")) == column_key(keys["id"]):
+            del keys["right_id"]
+        keys["show"] = [name for name in others.values() if not columns.is_personal(name)] or [*others.values()]
+        task = "Matching the rows of one with the other's" if len(tables) == 2 else "Looking for duplicates"
+        self.say(f"{task}. Workers will see: {', '.join(keys['show'])}.")
+        if hidden := [name for name in others.values() if name not in keys["show"]]:
+            self.say(f"These look personal, so they are compared but not shown: {', '.join(hidden)}.")
+        return keys
+
+    def _label(self, table: Table, question: str | None) -> Keys:
+        keys: Keys = {"text": columns.text_column(table)}
+        keys["items"], keys["id"] = self._identified(table)
+        relation = table.has("subject") and table.has("object")
+        claim = "say that {{ subject }} and {{ object }} are" if relation else "mention"
+        keys["question"] = question or f"Does this text {claim} {UNWRITTEN}?"
+        self.say(f"Labelling the column {keys['text']!r}." + ("" if question else " Write your `question`."))
+        return keys
+
+    def _gather(self, table: Table | None, entity: str) -> Keys:
+        """A file with names is what the user has already. One without is the domain."""
+        keys: Keys = {"entity": entity}
+        if table and table.has("name"):
+            skipped = {"name", "id", *RESULT_COLUMNS}
+            fields = [name for name in table.columns if column_key(name) not in skipped]
+            keys |= {"known": self._relative(table.path), "fields": fields}
+            self.say(f"Gathering more than these, each with: {', '.join(['name', *fields])}.")
+        elif table:
+            chains = columns.hierarchies(table)
+            keys |= {"domain": self._relative(table.path), "attributes": {chain[0]: chain for chain in chains}}
+            self.say(f"Gathering by {'; '.join(' > '.join(chain) for chain in chains)}.")
+            self.say("If the file is instead a list of those that you have, call its column of names `name`.")
+        return keys
+
+    def _identified(self, table: Table) -> tuple[str, str]:
+        """The file to use and its id column. A table with none is copied, with its line numbers as ids."""
+        if name := columns.id_column(table):
+            return self._relative(table.path), name
+        copy = self.out.with_name(f"{table.path.stem}-with-ids.csv")
+        while copy.exists():
+            copy = copy.with_stem(f"{copy.stem}-new")
+        rows = ([line, *row] for line, row in zip(table.lines, table.rows, strict=True))
+        write_sheet(copy, Sheet(["id", *table.columns], rows))
+        self.say(f"{table.path} has no id column, so the campaign uses {copy}, whose ids are its line numbers.")
+        return self._relative(copy), "id"
+
+    def _relative(self, path: Path) -> str:
+        return Path(os.path.relpath(path.resolve(), self.out.resolve().parent)).as_posix()
+
+
+def _amount(budget: str) -> str:
+    try:
+        cents = to_cents(budget.lstrip("$"))
+    except ValueError as error:
+        raise InputError(f"The budget: {error}.") from None
+    if not cents:
+        raise InputError("The budget must be more than nothing.")
+    return str(to_decimal(cents))
+
+
+def _likely_job(tables: Sequence[Table], question: str | None, entity: str | None) -> str:
+    if entity:
+        return "gather"
+    return "label" if question or (len(tables) == 1 and columns.holds_passages(tables[0])) else "match"
+
+
+def _render(**values: object) -> str:
+    jinja = Environment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True)
+    jinja.filters["toml"] = _toml
+    source = package_files(__package__).joinpath("starter.toml.jinja").read_text(encoding="utf-8")
+    return jinja.from_string(source).render(values)
+
+
+def _toml(value: object) -> str:
+    """Text, a list of it, or a table of those. JSON's strings and arrays are TOML's too."""
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + " }"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

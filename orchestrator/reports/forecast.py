@@ -1,0 +1,94 @@
+"""A forecast of result against budget, as a table and a chart."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from orchestrator.money import Money
+from orchestrator.questions import Estimate
+
+STYLES = {
+    "found": ",.0f",
+    "precision": ".2f",
+    "recall": ".2f",
+    "remaining": ",.0f",
+    "answers": ",.0f",
+    "rounds": ",.0f",
+    "hours": ",.1f",
+}
+"""The figures that are shown, in order."""
+
+CHART_WIDTH = 50
+
+
+@dataclass(frozen=True)
+class Prospect:
+    """What to expect once `budget` is spent, or the campaign has ended short of it.
+
+    `figures` has `spent` (cents), `answers`, `rounds`, `hours` and `found`, and the job's own estimates.
+    Each is the mean over the rehearsals, with a range that takes in all of them and their intervals.
+    """
+
+    budget: Money
+    figures: Mapping[str, Estimate]
+
+
+@dataclass(frozen=True)
+class Forecast:
+    name: str
+    budget: Money
+    rows: Sequence[Prospect]
+    notes: Sequence[str]
+
+    @property
+    def expected(self) -> Prospect:
+        """The row for the campaign's own budget, or the nearest that there is."""
+        return min(self.rows, key=lambda row: abs(row.budget.cents - self.budget.cents))
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in STYLES if name in self.rows[-1].figures]
+
+    def cells(self, row: Prospect) -> list[str]:
+        return [_with_range(row.figures[name], STYLES[name]) for name in self.columns]
+
+    def __str__(self) -> str:
+        title = f"{self.name}: what to expect as the money is spent, with ranges (* is the budget)"
+        return "\n".join([title, "", *self._table(), "", *self._chart(), "", *self.notes])
+
+    def _label(self, row: Prospect) -> str:
+        return f"{row.budget}{'*' if row.budget == self.budget else ' '}"
+
+    def _table(self) -> Iterator[str]:
+        """The result and the work are two tables, so that each fits in 80 columns."""
+        header = ["spend ", *(name.replace("hours", "worker hours") for name in self.columns)]
+        lines = [header, *([self._label(row), *self.cells(row)] for row in self.rows)]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        work = header.index("answers")
+        for part in (range(1, work), range(work, len(header))):
+            if part.start > 1:
+                yield ""
+            for line in lines:
+                yield "   ".join([line[0].rjust(widths[0]), *(line[at].ljust(widths[at]) for at in part)]).rstrip()
+
+    def _chart(self) -> Iterator[str]:
+        name = "recall" if "recall" in self.columns else "found"
+        figures = [row.figures[name] for row in self.rows]
+        start = min(figure.low for figure in figures)
+        end = max(figure.high for figure in figures)
+        margin = max(len(self._label(row)) for row in self.rows)
+
+        def place(value: float) -> int:
+            return round((CHART_WIDTH - 1) * (value - start) / ((end - start) or 1))
+
+        for row, figure in zip(self.rows, figures, strict=True):
+            bar = [" "] * place(figure.low) + ["-"] * (place(figure.high) - place(figure.low) + 1)
+            bar[place(figure.value)] = "o"
+            yield f"{self._label(row):>{margin}} |{''.join(bar)}"
+        first, last = (format(value, STYLES[name]) for value in (start, end))
+        yield f"{'':{margin}} +{'-' * CHART_WIDTH}"
+        yield f"{'':{margin}}  {first}{name:^{CHART_WIDTH - len(first) - len(last)}}{last}"
+
+
+def _with_range(figure: Estimate, style: str) -> str:
+    value, low, high = (format(part, style) for part in (figure.value, figure.low, figure.high))
+    return value if low == high else f"{value} ({low}-{high})"

@@ -1,0 +1,88 @@
+"""What the report shows, as plain records."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from orchestrator.hits.cards import Card
+from orchestrator.money import Money
+from orchestrator.questions import Estimate, Summary
+from orchestrator.reports.status import Status
+
+
+@dataclass(frozen=True)
+class RuleRow:
+    rule: str
+    label: object
+    coverage: int
+    precision: float | None
+    examples: Sequence[Card]
+
+
+@dataclass(frozen=True)
+class Branch:
+    """One top-level value of a gathering job's attribute."""
+
+    name: str
+    found: int
+    remaining: Estimate
+
+    @property
+    def coverage(self) -> float:
+        return self.found / (self.found + self.remaining.value) if self.found else 0.0
+
+
+@dataclass(frozen=True)
+class WorkerRow:
+    name: str
+    answers: int
+    accuracy: float | None
+    paid: Money
+    hourly: Money | None
+    notes: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Work:
+    """The figures that a paper's methods section needs, besides those of the status."""
+
+    answers: Mapping[str, int]  # by kind of question
+    hits: int
+    hours: float
+    rewards: Money
+    bonuses: Money
+    fees: Money
+    wage: Money | None  # the median over all assignments, by the hour
+    dates: tuple[date, date] | None  # of the first and the last HIT; None in a dry run
+    gold: tuple[int, int]  # answers to gold questions: right, and all
+    agreement: float | None  # of two workers who checked the same tuple
+    left_out: int
+    amendments: int
+
+
+@dataclass(frozen=True)
+class Design:
+    """How the campaign was set up."""
+
+    version: str
+    strategy: str
+    votes: str
+    seed: int
+    hourly: Money | None  # None where questions have set prices
+    instructions: str
+    replayed: bool
+    imagined: bool  # a dry run with no ground truth
+    data: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Report:
+    status: Status
+    design: Design
+    work: Work
+    history: Sequence[tuple[float, Summary]]  # against the spend, in whole units of the currency
+    sources: Mapping[str, int]  # how many rows of the result each source decided
+    rules: Mapping[str, Sequence[RuleRow]]  # by status, the widest first
+    branches: Sequence[Branch]
+    sample: Sequence[Mapping[str, object]]  # the most mentioned entities
+    workers: Sequence[WorkerRow]
