@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import Protocol
 
+import numpy as np
 from scipy.sparse import csr_array
 
-from orchestrator.questions import Question
+from orchestrator.questions import AnswerLog, Ask, Question, Situation
 from orchestrator.votes.ballots import Floats, Ints
 
 
@@ -18,6 +20,29 @@ class Rules:
     text: Sequence[str]  # as written in rules.csv; with the label, a rule's identity
     label: Ints  # 0 or 1
     covers: csr_array  # rules x tuples, boolean
+
+    def __len__(self) -> int:
+        return len(self.text)
+
+    @classmethod
+    def none(cls, tuples: int) -> "Rules":
+        return cls([], np.zeros(0, np.int64), csr_array((0, tuples), dtype=bool))
+
+    @property
+    def coverage(self) -> Ints:
+        return np.diff(self.covers.indptr)
+
+    @cached_property
+    def places(self) -> dict[tuple[str, int], int]:
+        """Each rule's index, by its text and label."""
+        return {rule: at for at, rule in enumerate(zip(self.text, self.label.tolist(), strict=True))}
+
+    def covered(self, index: int) -> Ints:
+        """The tuples that one rule covers."""
+        return np.asarray(self.covers.indices[self.covers.indptr[index] : self.covers.indptr[index + 1]])
+
+    def only(self, indices: Ints) -> "Rules":
+        return Rules([self.text[at] for at in indices.tolist()], self.label[indices], self.covers[indices])
 
 
 class Source(IntEnum):
@@ -41,6 +66,21 @@ class Labelling:
     rule_status: Sequence[str]  # accepted, refuted, rejected (by the rule vote) or unasked
 
 
+@dataclass(frozen=True)
+class Plan:
+    """A strategy's next round, as in `Proposal`, and its result so far."""
+
+    asks: Sequence[Ask]
+    spares: Sequence[Ask]
+    labelling: Labelling
+
+
+class Strategy(Protocol):
+    def propose(self, situation: Situation) -> Plan: ...
+
+    def labelling(self, log: AnswerLog) -> Labelling: ...
+
+
 class Problem(Protocol):
     """The tuples, as both strategies see them."""
 
@@ -55,7 +95,7 @@ class Problem(Protocol):
         """The tuple check for a tuple."""
 
     def index(self, question: Question) -> int | None:
-        """The tuple that a tuple check is about, or None if it is no longer a candidate."""
+        """The tuple that a tuple check is about, or None for a rule or a tuple that is no longer a candidate."""
 
     def rules(self, labels: Ints) -> Rules:
         """The candidate rules, given the labels so far (-1 for none), which may suggest more."""

@@ -1,0 +1,34 @@
+"""The answer log as ballots on tuples or on rules."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from orchestrator.questions import AnswerLog, Question
+from orchestrator.votes.ballots import Ballots, Ints
+
+
+@dataclass(frozen=True)
+class Poll:
+    asked: Ints  # the tuple or rule that each of the ballots' items stands for, ascending
+    ballots: Ballots
+
+    def tally(self, size: int) -> Ints:
+        """The "no" and the "yes" answers for each of all the tuples or rules."""
+        tally = np.zeros((size, 2), np.int64)
+        tally[self.asked] = self.ballots.tally()
+        return tally
+
+
+def poll(log: AnswerLog, index: Callable[[Question], int | None]) -> Poll:
+    """The answers to the questions that `index` gives a place: `Problem.index`, or `rule_index` for some rules."""
+    workers: dict[str, int] = {}
+    said = [
+        (at, workers.setdefault(answer.worker, len(workers)), answer.value)
+        for answer in log.answers
+        if (at := index(answer.question)) is not None
+    ]
+    place, worker, label = np.array(said, np.int64).reshape(-1, 3).T
+    asked, item = np.unique(place, return_inverse=True)
+    return Poll(asked, Ballots(item, worker, label, len(asked)))

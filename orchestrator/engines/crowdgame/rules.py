@@ -1,0 +1,63 @@
+"""Rule validations, estimates of a rule's precision (Section 5), and the loss of a set of rules (Section 2.2)."""
+
+import numpy as np
+
+from orchestrator.engines.crowdgame.problem import Rules
+from orchestrator.engines.crowdgame.terms import Beta
+from orchestrator.questions import Question
+from orchestrator.votes.ballots import Floats, Ints
+
+RULE_SECONDS = 20.0  # to read a rule and a few examples
+
+
+def rule_question(rules: Rules, index: int) -> Question:
+    text, label = rules.text[index], int(rules.label[index])
+    key = f"rule {text} => {'yes' if label else 'no'}"
+    return Question("rule", key, RULE_SECONDS, {"rule": text, "label": label})
+
+
+def rule_index(rules: Rules, question: Question) -> int | None:
+    """The rule that a question is about, or None if it is about no candidate rule."""
+    if question.kind != "rule":
+        return None
+    return rules.places.get((question.detail["rule"], question.detail["label"]))
+
+
+def checks(rules: Rules, labels: Ints) -> tuple[Floats, Floats]:
+    """For each rule, how many of the labelled tuples that it covers passed it, and how many refuted it."""
+    no, yes = (rules.covers @ (labels == label).astype(float) for label in (0, 1))
+    return np.where(rules.label, yes, no), np.where(rules.label, no, yes)
+
+
+def estimate(prior: Beta, passed: Floats, refuted: Floats) -> Floats:
+    """The posterior mean of each rule's precision (Equation 11)."""
+    return (prior.passed + passed) / (prior.passed + prior.refuted + passed + refuted)
+
+
+def expected_precision(rules: Rules, probability: Floats) -> Floats:
+    """The share of each rule's tuples that it labels rightly, if each is "yes" with this probability."""
+    yes = rules.covers @ probability / np.maximum(rules.coverage, 1)
+    return np.where(rules.label, yes, 1 - yes)
+
+
+def best(rules: Rules, score: Floats) -> Floats:
+    """Labels x tuples: the highest score among the rules that give the tuple that label, and at least 0."""
+    highest = np.zeros((2, rules.covers.shape[1]))
+    rule, covered = rules.covers.nonzero()
+    np.maximum.at(highest, (rules.label[rule], covered), score[rule])
+    return highest
+
+
+def apply(rules: Rules, precision: Floats) -> tuple[Ints, Floats]:
+    """Each tuple's label by the most precise rule that covers it (Appendix C), and that rule's precision.
+
+    A tuple that no rule covers gets -1 and 0. Between equally precise rules, "no" wins.
+    """
+    highest = best(rules, precision)
+    return np.where(highest.any(axis=0), highest.argmax(axis=0), -1), highest.max(axis=0)
+
+
+def loss(labels: Ints, probability: Floats, gamma: float) -> float:
+    """Equation 1, for the labels that rules give (-1 for none) and each tuple's probability of "yes"."""
+    wrong = np.abs(labels - probability)[labels >= 0].sum()
+    return float(gamma * (labels < 0).sum() + (1 - gamma) * wrong)

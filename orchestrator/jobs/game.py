@@ -1,0 +1,94 @@
+"""What the match and label jobs share: a CrowdGame strategy, rule cards, rules.csv and gold."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from zlib import crc32
+
+import numpy as np
+
+from orchestrator.engines.crowdgame.adaptive import Adaptive
+from orchestrator.engines.crowdgame.paper import Paper
+from orchestrator.engines.crowdgame.problem import Labelling, Problem, Strategy
+from orchestrator.hits.cards import Card, RuleCard, TupleCard
+from orchestrator.jobs.base import Context, Job, Outcome
+from orchestrator.jobs.game_settings import GameSettings
+from orchestrator.questions import AnswerLog, Proposal, Question, Situation, Summary
+from orchestrator.sheets import Sheet
+from orchestrator.votes.ballots import Ints
+
+EXAMPLES = 3  # on a rule's card
+RULE_COLUMNS = ("rule", "label", "coverage", "precision", "status", "examples")
+STATUSES = ("accepted", "refuted", "rejected", "unasked")  # in the order of rules.csv
+MOST_UNASKED = 1_000  # in rules.csv: those that cover most
+
+
+class GameJob(Job):
+    def __init__(self, problem: Problem, settings: GameSettings, context: Context) -> None:
+        self._problem = problem
+        self.strategy: Strategy = (
+            Paper(problem, settings.terms, context.seed)
+            if settings.strategy == "paper"
+            else Adaptive(problem, seed=context.seed, votes=context.votes)
+        )
+
+    @abstractmethod
+    def covered(self, rule: str) -> Ints:
+        """The tuples that a rule covers, whether or not it is still a candidate."""
+
+    @abstractmethod
+    def tuple_card(self, question: Question) -> TupleCard: ...
+
+    @abstractmethod
+    def rule_prompt(self, rule: str, label: int) -> str:
+        """The rule as a question to a worker, to which "yes" means that it holds."""
+
+    @abstractmethod
+    def summary(self, labelling: Labelling) -> Summary: ...
+
+    @abstractmethod
+    def sheets(self, labelling: Labelling) -> Mapping[str, Sheet]:
+        """The exports besides rules.csv."""
+
+    def propose(self, situation: Situation) -> Proposal:
+        plan = self.strategy.propose(situation)
+        return Proposal(plan.asks, self.summary(plan.labelling), plan.spares)
+
+    def card(self, question: Question) -> Card:
+        if question.kind != "rule":
+            return self.tuple_card(question)
+        rule = question.detail["rule"]
+        examples = map(self.tuple_card, self._examples(rule, self.covered(rule)))
+        return RuleCard(self.rule_prompt(rule, question.detail["label"]), list(examples))
+
+    def outcome(self, log: AnswerLog) -> Outcome:
+        labelling = self.strategy.labelling(log)
+        rules, answered = labelling.rules, np.flatnonzero(labelling.tally.any(axis=1)).tolist()
+        return Outcome(
+            self.summary(labelling),
+            {**self.sheets(labelling), "rules.csv": Sheet(RULE_COLUMNS, list(self._rule_rows(labelling)))},
+            beliefs={self._problem.question(at).key: float(labelling.probability[at]) for at in answered},
+            rule_examples={
+                rule: list(map(self.tuple_card, self._examples(rule, rules.covered(at))))
+                for at, rule in enumerate(rules.text)
+                if labelling.rule_status[at] != "unasked"
+            },
+        )
+
+    def gold(self) -> Mapping[Question, int]:
+        known = self._problem.known
+        return {self._problem.question(at): int(known[at]) for at in np.flatnonzero(known >= 0).tolist()}
+
+    def _examples(self, rule: str, covered: Ints) -> list[Question]:
+        """A fair draw, the same every time."""
+        random = np.random.default_rng(crc32(rule.encode()))
+        drawn = random.choice(len(covered), min(EXAMPLES, len(covered)), replace=False)
+        return [self._problem.question(at) for at in covered[drawn].tolist()]
+
+    def _rule_rows(self, labelling: Labelling) -> Iterator[tuple[object, ...]]:
+        rules, status = labelling.rules, labelling.rule_status
+        coverage = rules.coverage.tolist()
+        order = sorted(range(len(rules)), key=lambda at: (STATUSES.index(status[at]), -coverage[at]))
+        for at in order[: len(rules) - status.count("unasked") + MOST_UNASKED]:
+            examples = "; ".join(question.key for question in self._examples(rules.text[at], rules.covered(at)))
+            precision = round(float(labelling.rule_precision[at]), 4)
+            yield rules.text[at], int(rules.label[at]), coverage[at], precision, status[at], examples

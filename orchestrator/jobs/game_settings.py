@@ -1,0 +1,39 @@
+"""The keys that [match] and [label] share. Every tick loads this, so it stays light."""
+
+from typing import Literal, Self
+
+from pydantic import Field, PositiveFloat, model_validator
+
+from orchestrator.engines.crowdgame.terms import Beta, Terms
+from orchestrator.inputs.sections import UserFile
+from orchestrator.jobs.base import JobSettings
+
+
+class GameSettings(JobSettings):
+    """The defaults are the paper's for matching."""
+
+    strategy: Literal["adaptive", "paper"] = "adaptive"
+    known: UserFile | None = None
+    rules: UserFile | None = None
+
+    # For `paper` only: see `Terms`. From a gamma of 1/3 up, a rule that is mostly wrong would lower the loss.
+    gamma: float = Field(0.001, gt=0, lt=1 / 3)
+    prior: tuple[PositiveFloat, PositiveFloat] | Literal["fitted"] | None = None
+    batch: int = Field(20, ge=1)
+    rule_share: float = Field(1 / 3, ge=0, le=1)
+
+    @property
+    def terms(self) -> Terms:
+        prior = Beta(*self.prior) if isinstance(self.prior, tuple) else self.prior
+        return Terms(self.gamma, prior, self.batch, self.rule_share)
+
+    @model_validator(mode="after")
+    def _a_rule_can_pass(self) -> Self:
+        terms = self.terms
+        if isinstance(terms.prior, Beta) and not terms.prior.mean > terms.threshold:
+            raise ValueError(
+                f"no rule could pass: with gamma = {self.gamma:g} a rule needs a precision above "
+                f"{terms.threshold:.4f}, and this prior starts it at {terms.prior.mean:.4f}. Raise gamma or the "
+                f"prior's first number, or leave prior out to get [{terms.usual_prior.passed:.1f}, 1]"
+            )
+        return self
