@@ -32,3 +32,8 @@ class Verdicts:
     probability: Floats  # the posterior
     evidence: Floats  # the log-likelihood of the item's ballots, without its prior
     next_right: Floats  # if that class is the true one, the chance that one more ballot says so
+
+
+def shares(weights: Floats | Ints) -> Floats:
+    """Weights as shares of their total along the second axis."""
+    return np.divide(weights, weights.sum(1, keepdims=True))

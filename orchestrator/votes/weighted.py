@@ -1,24 +1,125 @@
-"""Votes weighted by each worker's confusion rates."""
+"""Votes weighted by each worker's confusion rates: Dawid and Skene's EM (1979), with hard items."""
 
 import numpy as np
 
-from orchestrator.votes.ballots import Ballots, Floats, Verdicts
+from orchestrator.votes.ballots import Ballots, Floats, Ints, Verdicts, shares
+from orchestrator.votes.calibration import Calibration
+from orchestrator.votes.confusion import Confusions
+from orchestrator.votes.difficulty import LEVEL_SHARES, LEVELS, as_recorded, by_level, levelled
+from orchestrator.votes.majority import majority
+from orchestrator.votes.poll import Poll, normalised
+
+LOG_LEVEL_SHARES = np.log(LEVEL_SHARES)[:, None]
+
+# With a prior, the item's part in workers' errors is the likeliest of these. Above them, EM starts to take
+# a whole class for hard items.
+SHARED_ERRORS = np.array([0, 0.1, 0.2, 0.3])
+USUAL_SHARED_ERROR = 0.1
+SHARED_ERROR_SPREAD = 0.15
+PRIOR_STEPS = 40
+STEPS_PER_REVIEW = 8
+
+# With no prior.
+STEPS = 30
+WARM_UP_STEPS = 2  # for the rates alone, which move by no more than one unit of log-odds a step
+ORDINARY_AGREEMENT = 0.7  # an item starts out easy if more of its ballots than this name the class
+LEVEL_SORTING = 1.7
+STARTING_SHARED_ERROR = 0.04  # just enough to tell the levels apart
+STARTING_DOUBT = 1.4  # ballots, spread over the classes; a lone ballot then starts out 85% believed
+ITEMS_PER_CLASS = 10  # assumed before any is seen
+MAJORITY_PULL = 0.1  # the weight of the majority's class shares beside EM's own
+PLAIN_SHARE = 0.25
+PLAIN_STEPS = 10
+PLAIN_SMOOTHING = 0.01
 
 
 def weighted(ballots: Ballots, prior: Floats | None = None) -> Verdicts:
-    """Dawid and Skene's EM. `prior` has a row for each item; a row with a 1 in it is gold."""
-    k, workers = ballots.classes, int(ballots.worker.max(initial=0)) + 1
-    prior = np.full((ballots.items, k), 1 / k) if prior is None else prior
-    newcomer = 1 + 4 * np.eye(k)
-    confusion = np.tile(newcomer / newcomer.sum(1), (workers, 1, 1))
-    for _ in range(20):
-        said = np.log(confusion[ballots.worker, :, ballots.label])
-        evidence = np.stack([np.bincount(ballots.item, column, ballots.items) for column in said.T], axis=1)
-        probability = prior * np.exp(evidence - evidence.max(1, keepdims=True))
-        probability /= probability.sum(1, keepdims=True)
-        cell = ballots.worker * k + ballots.label
-        seen = [np.bincount(cell, column, workers * k) for column in probability[ballots.item].T]
-        counts = np.stack(seen).reshape(k, workers, k).transpose(1, 0, 2) + newcomer
-        confusion = counts / counts.sum(2, keepdims=True)
-    pooled = counts.sum(0)
-    return Verdicts(probability, evidence, np.tile(np.diag(pooled) / pooled.sum(1), (ballots.items, 1)))
+    """Weigh each ballot by how its worker treats each class, and by how hard its item seems.
+
+    `prior` has a row for each item; a row with a 1 in it is gold. It need not be calibrated, and the items
+    may have been chosen for being doubtful. The probability is then the prior as given times the evidence.
+    With no prior, the classes' shares are learned too.
+    """
+    if not len(ballots.item):
+        return majority(ballots, prior)
+    poll = Poll(ballots)
+    return _from_agreement(poll, ballots.tally()) if prior is None else _from_prior(poll, prior)
+
+
+def _from_prior(poll: Poll, prior: Floats) -> Verdicts:
+    """The prior holds the classes in place, so EM can run to its end and measure how errors are shared."""
+    confusions, calibration = Confusions(poll.workers, poll.classes), Calibration(prior)
+    rates = confusions.update(np.zeros((poll.workers, poll.classes, poll.classes)))
+    shared_error = USUAL_SHARED_ERROR
+    for step in range(1, PRIOR_STEPS + 1):
+        spread = by_level(rates, poll.activity, shared_error)
+        belief, _ = _posterior(poll, spread, calibration.log_prior)
+        rates = confusions.update(levelled(poll.counts(belief), spread))
+        calibration.update(belief.sum(1))
+        if step % STEPS_PER_REVIEW == 0:
+            shared_error = _likeliest_shared_error(poll, rates, calibration.log_prior)
+    evidence, next_right = _by_class(poll, by_level(rates, poll.activity, shared_error))
+    with np.errstate(divide="ignore"):
+        probability, _ = normalised(np.log(prior.T) + evidence)
+    return Verdicts(probability.T, evidence.T, next_right.T)
+
+
+def _likeliest_shared_error(poll: Poll, rates: Floats, log_prior: Floats) -> float:
+    fits = [_posterior(poll, by_level(rates, poll.activity, each), log_prior)[1].sum() for each in SHARED_ERRORS]
+    oddness = ((SHARED_ERRORS - USUAL_SHARED_ERROR) / SHARED_ERROR_SPREAD) ** 2 / 2
+    return float(SHARED_ERRORS[np.argmax(fits - oddness)])
+
+
+def _from_agreement(poll: Poll, tally: Ints) -> Verdicts:
+    """Only agreement says what is true, and no model of it is right, so the answer is an average.
+
+    EM starts from the majority and slowly grows too sure of its own story, so all its steps count alike.
+    A share also goes to the plain model, in which workers have nothing in common.
+    """
+    start = shares((tally + STARTING_DOUBT / poll.classes) ** 2).T
+    winners = shares(tally == tally.max(1, keepdims=True)).sum(0)
+    path, spread = _mean_of_steps(poll, _sorted_by_level(start, tally), ITEMS_PER_CLASS + MAJORITY_PULL * winners)
+    probability = ((1 - PLAIN_SHARE) * path + PLAIN_SHARE * _plain(poll, start)).T
+    evidence = np.log(np.maximum(probability / probability.mean(0), np.finfo(float).tiny))
+    return Verdicts(probability, evidence * tally.any(1, keepdims=True), _by_class(poll, spread)[1].T)
+
+
+def _sorted_by_level(belief: Floats, tally: Ints) -> Floats:
+    agreement = (tally.T + ORDINARY_AGREEMENT) / (tally.sum(1) + 1)
+    ease = LEVEL_SORTING * (agreement[:, None] - ORDINARY_AGREEMENT)
+    return belief[:, None] * shares(np.exp(ease * LEVELS[:, None] + LOG_LEVEL_SHARES))
+
+
+def _mean_of_steps(poll: Poll, start: Floats, assumed_items: Floats) -> tuple[Floats, Floats]:
+    """The mean belief by class and item, and the last rates by level."""
+    confusions, classes = Confusions(poll.workers, poll.classes), start.sum(1)
+    counts = poll.counts(start)
+    for _ in range(WARM_UP_STEPS):
+        confusions.update(counts.sum(3))
+    total = np.zeros_like(classes)
+    for _ in range(STEPS):
+        rates = confusions.update(counts.sum(3))
+        spread = as_recorded(by_level(rates, poll.activity, STARTING_SHARED_ERROR), counts)
+        belief, _ = _posterior(poll, spread, np.log(classes.sum(1) + assumed_items)[:, None])
+        counts, classes = poll.counts(belief), belief.sum(1)
+        total += classes
+    return total / total.sum(0), spread
+
+
+def _plain(poll: Poll, belief: Floats) -> Floats:
+    for _ in range(PLAIN_STEPS):
+        rates = shares(poll.counts(belief) + PLAIN_SMOOTHING)
+        belief, _ = normalised(poll.log_likelihood(rates) + np.log(belief.sum(1) + PLAIN_SMOOTHING)[:, None])
+    return belief
+
+
+def _posterior(poll: Poll, spread: Floats, log_prior: Floats) -> tuple[Floats, Floats]:
+    """The belief by class, level and item, and each item's log-likelihood."""
+    return normalised(poll.log_likelihood(spread) + (log_prior[:, None] + LOG_LEVEL_SHARES))
+
+
+def _by_class(poll: Poll, spread: Floats) -> tuple[Floats, Floats]:
+    """The evidence, and the chance that one more ballot is right, each by class and item."""
+    levels, evidence = zip(*map(normalised, poll.log_likelihood(spread) + LOG_LEVEL_SHARES), strict=True)
+    right = np.einsum("w,wzzh->zh", poll.activity, spread)
+    return np.array(evidence), np.einsum("zh,zhi->zi", right, levels)
