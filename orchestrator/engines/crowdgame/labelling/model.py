@@ -1,0 +1,99 @@
+"""The log-odds of each item, from logistic regression on its words and then on what is believed of related items.
+
+Labels are known only through noisy answers, so the true label is summed out: weak evidence teaches little, and
+the model's own guesses never come back to it as labels. An answered item is scored by a fit that left it out.
+"""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.sparse import csr_array, hstack
+from scipy.special import expit
+
+from orchestrator.engines.crowdgame.labelling.features import Features
+from orchestrator.votes.ballots import Floats, Ints
+
+FOLDS = 5
+STEPS = 40
+BASE_RATE_SPREAD = 2.0
+RESCALING_SPREAD = 0.3  # how far a part of the score is expected to be too strong or too weak
+KIN_SPREAD = 0.7
+# A few words say nearly everything. After a first fit, each word's variance is scaled by this, plus its weight's size.
+IDLE_WORD = 0.5
+
+
+class Model:
+    def __init__(self, features: Features) -> None:
+        self._features = features
+        self._fold = np.random.default_rng(0).integers(FOLDS, size=len(features.start))
+        kin = features.same_pair, features.same_entity, features.same_mention, features.same_text
+        self._kin = [Kin(shared) for shared in kin if shared.nnz]
+
+    def alone(self, evidence: Floats, offset: Floats) -> tuple[Floats, Floats]:
+        """Each item's log-odds from its own words and names, and the part of those that is due to the names."""
+        features, asked = self._features, np.flatnonzero(evidence)
+        start = features.start + offset
+        if not len(asked):
+            return start, np.zeros(len(start))
+        general = np.column_stack([np.full(len(start), BASE_RATE_SPREAD), RESCALING_SPREAD * (start - start.mean())])
+        blocks = features.wording, features.names, general
+        design = hstack([csr_array(block[asked]) for block in blocks], format="csr", dtype=float)
+        used = np.flatnonzero(np.bincount(design.indices))
+        design, ends = design[:, used], np.cumsum([block.shape[1] for block in blocks])
+        first = _fit(design, evidence[asked], start[asked], np.ones((len(asked), 1)))[:, 0]
+        scale = np.where(used < ends[0], np.sqrt(IDLE_WORD + np.abs(first)), 1)
+        kept = self._fold[asked, None] != np.arange(FOLDS)
+        weights = _fit(csr_array(design * scale), evidence[asked], start[asked], kept) * scale[:, None]
+        mean = np.bincount(used, weights.mean(axis=1), ends[-1]).astype(np.float32)
+        wording, names, rest = (block @ part for block, part in zip(blocks, np.split(mean, ends[:-1]), strict=True))
+        total, names = wording + names + rest, names.astype(float)
+        total[asked] = (design @ weights)[~kept]
+        names[asked] = (design @ (weights * ((used >= ends[0]) & (used < ends[1]))[:, None]))[~kept]
+        return start + total, names
+
+    def believe(self, evidence: Floats, offset: Floats) -> Floats:
+        """The log-odds once related items have had their say. Whether those agree or compete is learned."""
+        odds, names = self.alone(evidence, offset)
+        asked = np.flatnonzero(evidence)
+        if not len(asked):
+            return odds
+        before, after = expit(odds), expit(odds + evidence)
+        columns = [np.ones(len(odds)), RESCALING_SPREAD * (odds - odds[asked].mean()), RESCALING_SPREAD * names]
+        columns += [KIN_SPREAD * column for kin in self._kin for column in kin.signs(before, after)]
+        design = np.array(columns, np.float32).T
+        weights = _fit(csr_array(design[asked]), evidence[asked], odds[asked], np.ones((len(asked), 1)))[:, 0]
+        return np.asarray(odds + design @ weights.astype(np.float32))
+
+
+class Kin:
+    """The items that have one kind of thing in common. Sums go through that thing, so no pair of items is listed."""
+
+    def __init__(self, shared: csr_array) -> None:
+        self._shared, self._own = shared, shared.power(2).sum(axis=1)
+        self._count = self._others(np.ones(shared.shape[0]))
+
+    def signs(self, before: Floats, after: Floats) -> list[Floats]:
+        """Whether an item has any kin, whether any looks like a "yes", whether any is one, and what share are."""
+        found = self._others(after)
+        return [np.tanh(self._count) / 3, np.tanh(self._others(before)), np.tanh(found), found / (self._count + 0.1)]
+
+    def _others(self, values: Floats) -> Floats:
+        return np.asarray(self._shared @ (self._shared.T @ values) - self._own * values)
+
+
+def _fit(design: csr_array, evidence: Floats, offset: Floats, kept: Floats | Ints) -> Floats:
+    """The most probable weights under a standard normal prior, for each column of `kept`: the rows to learn from."""
+    transposed = design.T.tocsr()
+
+    def loss(flat: Floats) -> tuple[float, Floats]:
+        weights = flat.reshape(-1, kept.shape[1])
+        before = design @ weights + offset[:, None]
+        after = before + evidence[:, None]
+        likelihood = (kept * (np.logaddexp(0, after) - np.logaddexp(0, before))).sum()
+        slope = transposed @ (kept * (expit(after) - expit(before)))
+        return flat @ flat / 2 - likelihood, (weights - slope).ravel()
+
+    nothing = np.zeros(design.shape[1] * kept.shape[1])
+    options = {"maxiter": STEPS, "ftol": 1e-4, "maxcor": 5}
+    return np.asarray(minimize(loss, nothing, jac=True, method="L-BFGS-B", options=options).x).reshape(
+        -1, kept.shape[1]
+    )

@@ -1,0 +1,115 @@
+"""The user's items, with their mentions found in the text."""
+
+import re
+from html import escape
+from itertools import islice, product
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from orchestrator.errors import InputError
+from orchestrator.inputs.tables import Table, read_table
+from orchestrator.jobs.label.settings import LabelSettings
+from orchestrator.votes.ballots import Floats, Ints
+
+Span: TypeAlias = tuple[int, int]
+
+ROLES = ("subject", "object")
+MAX_ITEMS = 2_000_000
+MAX_TEXT_BYTES = 40_000  # once escaped, so that it fits on a HIT's page
+MOST_OCCURRENCES = 50  # of a name in one text, to choose among
+LEAST_SECONDS, CHARACTERS_A_SECOND = 4.0, 40  # a worker skims
+
+
+class Items:
+    """Rows with the same text and mentions are one tuple, which is paid for once. It goes by its first row's id."""
+
+    def __init__(self, settings: LabelSettings) -> None:
+        self.encoding, self._path = settings.encoding, settings.items
+        table = read_table(settings.items, encoding=self.encoding, required=[settings.id, settings.text])
+        if not 0 < len(table) <= MAX_ITEMS:
+            advice = "Split the job." if len(table) else "Add some under the header."
+            raise InputError(f"{table.path} has {len(table):,} items; from 1 to {MAX_ITEMS:,} are accepted. {advice}")
+        self.ids, texts = table.ids(settings.id), table.filled(settings.text)
+        _check_lengths(table, texts)
+        self.relation = all(map(table.has, ROLES))
+        mentions = _mentions(table, texts) if self.relation else np.zeros((len(texts), 0, 2), np.int64)
+        first: dict[str, int] = {}
+        text_codes = [first.setdefault(text, row) for row, text in enumerate(texts)]
+        content = np.column_stack([text_codes, mentions.reshape(len(texts), -1)])
+        _, rows, same = np.unique(content, axis=0, return_index=True, return_inverse=True)
+        self.first_row, self.tuple_of = np.unique(rows[same.ravel()], return_inverse=True)
+        self.texts = [texts[text_codes[row]] for row in self.first_row.tolist()]
+        self.mentions = mentions[self.first_row]  # tuples x roles x (start, end), in characters
+
+    @property
+    def seconds(self) -> Floats:
+        """The time to judge each tuple."""
+        return np.round(LEAST_SECONDS + np.array(list(map(len, self.texts))) / CHARACTERS_A_SECOND)
+
+    def names(self, index: int) -> list[str]:
+        """A tuple's subject and object, as its text has them."""
+        return [" ".join(self.texts[index][start:end].split()) for start, end in self.mentions[index].tolist()]
+
+    def read(self, path: Path, *required: str) -> Table:
+        return read_table(path, encoding=self.encoding, required=required)
+
+    def labels(self, table: Table, id_column: str = "id") -> Ints:
+        """From a table of id and label, the label of each row of the items, or -1."""
+        rows, labels = {name: row for row, name in enumerate(self.ids)}, np.full(len(self.ids), -1)
+        for line, (name, label) in enumerate(zip(table.filled(id_column), table.flags("label"), strict=True)):
+            if name not in rows:
+                raise table.problem(line, f"{name!r} is no id in {self._path.name}. Correct or remove it.")
+            if labels[rows[name]] == 1 - label:
+                raise table.problem(line, f"{name!r} has the opposite label on an earlier line. Keep one of them.")
+            labels[rows[name]] = label
+        return labels
+
+    def pooled(self, labels: Ints) -> Ints:
+        """From labels of rows, each tuple's: the commonest among its rows, or -1 where they have none or tie."""
+        balance = np.bincount(self.tuple_of, np.where(labels >= 0, 2 * labels - 1, 0))
+        return np.where(balance == 0, -1, balance > 0)
+
+
+def _check_lengths(table: Table, texts: list[str]) -> None:
+    for row, text in enumerate(texts):
+        if len(text) > MAX_TEXT_BYTES // 6 and len(escape(text).encode()) > MAX_TEXT_BYTES:
+            raise table.problem(row, f"the text takes over {MAX_TEXT_BYTES:,} bytes on a page. Shorten or split it.")
+
+
+def _mentions(table: Table, texts: list[str]) -> Ints:
+    """Where a name occurs more than once, its offset decides, or else the occurrence closest to the other name."""
+    names = zip(*map(table.filled, ROLES), strict=True)
+    starts = [table.numbers(f"{role}_start") if table.has(f"{role}_start") else [None] * len(texts) for role in ROLES]
+    mentions = np.zeros((len(texts), len(ROLES), 2), np.int64)
+    for row, (text, pair, *offsets) in enumerate(zip(texts, names, *starts, strict=True)):
+        found = [_occurrences(text, name, offset) for name, offset in zip(pair, offsets, strict=True)]
+        if not all(found):
+            at = found.index([])
+            raise table.problem(row, f"the {ROLES[at]} {pair[at]!r} is not in the text. Write it as the text has it.")
+        mentions[row] = min(product(*found), key=_separation)
+    return mentions
+
+
+def _occurrences(text: str, name: str, offset: float | None) -> list[Span]:
+    """An offset may be a little out, from trimmed space or counting from 1: the nearest occurrence is meant."""
+    if offset is not None and 0 <= offset < len(text) and text.startswith(name, int(offset)):
+        return [(int(offset), int(offset) + len(name))]
+    spans, at = [], text.find(name)
+    while at >= 0 and len(spans) < MOST_OCCURRENCES:
+        spans.append((at, at + len(name)))
+        at = text.find(name, at + len(name))
+    if not spans:
+        loosely = re.finditer(r"\s+".join(map(re.escape, name.split())), text, re.IGNORECASE)
+        spans = [match.span() for match in islice(loosely, MOST_OCCURRENCES)]
+    if offset is not None:
+        return sorted(spans, key=lambda span: abs(span[0] - offset))[:1]
+    whole_words = [(s, e) for s, e in spans if not (text[s - 1 : s].isalnum() or text[e : e + 1].isalnum())]
+    return whole_words or spans
+
+
+def _separation(spans: tuple[Span, ...]) -> tuple[bool, int]:
+    (start, end), (other_start, other_end) = spans
+    gap = max(other_start - end, start - other_end)
+    return gap < 0, gap

@@ -1,0 +1,94 @@
+"""Label rows of text, or extract a relation between the two mentions in each."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from orchestrator.engines.crowdgame.estimates import precision_and_recall
+from orchestrator.engines.crowdgame.problem import Labelling, Source
+from orchestrator.hits.cards import TextCard
+from orchestrator.jobs.base import Context
+from orchestrator.jobs.game import GameJob
+from orchestrator.jobs.label.items import ROLES, Items
+from orchestrator.jobs.label.own_rules import is_pattern
+from orchestrator.jobs.label.preparation import prepare
+from orchestrator.jobs.label.question import QuestionTemplate
+from orchestrator.jobs.label.settings import LabelSettings
+from orchestrator.questions import Question, Summary
+from orchestrator.sheets import Sheet
+from orchestrator.votes.ballots import Floats, Ints
+
+COLUMNS = ("id", "label", "probability", "source", "yes_answers", "no_answers")
+ANYONE = {"text": "the text", "subject": "X", "object": "Y"}  # in a rule's question
+
+
+class LabelJob(GameJob):
+    def __init__(self, settings: LabelSettings, context: Context) -> None:
+        self.items = items = Items(settings)
+        self._question = QuestionTemplate(settings.question, (*ROLES, "text") if items.relation else ("text",))
+        self.problem, self._decided = prepare(settings, context.cache, items, self._question.words)
+        self._shown = [settings.text, *(ROLES if items.relation else ())]
+        self._wordings = {text: at for at, text in enumerate(self.problem.wordings.text)}
+        super().__init__(self.problem, settings, context)
+
+    def covered(self, rule: str) -> Ints:
+        at = self._wordings.get(rule)
+        return np.zeros(0, np.int64) if at is None else self.problem.wordings.covers[[at]].indices
+
+    def tuple_card(self, question: Question) -> TextCard:
+        at = self.problem.index(question)
+        assert at is not None  # a campaign is bound to its items
+        text, names = self.items.texts[at], dict(zip(ROLES, self.items.names(at), strict=False))
+        marks = sorted((start, end) for start, end in self.items.mentions[at].tolist())
+        return TextCard(self._question.render(text=text, **names), text, marks)
+
+    def rule_prompt(self, rule: str, label: int) -> str:
+        if is_pattern(rule):
+            condition = f"fits the pattern {rule}, as these examples do"
+        else:
+            condition = f"has “{rule}”" + (" within a few words of X or Y" if self.items.relation else "")
+        about = " about X and Y" if self.items.relation else ""
+        return (
+            f"Think of the question “{self._question.render(**ANYONE)}” "
+            f"If a text{about} {condition}, is the answer to that nearly always “{'yes' if label else 'no'}”?"
+        )
+
+    def summary(self, labelling: Labelling) -> Summary:
+        probability = self._probability(labelling)
+        found = int((probability > 0.5).sum())
+        estimates = precision_and_recall(labelling)
+        return Summary(f"{found:,} of {len(probability):,} items labelled yes", found, estimates)
+
+    def sheets(self, labelling: Labelling) -> Mapping[str, Sheet]:
+        return {"labels.csv": Sheet(COLUMNS, list(self._rows(labelling)))}
+
+    def describe(self) -> Mapping[str, str]:
+        rows, tuples = len(self.items.ids), self.problem.size
+        return {
+            "task": "relation extraction" if self.items.relation else "yes/no labelling",
+            "items": f"{rows:,}" + (f", of which {tuples:,} are distinct" if tuples < rows else ""),
+            "columns that workers see": ", ".join(self._shown),
+            "first question": self.tuple_card(self.problem.question(0)).prompt,
+            "known labels": f"{(self._decided >= 0).sum():,}",
+            "items with a known pair": f"{np.count_nonzero(self.problem.hints):,}",
+            "your own rules": f"{self.problem.wordings.own.sum():,}",
+        }
+
+    def _probability(self, labelling: Labelling) -> Floats:
+        """For each row of the items."""
+        return np.where(self._decided >= 0, self._decided, labelling.probability[self.items.tuple_of])
+
+    def _rows(self, labelling: Labelling) -> Iterator[tuple[object, ...]]:
+        """A copy of a row that the crowd answered counts as inferred."""
+        items, probability = self.items, self._probability(labelling)
+        source = labelling.source[items.tuple_of]
+        copy = items.first_row[items.tuple_of] != np.arange(len(source))
+        source = np.select(
+            [self._decided >= 0, copy & (source == Source.CROWD)], [Source.CROWD, Source.INFERRED], source
+        )
+        names = {kind.value: kind.name.lower() for kind in Source}
+        no, yes = (labelling.tally[items.tuple_of] * ~copy[:, None]).T.tolist()
+        labels = (probability > 0.5).astype(int).tolist()
+        return zip(
+            items.ids, labels, probability.round(4).tolist(), map(names.get, source.tolist()), yes, no, strict=True
+        )

@@ -1,0 +1,88 @@
+"""The user's own candidate rules: keywords, and patterns between slashes."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import prod
+from pathlib import Path
+
+import numpy as np
+import regex
+from scipy.sparse import csr_array
+
+from orchestrator.engines.crowdgame.labelling.passages import tokens
+from orchestrator.errors import InputError
+from orchestrator.jobs.label.items import ROLES, Items
+
+MAX_RULES = 5_000
+MAX_PATTERN = 500  # characters
+MAX_REPEATS = 100_000  # the product of a pattern's least counts, which are written out in memory when it is compiled
+# A pattern may use this much processor time, plus so much for each character that it has read.
+GRACE_SECONDS, SECONDS_A_CHARACTER = 1.0, 1e-6
+
+_STAND_INS = ("\ufdd0", "\ufdd1")  # for the subject and the object; Unicode keeps these out of any text
+
+
+@dataclass(frozen=True)
+class OwnRule:
+    text: str  # as it is exported
+    label: int
+    where: str  # the file and the line
+
+
+def is_pattern(rule: str) -> bool:
+    return rule.startswith("/")
+
+
+def read_rules(items: Items, path: Path | None) -> list[OwnRule]:
+    if path is None:
+        return []
+    table = items.read(path, "rule", "label")
+    if len(table) > MAX_RULES:
+        raise InputError(f"{path} has {len(table):,} rules, and at most {MAX_RULES:,} are accepted. Keep the best.")
+    return [
+        OwnRule(text if is_pattern(text) else " ".join(tokens(text)), label, f"{path}, line {line}")
+        for text, label, line in zip(table.filled("rule"), table.flags("label"), table.lines, strict=True)
+    ]
+
+
+def pattern_covers(rule: OwnRule, items: Items) -> csr_array:
+    """One row, of the tuples in which the pattern is found. It is run once, here, so it can't hang a campaign."""
+    pattern, found = _compile(rule, items.relation), []
+    deadline = time.process_time() + GRACE_SECONDS
+    for text in _marked(items) if any(mark in pattern.pattern for mark in _STAND_INS) else items.texts:
+        now = time.process_time()
+        deadline = min(deadline, now + GRACE_SECONDS) + SECONDS_A_CHARACTER * len(text)
+        try:
+            found.append(pattern.search(text, timeout=max(deadline - now, 0)) is not None)
+        except (TimeoutError, MemoryError):
+            raise _problem(rule, "takes too long to search for. Avoid a repeat inside or next to another.") from None
+    return csr_array(np.array([found]))
+
+
+def _compile(rule: OwnRule, relation: bool) -> regex.Pattern:
+    source = rule.text[1:-1]
+    if not source or not rule.text.endswith("/"):
+        raise _problem(rule, "needs a slash at both ends, and a regular expression between them.")
+    counts = regex.findall(r"\{\s*(\d[\d\s]*)", source)
+    if len(source) > MAX_PATTERN or prod(max(1, int("".join(count.split()))) for count in counts) > MAX_REPEATS:
+        raise _problem(rule, f"is too large. Keep it under {MAX_PATTERN} characters, and its repeat counts small.")
+    for role, mark in zip(ROLES, _STAND_INS, strict=True):
+        source, uses = regex.subn(rf"\{{\{{\s*{role}\s*\}}\}}|\{{{role}\}}", mark, source)
+        if uses and not relation:
+            raise _problem(rule, f"names the {role}, but the items have no subject and object columns.")
+    try:
+        return regex.compile(source, regex.IGNORECASE | regex.DOTALL)
+    except (regex.error, RecursionError, ValueError, KeyError) as error:
+        raise _problem(rule, f"is not a valid regular expression: {error}.") from None
+
+
+def _marked(items: Items) -> Iterator[str]:
+    """Each text, with a stand-in for each of its two mentions."""
+    for text, spans in zip(items.texts, items.mentions, strict=True):
+        ((start, end), mark), ((later, last), later_mark) = sorted(zip(spans.tolist(), _STAND_INS, strict=True))
+        yield f"{text[:start]}{mark}{text[end:later]}{later_mark}{text[max(end, last) :]}"
+
+
+def _problem(rule: OwnRule, message: str) -> InputError:
+    return InputError(f"{rule.where}: the pattern {rule.text[:80]} {message}")

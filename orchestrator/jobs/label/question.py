@@ -1,0 +1,43 @@
+"""The user's `question`: a template with room for the item's own words, and for nothing else."""
+
+import re
+from collections.abc import Collection
+
+from jinja2 import StrictUndefined, TemplateSyntaxError, nodes
+from jinja2.sandbox import SandboxedEnvironment
+
+from orchestrator.errors import InputError
+
+FILTERS = ("capitalize", "lower", "title", "trim", "upper")
+_ALLOWED = nodes.Output, nodes.TemplateData, nodes.Name, nodes.Filter
+_HALF_BRACED = re.compile(r"\{\s*(subject|object|text)\s*\}")
+
+
+class QuestionTemplate:
+    """With no statements, calls or operators, it can neither fail nor run long on any item."""
+
+    def __init__(self, source: str, names: Collection[str]) -> None:
+        environment = SandboxedEnvironment(undefined=StrictUndefined)  # the result is plain text; pages escape it
+        try:
+            tree = environment.parse(source)
+        except (TemplateSyntaxError, RecursionError) as error:
+            raise _problem(f"is not a valid template ({error}). Check its braces.") from None
+        for node in tree.find_all(nodes.Node):
+            if not isinstance(node, _ALLOWED) or (isinstance(node, nodes.Filter) and node.name not in FILTERS):
+                raise _problem(f"may hold only names, as in {{{{ subject }}}}, and the filters {', '.join(FILTERS)}.")
+            if isinstance(node, nodes.Name) and node.name not in names:
+                advice = "" if "subject" in names else " For subject and object, the items need both of those columns."
+                raise _problem(f"uses {node.name!r}, but it can use only {', '.join(names)}.{advice}")
+        self.words = " ".join(node.data for node in tree.find_all(nodes.TemplateData))
+        if found := _HALF_BRACED.search(self.words):
+            raise _problem(f"has {found[0]}, which workers would see as it is. Write {{{{ {found[1]} }}}}.")
+        if not self.words.strip():
+            raise _problem("asks nothing. Write a yes/no question.")
+        self._template = environment.from_string(tree)
+
+    def render(self, **values: str) -> str:
+        return self._template.render(values)
+
+
+def _problem(message: str) -> InputError:
+    return InputError(f"[label] question {message}")

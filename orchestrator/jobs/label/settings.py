@@ -1,0 +1,36 @@
+"""The campaign file's [label] table."""
+
+from dataclasses import replace
+
+from pydantic import Field
+
+from orchestrator.engines.crowdgame.terms import Terms
+from orchestrator.inputs.sections import UserFile
+from orchestrator.jobs.base import Context, Job
+from orchestrator.jobs.game_settings import GameSettings
+
+FIRST_CHECKS = 100
+
+
+class LabelSettings(GameSettings):
+    items: UserFile
+    question: str = Field(min_length=1, max_length=1_000)
+    id: str = "id"
+    text: str = "text"
+
+    # The paper's settings for relation extraction. Its share is raised by the first checks, which it had for free.
+    gamma: float = Field(0.1, gt=0, lt=1 / 3)
+    rule_share: float = Field(0.2, ge=0, le=1)
+
+    @property
+    def title(self) -> str:
+        return "Read a short text and answer yes or no"
+
+    @property
+    def terms(self) -> Terms:
+        return replace(super().terms, first_checks=FIRST_CHECKS)
+
+    def load(self, context: Context) -> Job:
+        from orchestrator.jobs.label.job import LabelJob
+
+        return LabelJob(self, context)
