@@ -111,7 +111,10 @@ class Driver:
             binding.amend(desk)
         if books.state != "finished":
             Tick(desk, self.marketplace).run()
-        elif books.snapshot_is_stale:
+            return
+        if books.ledger.totals().reserved:  # for something that was left to a person, who may since have decided
+            self.marketplace.funding.pay()
+        if books.snapshot_is_stale:
             books.take_snapshot(desk.job.outcome(books.answers.log()).summary)
 
     def _report(self, error: Exception) -> None:

@@ -16,8 +16,6 @@ class Funding(ABC):
     out, and may be killed at any instant.
     """
 
-    pool: str | None = None  # set by a recruiter, whose HITs are only for the workers that it admits
-
     def __init__(self, books: Books) -> None:
         self.books = books
 
@@ -48,6 +46,10 @@ class Funding(ABC):
     def recruit(self) -> None:  # noqa: B027
         """Bring in as many workers as the open HITs need. Called at the end of every tick."""
 
+    def pool(self) -> str | None:
+        """Named by a recruiter, whose HITs are only for the workers that it admits."""
+        return None
+
     def requirements(self) -> tuple[Requirement, ...]:
         """The qualifications that every HIT demands."""
         return ()
@@ -57,8 +59,12 @@ class Funding(ABC):
         """Keep a worker from this campaign, or let them back."""
 
     def wind_up(self) -> bool:
-        """No HIT is live and none will follow. True once this payer can charge nothing more."""
-        return True
+        """No HIT is live and none will follow. True once there is nothing to wait for from this payer."""
+        return not self.books.ledger.payments("due", "sent")
+
+    def preflight(self) -> tuple[dict[str, str], list[str]]:
+        """Facts and warnings for `check`, at no cost. Raises whatever would keep the campaign from running."""
+        return {}, []
 
     @abstractmethod
     def audit(self) -> list[str]:

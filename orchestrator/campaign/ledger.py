@@ -79,16 +79,19 @@ class Ledger:
             self._store.run("INSERT INTO payments VALUES (?, ?, ?, ?, ?, ?, ?)", *astuple(payment))
 
     def mark(self, payment: Payment, state: PaymentState) -> None:
-        """Use `paid` only once the marketplace has confirmed it."""
+        """Use `paid` only once the marketplace has confirmed it. The fee is written too, as it may be revised."""
         with self._change():
-            self._store.run("UPDATE payments SET state = ? WHERE ref = ?", state, payment.ref)
+            self._store.run("UPDATE payments SET state = ?, fee = ? WHERE ref = ?", state, payment.fee, payment.ref)
 
     def payments(self, *states: PaymentState) -> list[Payment]:
-        rows = self._store.run(
-            "SELECT ref, assignment_id, worker, kind, amount, fee, state FROM payments "
-            f"WHERE state IN ({', '.join('?' * len(states))}) ORDER BY rowid",
-            *states,
-        )
+        return self._where(f"state IN ({', '.join('?' * len(states))})", *states)
+
+    def payment(self, ref: str) -> Payment | None:
+        return next(iter(self._where("ref = ?", ref)), None)
+
+    def _where(self, condition: str, *params: object) -> list[Payment]:
+        columns = "ref, assignment_id, worker, kind, amount, fee, state"
+        rows = self._store.run(f"SELECT {columns} FROM payments WHERE {condition} ORDER BY rowid", *params)
         return [Payment(*row) for row in rows]
 
     @contextmanager

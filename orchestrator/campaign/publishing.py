@@ -111,7 +111,8 @@ class Publisher:
             seconds_allowed=max(settings.pay.seconds_allowed, 600 * ceil(hit.expected_seconds / 200)),
             requirements=(*self._funding.requirements(), *self._screening()),
         )
-        extensions = Extensions(tuple(hit.fields), ceil(hit.expected_seconds), self._allowance(hit), self._funding.pool)
+        pool = self._funding.pool()
+        extensions = Extensions(tuple(hit.fields), ceil(hit.expected_seconds), self._allowance(hit), pool)
         page, annotation = self._board.page(hit), self._board.annotation(hit)
         hit_id = self._gateway.publish(
             NewHit(hit_type, page, hit.slots, self._lifetime, hit.token, annotation, extensions)

@@ -112,6 +112,34 @@ CREATE TABLE workers (
     barred INTEGER NOT NULL DEFAULT 0  -- as the marketplace has it
 );
 
+-- Prolific's side of the work. prolific/studies.py and prolific/submissions.py explain the columns.
+
+CREATE TABLE studies (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL DEFAULT '',
+    state TEXT NOT NULL DEFAULT 'current' CHECK (state IN ('current', 'stopped', 'settled')),
+    code TEXT NOT NULL,
+    minutes INTEGER NOT NULL,
+    reward INTEGER NOT NULL,
+    fee INTEGER NOT NULL,
+    places INTEGER NOT NULL DEFAULT 0,
+    taken INTEGER NOT NULL DEFAULT 0,
+    paused INTEGER NOT NULL DEFAULT 0
+);
+
+CREATE TABLE submissions (
+    id TEXT PRIMARY KEY,
+    study INTEGER NOT NULL REFERENCES studies,
+    worker TEXT NOT NULL,
+    status TEXT NOT NULL,
+    stage TEXT NOT NULL CHECK (stage IN ('watched', 'undecided', 'settled')),
+    work TEXT CHECK (work IN ('answers', 'no work', 'nothing')),
+    assignment_id TEXT NOT NULL UNIQUE,
+    asked_to_return INTEGER NOT NULL
+);
+CREATE INDEX submissions_by_stage ON submissions (stage, study);
+CREATE INDEX submissions_by_status ON submissions (study, status);
+
 -- The record.
 
 CREATE TABLE snapshots (

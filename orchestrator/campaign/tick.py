@@ -95,7 +95,7 @@ class Tick:
         if books.board.live():
             return
         self._pay(final=True)
-        if not self._funding.wind_up() or books.ledger.payments("due", "sent"):
+        if not self._funding.wind_up():
             return
         summary = self._desk.job.outcome(books.answers.log()).summary if summarise and books.snapshot_is_stale else None
         totals, money = books.ledger.totals(), self._desk.settings.money

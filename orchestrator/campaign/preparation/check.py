@@ -148,6 +148,9 @@ class _Check:
         with table.connect(self._desk) as marketplace:
             needs = "; real money, so starting needs --live" if table.real_money else ""
             self._found.facts["marketplace"] = f"{table.kind}, at {marketplace.endpoint}{needs}"
+            facts, warnings = marketplace.funding.preflight()
+            self._found.facts |= facts
+            self._found.warnings += warnings
 
     def _earlier_start(self) -> None:
         """A change that a started campaign would refuse. A dry run can simply be restarted."""
