@@ -28,6 +28,7 @@ from orchestrator.reports.status import Status
 
 if TYPE_CHECKING:
     from orchestrator.campaign.preparation.check import Findings
+    from orchestrator.campaign.prolific.rehearsal import Rehearsed
     from orchestrator.reports.forecast import Forecast
 
 LOCK_WAIT = 120  # seconds that a command typed by a person waits for a tick to end
@@ -89,6 +90,16 @@ class Campaign:
         if out:
             write_forecast(Path(out), forecast)
         return forecast
+
+    def rehearse(self, *, drop_out: float = 0.1, progress: Callable[[Status], None] = _silent) -> Rehearsed:
+        """Run it as a Prolific campaign, on a stand-in and in a state folder of its own. Nothing leaves this machine.
+
+        `drop_out` is the share of participants who leave their HIT undone.
+        """
+        from orchestrator.campaign.prolific.rehearsal import rehearse
+
+        self._reload()
+        return rehearse(self, drop_out, progress)
 
     # Driving
 

@@ -1,4 +1,4 @@
-"""run, tick, pause, resume and stop."""
+"""rehearse, run, tick, pause, resume and stop."""
 
 from __future__ import annotations
 
@@ -18,6 +18,33 @@ if TYPE_CHECKING:
     from orchestrator import Campaign, Status
 
 live_option = click.option("--live", is_flag=True, help="Start a campaign that costs real money. Needed once.")
+
+
+@click.command()
+@takes_campaign
+@click.option(
+    "--drop-out",
+    type=click.FloatRange(0, 0.9),
+    default=0.1,
+    show_default=True,
+    help="The share of participants who leave their HIT undone.",
+)
+def rehearse(campaign: Campaign, drop_out: float) -> None:
+    """Run a campaign on a stand-in for Prolific, which has no sandbox. It is free, and needs no account."""
+    with _progress() as progress:
+        result = campaign.rehearse(drop_out=drop_out, progress=progress)
+    click.echo(result.status)
+    statuses = ", ".join(f"{count:,} {status.lower()}" for status, count in result.submissions.items())
+    rows = {
+        "Prolific": f"{statuses or 'no submissions'}; {result.no_work:,} found no work",
+        "Paid time": f"{result.time_on_questions:.0%} went on real questions",
+        "Audit": "\n".join(result.differences) or "the ledger and the stand-in agree to the cent",
+        "Files": os.path.relpath(result.files[0].parent) + os.sep,
+    }
+    for name, text in rows.items():
+        click.echo(f"  {name:<11}{text}")
+    if result.differences or result.status.state != "finished":
+        raise OrchestratorError("The rehearsal did not end well, and a live campaign might not either.")
 
 
 @click.command()

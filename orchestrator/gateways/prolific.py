@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 from pydantic import TypeAdapter, ValidationError
 
-from orchestrator.errors import OrchestratorError, TryAgain
-from orchestrator.gateways.prolific_client import Client, Declined, Query, Unreachable, attempts
+from orchestrator.errors import OrchestratorError
+from orchestrator.gateways.prolific_client import Client, Declined, Query, retrying
 from orchestrator.gateways.prolific_records import (
     Balance,
     BonusQuote,
@@ -57,7 +57,7 @@ class ProlificGateway:
 
     def project(self, workspace: str, title: str) -> str:
         """The id of the project with this title, made if need be."""
-        return self._ensure(
+        return _ensure(
             lambda: next((each for each in self.projects(workspace) if each.name == title), None),
             lambda: _read(Named, self.client.once("POST", f"/workspaces/{workspace}/projects/", {"title": title})),
         ).id
@@ -80,7 +80,7 @@ class ProlificGateway:
     def group(self, workspace: str, name: str) -> str:
         """The id of the participant group with this name, made if need be."""
         path, where = "/participant-groups/", {"workspace_id": workspace}
-        return self._ensure(
+        return _ensure(
             lambda: next((each for each in self._list(Named, path, where) if each.name == name), None),
             lambda: _read(Named, self.client.once("POST", path, {**where, "name": name})),
         ).id
@@ -95,7 +95,7 @@ class ProlificGateway:
 
     def draft(self, new: NewStudy) -> str:
         """The id of the study with this internal name, made as a draft if need be."""
-        return self._ensure(
+        return _ensure(
             lambda: next((old for old in self.studies(new.project) if old.internal_name == new.internal_name), None),
             lambda: _read(RemoteStudy, self.client.once("POST", "/studies/", _study_body(new))),
         ).id
@@ -154,7 +154,12 @@ class ProlificGateway:
             self.client.call("POST", "/submissions/bulk-approve/", body)
 
     def request_return(self, submission: str, reason: str) -> None:
-        self.client.once("POST", f"/submissions/{submission}/request-return/", {"request_return_reasons": [reason]})
+        """The participant gets a message, so it is not sent twice."""
+        path, body = f"/submissions/{submission}/request-return/", {"request_return_reasons": [reason]}
+        _ensure(
+            lambda: self._get(Submission, f"/submissions/{submission}/").return_requested,
+            lambda: self.client.once("POST", path, body),
+        )
 
     def quote_bonuses(self, study: str, bonuses: Mapping[str, Cents]) -> BonusQuote:
         """This moves no money. It is the one request in dollars or pounds, so the reply is checked in cents."""
@@ -179,31 +184,22 @@ class ProlificGateway:
             return now if done(now := self.study(study)) else None
 
         try:
-            return self._ensure(
-                look, lambda: _read(RemoteStudy, self.client.once(method, f"/studies/{study}/{path}", body))
-            )
+            return _ensure(look, lambda: _read(RemoteStudy, self.client.once(method, f"/studies/{study}/{path}", body)))
         except Declined:
             if moved_on := look():  # it filled up, say, between our look and our call
                 return moved_on
             raise
-
-    def _ensure(self, look: Callable[[], Record | None], send: Callable[[], Record]) -> Record:
-        """Send only what a look shows to be missing, and look again after any doubt."""
-        for last in attempts():
-            if found := look():
-                return found
-            try:
-                return send()
-            except TryAgain as error:
-                if last or isinstance(error, Unreachable):
-                    raise
-        raise AssertionError("the last attempt returns or raises")
 
     def _get(self, record: type[Record], path: str) -> Record:
         return _read(record, self.client.call("GET", path))
 
     def _list(self, record: type[Record], path: str, query: Query, *, numbered: bool = False) -> list[Record]:
         return [_read(record, raw) for raw in chain.from_iterable(self.client.pages(path, query, numbered=numbered))]
+
+
+def _ensure(look: Callable[[], Record | None], send: Callable[[], Record]) -> Record:
+    """Send only what a look shows to be missing, and look again after any doubt."""
+    return retrying(lambda: look() or send())
 
 
 def _read(record: type[Record], reply: object) -> Record:

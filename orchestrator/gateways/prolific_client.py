@@ -1,11 +1,12 @@
 """One HTTP call to Prolific's API: the token, back-off, paging, the server's clock, and errors in our words."""
 
-import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from functools import cache
 from itertools import count
-from typing import Any
+from time import sleep, time
+from typing import Any, TypeVar
 
 import httpx
 
@@ -13,13 +14,14 @@ from orchestrator.errors import InputError, OrchestratorError, TryAgain
 
 ATTEMPTS = 8
 FIRST_PAUSE = 0.05  # seconds; it doubles, to about six seconds in all
-UNREACHABLE_ATTEMPTS = 3  # a server that is down is left to the next tick
+UNREACHABLE_ATTEMPTS = 3
 TIMEOUT = httpx.Timeout(60, connect=10)
 PAGE_SIZE = 100
 LONGEST_QUOTE = 300  # characters of an error's body
 UNDECIDED = {408, 409}  # unlike the other 4xx, these do not say that nothing was done
 
 Query = Mapping[str, str | int]
+Result = TypeVar("Result")
 
 
 class Declined(OrchestratorError):
@@ -35,14 +37,29 @@ class InDoubt(TryAgain):
 
 
 class Unreachable(TryAgain):
-    pass
+    """No connection was made."""
 
 
-def attempts() -> Iterator[bool]:
-    """Pauses ever longer between turns, and yields True for the last."""
-    for attempt in range(1, ATTEMPTS + 1):
-        yield attempt == ATTEMPTS
-        time.sleep(FIRST_PAUSE * 2 ** (attempt - 1))
+class GaveUp(TryAgain):
+    """The fault outlasted our patience, and is left to the next tick."""
+
+
+def retrying(action: Callable[[], Result]) -> Result:
+    """Repeat the action through passing faults, with ever longer pauses."""
+    attempt = 1
+    while True:
+        try:
+            return action()
+        except GaveUp:
+            raise
+        except TryAgain as error:
+            if attempt >= (UNREACHABLE_ATTEMPTS if isinstance(error, Unreachable) else ATTEMPTS):
+                raise GaveUp(f"{error} Nothing is lost: the next tick carries on.") from None
+        sleep(FIRST_PAUSE * 2 ** (attempt - 1))
+        attempt += 1
+
+
+certificates = cache(httpx.create_ssl_context)  # loading them takes longer than most calls
 
 
 class Client:
@@ -52,10 +69,12 @@ class Client:
         self.url, self._token = url, token.strip()
         if not (self._token.isascii() and self._token.isprintable() and self._token):
             raise InputError("Prolific's API token has characters that no token has. Copy it again.")
-        secure = url.startswith("https:")  # plain HTTP is on loopback, and needs no proxy or certificates
-        headers = {"Authorization": f"Token {self._token}"}
         self._http = httpx.Client(
-            base_url=f"{url}/api/v1", headers=headers, timeout=TIMEOUT, trust_env=secure, verify=secure
+            base_url=f"{url}/api/v1",
+            headers={"Authorization": f"Token {self._token}"},
+            timeout=TIMEOUT,
+            verify=certificates(),
+            trust_env=url.startswith("https:"),  # a proxy could read the token in plain HTTP
         )
         self._clock: float | None = None
 
@@ -64,7 +83,7 @@ class Client:
 
     def now(self) -> float:
         """The time of Prolific's latest reply."""
-        return time.time() if self._clock is None else self._clock
+        return time() if self._clock is None else self._clock
 
     def once(self, method: str, path: str, body: object = None, query: Query | None = None) -> Any:
         """Send the request exactly one time."""
@@ -88,12 +107,7 @@ class Client:
 
     def call(self, method: str, path: str, body: object = None, query: Query | None = None) -> Any:
         """For a request that is safe to repeat."""
-        for attempt, last in enumerate(attempts(), 1):
-            try:
-                return self.once(method, path, body, query)
-            except TryAgain as error:
-                if last or (isinstance(error, Unreachable) and attempt >= UNREACHABLE_ATTEMPTS):
-                    raise
+        return retrying(lambda: self.once(method, path, body, query))
 
     def pages(self, path: str, query: Query, *, numbered: bool = False) -> Iterator[list[Any]]:
         """The pages of a list. The specification omits the links, so a `numbered` list does without them."""
