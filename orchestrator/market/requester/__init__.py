@@ -1,0 +1,1 @@
+"""MTurk's requester API."""

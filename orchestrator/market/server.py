@@ -1,0 +1,96 @@
+"""Serving an app over HTTP, in the foreground or in a thread."""
+
+import asyncio
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from orchestrator.errors import OrchestratorError
+
+LOOPBACK = "127.0.0.1"
+BACKLOG = 2048
+KEEP_ALIVE_SECONDS = 130  # longer than a proxy keeps an idle connection, so that it is the one to hang up
+SHUTDOWN_SECONDS = 5
+
+
+def listen(host: str = LOOPBACK, port: int = 0) -> socket.socket:
+    """A socket that already queues connections, so callers need not wait for the server to start."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=BACKLOG)
+    except OSError as error:
+        raise OrchestratorError(
+            f"The market can't listen on {host}, port {port}: {error.strerror}. Choose another --host or --port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _config(app: ASGIApp) -> uvicorn.Config:
+    """There is no access log, because addresses hold secrets."""
+    return uvicorn.Config(
+        app,
+        interface="asgi3",
+        http="httptools",
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        date_header=False,  # the requester API sends the market's own time
+        backlog=BACKLOG,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+    )
+
+
+def serve(app: ASGIApp, listener: socket.socket) -> None:
+    """Until the process is interrupted or terminated."""
+    asyncio.run(uvicorn.Server(_config(app)).serve([listener]))
+
+
+class _PromptServer(uvicorn.Server):
+    """Stops when told to. Uvicorn's own way, which polls and then waits, takes a fifth of a second."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        super().__init__(_config(app))
+        self.stopping = asyncio.Event()
+
+    async def main_loop(self) -> None:
+        await self.stopping.wait()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        for server in self.servers:
+            server.close()
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+        await asyncio.sleep(0)
+
+
+@contextmanager
+def serving(app: ASGIApp) -> Iterator[str]:
+    """Serve from a thread, on a free loopback port. Gives the URL."""
+    server, loop = _PromptServer(app), asyncio.new_event_loop()
+
+    def run() -> None:
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:
+            runner.run(server.serve([listener]))
+
+    with listen() as listener:
+        url, thread = url_of(listener), threading.Thread(target=run, name="market", daemon=True)
+        thread.start()
+        try:
+            yield url
+        finally:
+            loop.call_soon_threadsafe(server.stopping.set)
+            thread.join()

@@ -1,0 +1,72 @@
+"""The visits that a recruiter's workers pay, each good for one HIT."""
+
+from orchestrator.market.admission import Visit
+from orchestrator.market.assignments import Assignments
+from orchestrator.market.offers import Offers
+from orchestrator.market.refusals import RequestError, TurnedAway
+from orchestrator.market.store import Row, Store
+from orchestrator.market.workers import Workers, new_token
+
+# `status` is Waiting (at the consent page), NoWork, Held, Submitted, or Released (given up, or out of time).
+VISITS = """
+    SELECT * FROM (
+        SELECT visits.*, hit_id, CASE
+            WHEN submitted_at THEN 'Submitted'
+            WHEN work.id NOTNULL THEN IIF(live, 'Held', 'Released')
+            ELSE coalesce(outcome, 'Waiting') END AS status
+        FROM visits LEFT JOIN (
+            SELECT id, live, submitted_at, (SELECT id FROM hits WHERE number = hit) AS hit_id FROM assignments
+        ) AS work ON work.id = assignment_id)
+"""
+
+
+class Visits:
+    def __init__(self, store: Store, workers: Workers, offers: Offers, assignments: Assignments) -> None:
+        self._store, self._workers, self._offers, self._assignments = store, workers, offers, assignments
+
+    def record(self, visit: Visit) -> str:
+        """The secret in the address of the visit's page, which is the same for every arrival of it."""
+        if known := self._find(visit.pool, visit.id):
+            if known["worker"] != visit.worker:
+                raise TurnedAway("This link belongs to somebody else.")
+            return str(known["token"])
+        token = new_token()
+        self._workers.enrol(visit.worker, visit.worker)
+        self._store.insert("visits", **vars(visit), token=token, arrived_at=self._store.now)
+        return token
+
+    def with_token(self, token: str) -> Row:
+        if visit := self._store.row(f"{VISITS} WHERE token = ?", token):
+            return visit
+        raise TurnedAway("This link is not valid.", 404)
+
+    def serve(self, visit: Row, worker: Row) -> Row:
+        """Give a waiting visit its HIT, or record that there is none. Either is final."""
+        if visit["status"] != "Waiting":
+            return visit
+        if visit["deadline"] <= self._store.now:
+            self._close(visit, None, "Released")
+        elif hit := self._offers.next_in_pool(worker, visit["pool"]):
+            self._close(visit, self._assignments.start(hit, worker["id"], visit["deadline"]), None)
+        else:
+            self._close(visit, None, "NoWork")
+        return self.with_token(visit["token"])
+
+    def release(self, pool: str, visit_id: str) -> Row:
+        """Free the visit's HIT, unless it was submitted. Gives the visit as it then stands."""
+        if not (visit := self._find(pool, visit_id)):
+            raise RequestError("VisitDoesNotExist", f"Visit {visit_id} does not exist.")
+        if visit["status"] == "Waiting":
+            self._close(visit, None, "Released")
+        elif assignment := self._assignments.find(visit["assignment_id"]):
+            self._assignments.give_back(assignment)
+        return self.with_token(visit["token"])
+
+    def _find(self, pool: str, visit_id: str) -> Row | None:
+        return self._store.row(f"{VISITS} WHERE pool = ? AND id = ?", pool, visit_id)
+
+    def _close(self, visit: Row, assignment_id: str | None, outcome: str | None) -> None:
+        self._store.run(
+            "UPDATE visits SET assignment_id = ?, outcome = ? WHERE token = ?",
+            *(assignment_id, outcome, visit["token"]),
+        )

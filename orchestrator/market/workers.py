@@ -1,0 +1,100 @@
+"""Who may work here: personal links, the open link, and consent."""
+
+import secrets
+from hashlib import sha256
+
+from orchestrator.errors import InputError
+from orchestrator.market.store import Row, Store
+
+MAX_NAME = 200  # characters
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(24)
+
+
+class Workers:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def find(self, worker: str) -> Row | None:
+        return self._store.row("SELECT * FROM workers WHERE id = ?", worker)
+
+    def with_token(self, token: str) -> Row | None:
+        return self._store.row("SELECT * FROM workers WHERE token = ?", token)
+
+    def everyone(self) -> list[Row]:
+        return self._store.rows(
+            "SELECT *, (SELECT count(submitted_at) FROM assignments WHERE worker = workers.id) AS submitted "
+            "FROM workers ORDER BY name, id"
+        )
+
+    def named(self, name: str) -> Row | None:
+        """The worker with this id, or the only one with this name in any letter case."""
+        wanted = _tidy(name).casefold()
+        found = [
+            worker
+            for worker in self._store.rows("SELECT * FROM workers")
+            if wanted in (worker["id"].casefold(), worker["name"].casefold())
+        ]
+        if len(found) > 1:
+            ids = ", ".join(worker["id"] for worker in found)
+            raise InputError(f"Several workers are called {name}. Give one of their ids instead: {ids}.")
+        return found[0] if found else None
+
+    def enrol(self, worker: str, name: str) -> Row:
+        """The worker with this id, who is added, with no link, if they are new."""
+        self._store.run("INSERT OR IGNORE INTO workers (id, name) VALUES (?, ?)", worker, name)
+        return self._store.rows("SELECT * FROM workers WHERE id = ?", worker)[0]
+
+    def add(self, name: str) -> Row:
+        if not 0 < len(_tidy(name)) <= MAX_NAME:
+            raise InputError(f"A worker's name needs 1 to {MAX_NAME} characters.")
+        return self.enrol("A" + self._store.make_id(new_token())[1:14], _tidy(name))
+
+    def invite(self, worker: Row, locale: str | None = None) -> str:
+        """The token of the worker's link. It stays the same until it is revoked."""
+        token: str = worker["token"] or new_token()
+        self._store.update("workers", worker, token=token, locale=locale or worker["locale"])
+        return token
+
+    def revoke(self, worker: Row) -> None:
+        """Their link and their signed-in browsers stop working. What they earned is still owed."""
+        self._store.update("workers", worker, token=None)
+        self._store.run("UPDATE assignments SET status = 'Returned' WHERE worker = ? AND status = 'Held'", worker["id"])
+
+    def is_blocked(self, worker: Row) -> bool:
+        return bool(self._store.row("SELECT 1 FROM blocks WHERE worker = ?", worker["id"]))
+
+    # The open link, by which anybody can sign up
+
+    def open_link(self) -> str:
+        token: str = self._store.get("open_token") or new_token()
+        self._store.set("open_token", token)
+        return token
+
+    def close_link(self) -> None:
+        self._store.set("open_token", None)
+
+    def is_open_link(self, token: str) -> bool:
+        current = self._store.get("open_token")
+        return bool(current) and secrets.compare_digest(current.encode(), token.encode())
+
+    # Consent
+
+    def consent_needed(self, worker: Row) -> str | None:
+        """The text that the worker has yet to agree to. A changed text must be agreed to again."""
+        text: str | None = self._store.get("consent")
+        return text if text and worker["consent"] != _digest(text) else None
+
+    def record_consent(self, worker: Row) -> None:
+        if text := self.consent_needed(worker):
+            self._store.update("workers", worker, consent=_digest(text), consented_at=self._store.now)
+
+
+def _tidy(name: str) -> str:
+    return " ".join(name.split())
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode()).hexdigest()

@@ -1,0 +1,112 @@
+"""The real market, served from a thread of this process, on a clock that moves only when told to."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from starlette.types import ASGIApp
+
+from orchestrator.market.admission import Admission
+from orchestrator.market.app import create_app
+from orchestrator.market.core import Market
+from orchestrator.market.server import serving
+from orchestrator.money import Cents, Fees
+
+
+@dataclass(frozen=True)
+class OpenHit:
+    id: str
+    free: int  # slots
+    page: str
+
+
+class EmbeddedMarket:
+    """A context manager. All its state is in `folder`, and a killed process loses nothing acknowledged.
+
+    `wrap` puts something in front of the app, such as a source of faults. `core` is the market itself.
+    """
+
+    url: str
+    key_id: str
+    secret: str
+
+    def __init__(
+        self,
+        folder: Path,
+        fees: Fees,
+        wrap: Callable[[ASGIApp], ASGIApp] | None = None,
+        admission: Admission | None = None,
+    ) -> None:
+        self._folder, self._fees, self._wrap, self._admission = folder, fees, wrap, admission
+        self._ahead = 0.0
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            self.core = Market(self._folder, self._fees, durable=False)
+            stack.callback(self.core.close)
+            self._store = store = self.core.store
+            with store.transaction():
+                self.key_id, self.secret = self.core.keys()
+                if store.get("clock") is None:
+                    store.set("clock", int(time.time()))
+                    store.set("id_salt", b"simulated")  # so that a seed gives the same ids on every run
+            store.clock = lambda: store.get("clock") + self._ahead
+            app = create_app(self.core, admission=self._admission)
+            self.url = stack.enter_context(serving(self._wrap(app) if self._wrap else app))
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def now(self) -> float:
+        with self._store.transaction():
+            return self._store.now
+
+    def advance(self, seconds: float) -> None:
+        with self._store.transaction():
+            self._store.set("clock", self._store.get("clock") + seconds)
+
+    def set_balance(self, cents: Cents | None) -> None:
+        """What is available from now on, besides the money on hold. None, the default, is no limit."""
+        with self.core.transaction():
+            self.core.accounts.set_available(cents)
+
+    # For simulated workers
+
+    @contextmanager
+    def later(self, seconds: float) -> Iterator[None]:
+        """Requests inside this happen that much later, and then the clock is back where it was.
+
+        That is how workers who are simulated one after another can all have started at the same moment.
+        """
+        self._ahead = seconds
+        try:
+            yield
+        finally:
+            self._ahead = 0.0
+
+    def catch_up(self) -> None:
+        """Move the clock past every submission that was made `later`."""
+        with self._store.transaction():
+            latest = self._store.value("SELECT max(submitted_at) FROM assignments") or 0
+            self._store.set("clock", max(self._store.now, math.ceil(latest)))
+
+    def invite(self, worker: str) -> str:
+        """The personal link of the worker with this id, who is added if need be."""
+        with self.core.transaction():
+            return f"{self.url}/join/{self.core.workers.invite(self.core.workers.enrol(worker, worker))}"
+
+    def open_hits(self) -> Iterator[OpenHit]:
+        """The HTML HITs that invited workers could accept, oldest first."""
+        with self.core.transaction():
+            hits = self._store.rows("SELECT number, id, free FROM hits WHERE status = 'Assignable' AND pool = ''")
+        for hit in sorted(hits, key=lambda hit: hit["number"]):
+            with self._store.transaction():
+                page = self.core.hits.page(hit)
+            if page:
+                yield OpenHit(hit["id"], hit["free"], page)
