@@ -24,9 +24,6 @@ class Accounts:
     def __init__(self, store: Store, fees: Fees) -> None:
         self._store, self.fees = store, fees
 
-    def money(self, cents: Cents) -> Money:
-        return Money(cents, self._store.get("currency") or "USD")
-
     # The requester's side
 
     def charged(self) -> Cents:
@@ -87,16 +84,16 @@ class Accounts:
         theirs = "worker = ? AND number <= ? AND on_payroll"
         if not self._store.row(f"SELECT 1 FROM payments WHERE {theirs}", debt.worker, debt.through):
             raise InputError(f"This market has never owed anything to {debt.name} ({debt.worker}).")
-        unpaid = (f"{theirs} AND paid_at ISNULL", debt.worker, debt.through)
-        owed = self._store.value(f"SELECT sum(amount) FROM payments WHERE {unpaid[0]}", *unpaid[1:])
+        unpaid = f"{theirs} AND paid_at ISNULL"
+        owed = self._store.value(f"SELECT sum(amount) FROM payments WHERE {unpaid}", debt.worker, debt.through)
         if not owed:
             return False
         if owed != debt.amount:
             raise InputError(
-                f"{debt.name}'s line says {self.money(debt.amount)}, but {self.money(owed)} of what it "
+                f"{debt.name}'s line says {Money(debt.amount)}, but {Money(owed)} of what it "
                 "covers is unpaid. Export the payroll again, and leave its amounts as they are."
             )
-        self._store.run(f"UPDATE payments SET paid_at = ? WHERE {unpaid[0]}", self._store.now, *unpaid[1:])
+        self._store.run(f"UPDATE payments SET paid_at = ? WHERE {unpaid}", self._store.now, debt.worker, debt.through)
         return True
 
     def earnings(self, worker: str) -> dict[str, Cents]:

@@ -44,7 +44,7 @@ def satisfies(value: int | str | None, requirement: Requirement) -> bool:
         )
     else:
         listed = value in requirement["IntegerValues"]
-    return listed == (comparator in ("EqualTo", "In"))
+    return listed if comparator in ("EqualTo", "In") else not listed
 
 
 class Qualifications:

@@ -62,12 +62,15 @@ CREATE TABLE exclusion_keys (hit INTEGER REFERENCES hits, key TEXT, PRIMARY KEY 
 CREATE TABLE workers (
     id TEXT PRIMARY KEY,
     name TEXT NOT NULL,
+    name_key TEXT NOT NULL,  -- the name without regard to letter case
+    self_named INTEGER NOT NULL DEFAULT 0,  -- joined by the open link, so the name is only their claim
     token TEXT UNIQUE,  -- the secret in their link; NULL once revoked, and for a recruiter's workers
     locale TEXT,  -- such as US or US-NY
     consent TEXT,  -- a digest of the text that they agreed to
     consented_at REAL,
     last_hit INTEGER NOT NULL DEFAULT 0
 );
+CREATE INDEX workers_by_name ON workers (name_key);
 
 CREATE TABLE blocks (number INTEGER PRIMARY KEY, worker TEXT NOT NULL UNIQUE, reason TEXT NOT NULL);
 

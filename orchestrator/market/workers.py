@@ -1,7 +1,9 @@
 """Who may work here: personal links, the open link, and consent."""
 
+import re
 import secrets
 from hashlib import sha256
+from unicodedata import normalize
 
 from orchestrator.errors import InputError
 from orchestrator.market.store import Row, Store
@@ -29,14 +31,13 @@ class Workers:
             "FROM workers ORDER BY name, id"
         )
 
-    def named(self, name: str) -> Row | None:
-        """The worker with this id, or the only one with this name in any letter case."""
-        wanted = _tidy(name).casefold()
-        found = [
-            worker
-            for worker in self._store.rows("SELECT * FROM workers")
-            if wanted in (worker["id"].casefold(), worker["name"].casefold())
-        ]
+    def named(self, name: str, *, self_named: bool) -> Row | None:
+        """The worker with this id, or the only one with this name in any letter case.
+
+        Anybody can sign up under any name, so such names count only with `self_named`.
+        """
+        query = "SELECT * FROM workers WHERE id = ? OR (name_key = ? AND self_named <= ?)"
+        found = self._store.rows(query, name, _key(name), self_named)
         if len(found) > 1:
             ids = ", ".join(worker["id"] for worker in found)
             raise InputError(f"Several workers are called {name}. Give one of their ids instead: {ids}.")
@@ -44,7 +45,7 @@ class Workers:
 
     def enrol(self, worker: str, name: str) -> Row:
         """The worker with this id, who is added, with no link, if they are new."""
-        self._store.run("INSERT OR IGNORE INTO workers (id, name) VALUES (?, ?)", worker, name)
+        self._store.run("INSERT OR IGNORE INTO workers (id, name, name_key) VALUES (?, ?, ?)", worker, name, _key(name))
         return self._store.rows("SELECT * FROM workers WHERE id = ?", worker)[0]
 
     def add(self, name: str) -> Row:
@@ -52,10 +53,18 @@ class Workers:
             raise InputError(f"A worker's name needs 1 to {MAX_NAME} characters.")
         return self.enrol("A" + self._store.make_id(new_token())[1:14], _tidy(name))
 
+    def sign_up(self, name: str) -> str:
+        """The token of a newcomer who came by the open link."""
+        worker = self.add(name)
+        self._store.update("workers", worker, self_named=True)
+        return self.invite(worker)
+
     def invite(self, worker: Row, locale: str | None = None) -> str:
         """The token of the worker's link. It stays the same until it is revoked."""
+        if locale and not re.fullmatch(r"[A-Za-z]{2}(-[A-Za-z0-9]{1,3})?", locale):
+            raise InputError(f"{locale!r} is not a locale. Write an ISO 3166 code, such as US or US-NY.")
         token: str = worker["token"] or new_token()
-        self._store.update("workers", worker, token=token, locale=locale or worker["locale"])
+        self._store.update("workers", worker, token=token, locale=locale.upper() if locale else worker["locale"])
         return token
 
     def revoke(self, worker: Row) -> None:
@@ -93,7 +102,12 @@ class Workers:
 
 
 def _tidy(name: str) -> str:
-    return " ".join(name.split())
+    """Names are printed on the owner's terminal, so they keep no control characters."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", name).split())
+
+
+def _key(name: str) -> str:
+    return normalize("NFKC", _tidy(name)).casefold()
 
 
 def _digest(text: str) -> str:

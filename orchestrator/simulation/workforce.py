@@ -85,7 +85,8 @@ class Workforce:
 
     def _answer(self, worker: str, questions: Mapping[str, Question]) -> tuple[dict[str, str], float]:
         """The form's values, and the time that they take, to the millisecond."""
-        values, seconds = {}, 0.0
+        values: dict[str, str] = {}
+        seconds = 0.0
         for field, question in questions.items():
             reply = self._crowd.reply(worker, question)
             values |= forms.fill(question.kind, field, reply.value)

@@ -25,7 +25,6 @@ class AssignmentOperations(Operations):
             "LargeHitFeePercent": str(accounts.fees.large_hit_percent),
             "MinimumFee": dollars(accounts.fees.minimum),
             "TotalCharged": dollars(accounts.charged()),
-            "Currency": accounts.money(0).currency,
         }
 
     def get_assignment(self, assignment_id: Id) -> Reply:

@@ -91,7 +91,6 @@ class Call:
         common = {
             "worker": self.worker,
             "csrf": _form_token(self.worker) if self.worker else "",
-            "money": self.market.accounts.money,
             "now": self.market.store.now,
         }
         return site_page(render(template, **common, **values), status)

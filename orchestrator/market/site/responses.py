@@ -8,6 +8,8 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from orchestrator.money import Money
+
 # Without allow-same-origin a task has an origin of its own: no cookies, no storage, no reading our pages.
 SANDBOX = "allow-scripts allow-forms allow-popups"
 STATIC_TYPES = {"site.css": "text/css", "site.js": "text/javascript"}
@@ -52,7 +54,7 @@ _jinja = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_jinja.globals.update(static_url=static_url)
+_jinja.globals.update(static_url=static_url, money=Money)
 _jinja.filters.update(duration=duration, utc=lambda when: datetime.fromtimestamp(when, UTC))
 
 

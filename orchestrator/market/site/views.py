@@ -56,7 +56,7 @@ def join(call: Call) -> Response:
         return call.page("join", max_name=MAX_NAME)
     call.require_own_page()
     try:
-        return call.sign_in(redirect("/welcome"), workers.invite(workers.add(call.field("name"))))
+        return call.sign_in(redirect("/welcome"), workers.sign_up(call.field("name")))
     except InputError as error:
         raise TurnedAway(str(error), 400) from None
 
