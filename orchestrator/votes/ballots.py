@@ -1,5 +1,6 @@
 """What every voting method takes and returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,4 +37,11 @@ class Verdicts:
 
 def shares(weights: Floats | Ints) -> Floats:
     """Weights as shares of their total along the second axis."""
-    return np.divide(weights, weights.sum(1, keepdims=True))
+    parts: Floats = weights / weights.sum(1, keepdims=True)
+    return parts
+
+
+def codes(names: Sequence[str]) -> tuple[list[str], Ints]:
+    """The distinct names in the order of first use, and each entry's place among them."""
+    places = {name: place for place, name in enumerate(dict.fromkeys(names))}
+    return list(places), np.fromiter(map(places.__getitem__, names), np.int64, len(names))

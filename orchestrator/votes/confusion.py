@@ -10,11 +10,9 @@ from orchestrator.votes.ballots import Floats, shares
 
 # What is expected of a crowd before any answer. Variances are of the log-odds of being right.
 USUAL_ACCURACY = 0.85
-CROWD_SKILL_VARIANCE = 1.5
-CROWD_LEAN_VARIANCE = 0.2
-WORKER_SKILL_VARIANCE = 0.5
-WORKER_LEAN_VARIANCE = 1.0
-USUAL_WORKERS = 4  # those two count for this many workers seen
+CROWD_VARIANCES = np.array([1.5, 0.2])  # of skill and of lean, between one crowd and another
+WORKER_VARIANCES = np.array([0.5, 1.0])  # the same within a crowd
+USUAL_WORKERS = 4  # the latter count for this many workers seen
 LEAST_EDGE = 0.2  # a crowd beats chance by these log-odds, which rules out the fit with the labels swapped
 
 # Which wrong label a worker gives. Each figure is in wrong answers for each label.
@@ -33,7 +31,7 @@ class Confusions:
     def __init__(self, workers: int, classes: int) -> None:
         self._crowd = np.full(classes, logit(USUAL_ACCURACY))
         self._odds = np.tile(self._crowd, (workers, 1))
-        self._variances = np.array([WORKER_SKILL_VARIANCE, WORKER_LEAN_VARIANCE])
+        self._variances = WORKER_VARIANCES
 
     def update(self, counts: Floats) -> Floats:
         """The rates, given the counts."""
@@ -47,10 +45,10 @@ class Confusions:
         chance = expit(self._odds)
         curvature = answers * chance * (1 - chance)
         pull = right - answers * chance + curvature * self._odds
-        precision = _precision(*self._variances, classes)
+        precision = _precision(self._variances, classes)
         doubt = _Covariances(curvature, precision)
 
-        expected = _precision(CROWD_SKILL_VARIANCE, CROWD_LEAN_VARIANCE, classes)
+        expected = _precision(CROWD_VARIANCES, classes)
         self._crowd = np.linalg.solve(
             workers * precision - precision @ doubt.total @ precision + expected,
             precision @ doubt.times(pull).sum(0) + expected.sum(1) * logit(USUAL_ACCURACY),
@@ -60,15 +58,16 @@ class Confusions:
 
         scatter = (self._odds - self._crowd).T @ (self._odds - self._crowd) + doubt.total
         seen = np.array([scatter.mean(), (scatter.trace() - classes * scatter.mean()) / (classes - 1)])
-        usual = np.array([WORKER_SKILL_VARIANCE, WORKER_LEAN_VARIANCE])
-        self._variances = (seen + USUAL_WORKERS * usual) / (workers + USUAL_WORKERS)
+        self._variances = (seen + USUAL_WORKERS * WORKER_VARIANCES) / (workers + USUAL_WORKERS)
         accuracy: Floats = expit(self._odds)
         return accuracy
 
 
-def _precision(skill_variance: float, lean_variance: float, classes: int) -> Floats:
+def _precision(variances: Floats, classes: int) -> Floats:
+    skill, lean = variances
     shared = np.full((classes, classes), 1 / classes)
-    return shared / (classes * skill_variance) + (np.eye(classes) - shared) / lean_variance
+    precision: Floats = shared / (classes * skill) + (np.eye(classes) - shared) / lean
+    return precision
 
 
 class _Covariances:

@@ -16,7 +16,7 @@ class Poll:
         rank = np.argsort(np.argsort(-answers, kind="stable"))
         self.classes = ballots.classes
         self.workers = min(int(np.count_nonzero(answers)), max(MAX_RATES // self.classes**2, 1))
-        worker = np.minimum(rank, self.workers - 1)[ballots.worker]
+        self.worker = worker = np.minimum(rank, self.workers - 1)[ballots.worker]
         self.activity = np.bincount(worker) / len(worker)
         cells = (ballots.item, worker * self.classes + ballots.label)
         shape = (ballots.items, self.workers * self.classes)
