@@ -1,10 +1,10 @@
 """One boto3 call to MTurk's API: signing, retries, paging, the server's clock, and errors in our words."""
 
 import json
-import time
 from collections.abc import Iterator, Mapping
 from email.utils import parsedate_to_datetime
 from functools import cache
+from time import sleep, time
 from typing import Any
 
 import boto3
@@ -61,7 +61,7 @@ class Client:
 
     def now(self) -> float:
         """The time at the marketplace's latest reply. Our own clock may be wrong; its clock decides."""
-        return time.time() if self._clock is None else self._clock
+        return time() if self._clock is None else self._clock
 
     @property
     def key_id(self) -> str:
@@ -76,9 +76,9 @@ class Client:
             except exceptions.ClientError as error:
                 status = error.response["ResponseMetadata"].get("HTTPStatusCode", 0)
                 code = error.response.get("TurkErrorCode") or error.response["Error"].get("Code", "")
+                failure: object = f"{operation}: {error.response['Error'].get('Message') or code or status}"
                 if status < 500 and status != 429 and code not in THROTTLED:
-                    raise Refused(self._blame(error), code) from None
-                failure: Exception = error
+                    raise Refused(self._blame(failure), code) from None
             except exceptions.HTTPClientError as error:
                 failure = error
             except exceptions.ConnectionError as error:
@@ -88,7 +88,7 @@ class Client:
             except exceptions.BotoCoreError as error:
                 raise OrchestratorError(self._blame(error)) from None
             if attempt < ATTEMPTS:
-                time.sleep(min(FIRST_PAUSE * 2 ** (attempt - 1), LONGEST_PAUSE))
+                sleep(min(FIRST_PAUSE * 2 ** (attempt - 1), LONGEST_PAUSE))
         if self._amazon:
             raise OrchestratorError(self._blame(failure))
         raise TryAgain(f"{self._blame(failure)} Nothing is lost: the next tick carries on.")
@@ -106,7 +106,7 @@ class Client:
     def close(self) -> None:
         self._boto.close()
 
-    def _blame(self, error: Exception) -> str:
+    def _blame(self, error: object) -> str:
         message = f"The marketplace at {self.url} failed: {str(error).rstrip('.')}."
         return f"{message} {CLOSED}" if self._amazon else message
 

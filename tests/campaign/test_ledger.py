@@ -34,7 +34,11 @@ def test_money_moves_from_a_hold_to_a_worker_without_ever_being_free(ledger):
 
 def test_a_change_past_the_budget_is_refused_whole(ledger):
     ledger.hold("slots", 100)
-    for change in (lambda: ledger.hold("slots", 101), lambda: ledger.set_budget(99), lambda: ledger.promise(payment("a", 1))):
+    for change in (
+        lambda: ledger.hold("slots", 101),
+        lambda: ledger.set_budget(99),
+        lambda: ledger.promise(payment("a", 1)),
+    ):
         with pytest.raises(OverBudget):
             change()
         assert ledger.totals() == Totals(100, 0, 100)
@@ -46,7 +50,11 @@ def test_nothing_is_paid_for_twice(ledger):
         ledger.promise(payment("a", 1))
 
 
-@given(st.lists(st.tuples(st.sampled_from(["hold", "promise", "paid", "void"]), st.sampled_from("xyz"), st.integers(0, 70))))
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(["hold", "promise", "paid", "void"]), st.sampled_from("xyz"), st.integers(0, 70))
+    )
+)
 def test_the_totals_always_equal_the_entries(steps):
     with closing(Store(None)) as store:
         ledger = Ledger(store)

@@ -38,7 +38,9 @@ class Toy(Job):
 
     def propose(self, situation):
         have = Counter(answer.question for answer in situation.log.answers) + Counter(situation.open)
-        wanted = [q for q in self.questions if have[q] < self.settings.votes and q.key not in situation.log.unanswerable]
+        wanted = [
+            q for q in self.questions if have[q] < self.settings.votes and q.key not in situation.log.unanswerable
+        ]
         asks = [Ask(q, self.settings.votes - have[q]) for q in wanted]
         batch = self.settings.batch
         return Proposal(asks[:batch], self.outcome(situation.log).summary, spares=asks[batch : 2 * batch])

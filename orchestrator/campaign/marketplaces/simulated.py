@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from orchestrator.campaign.settings import Settings
     from orchestrator.simulation.embedded import EmbeddedMarket
 
-SHIFTS = 3  # a slot that is abandoned in one shift is taken up in the next
-
 
 @dataclass
 class SimulatedMarketplace(Marketplace):
@@ -35,12 +33,8 @@ class SimulatedMarketplace(Marketplace):
             return
         from orchestrator.simulation.workforce import Workforce
 
-        settings = self.desk.settings
-        workforce = Workforce(self.market, self.desk.crowd, self.desk.books.board.questions)
-        for _ in range(SHIFTS):
-            workforce.work()
-            self.market.advance(settings.pay.seconds_allowed + 1)
-        self.market.advance(settings.rounds.hit_lifetime_hours * 3600)
+        Workforce(self.market, self.desk.crowd, self.desk.books.board.questions).work()
+        self.market.advance(self.desk.settings.rounds.hit_lifetime_hours * 3600 + 1)
         self.gateway.account()  # any reply tells the gateway the time
 
     def answers_left(self, question: Question, answered: Collection[str]) -> int | None:

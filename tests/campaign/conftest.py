@@ -1,0 +1,14 @@
+from contextlib import ExitStack
+
+import pytest
+
+from orchestrator.gateways import mturk_client
+from tests.campaign.world import World
+
+
+@pytest.fixture
+def world(tmp_path, monkeypatch):
+    """Makes a World from campaign settings. Retries don't pause."""
+    monkeypatch.setattr(mturk_client, "FIRST_PAUSE", 0)
+    with ExitStack() as stack:
+        yield lambda **settings: stack.enter_context(World(tmp_path, **settings))

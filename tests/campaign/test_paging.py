@@ -1,0 +1,34 @@
+"""Lists come back whole, however a server pages them."""
+
+from contextlib import closing
+
+import pytest
+from starlette.applications import Starlette
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+
+from orchestrator.gateways.mturk import Gateway
+from orchestrator.gateways.mturk_client import Client
+from orchestrator.market.server import serving
+
+ITEM = {
+    **dict.fromkeys(("HITId", "AssignmentId", "WorkerId", "Reason", "HITStatus", "AssignmentStatus"), "A1"),
+    **dict.fromkeys(("CreationTime", "AcceptTime", "SubmitTime", "MaxAssignments"), 1),
+    **dict.fromkeys(("NumberOfAssignmentsAvailable", "NumberOfAssignmentsPending"), 0),
+    **dict.fromkeys(("Reward", "BonusAmount"), "0.10"),
+}
+
+
+@pytest.mark.parametrize("count", [0, 100, 101, 1001])
+def test_every_list_is_read_to_its_end_past_an_empty_page(count):
+    sizes = [0, *(min(100, count - start) for start in range(0, count, 100)), 0]
+
+    async def page(request):
+        number = int((await request.json()).get("NextToken", 0))
+        items = dict.fromkeys(("HITs", "Assignments", "BonusPayments"), [ITEM] * sizes[number])
+        return JSONResponse(items | ({"NextToken": str(number + 1)} if number + 1 < len(sizes) else {}))
+
+    keys = {"aws_access_key_id": "id", "aws_secret_access_key": "secret"}
+    with serving(Starlette(routes=[Route("/", page, methods=["POST"])])) as url, closing(Client(url, keys)) as client:
+        gateway = Gateway(client, ours=False)
+        assert len(list(gateway.hits())) == len(gateway.assignments("H")) == len(gateway.bonuses("H")) == count
