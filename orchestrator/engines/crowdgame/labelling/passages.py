@@ -1,5 +1,6 @@
 """The items' texts as one long run of tokens, with the places of their mentions."""
 
+import re
 import unicodedata
 from array import array
 from collections import defaultdict
@@ -16,6 +17,7 @@ from orchestrator.votes.ballots import Ints
 _TOKEN = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}\p{M}\p{N}--\p{Han}\p{Hiragana}\p{Katakana}]+|\S", regex.V1
 )
+_ASCII_TOKEN = re.compile(r"[a-z0-9]+|\S")  # the same on plain text, and much quicker
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 GAP, MENTION = 0, 1  # the codes of what lies between two texts, and of any mention seen from outside
@@ -23,10 +25,9 @@ GAP, MENTION = 0, 1  # the codes of what lies between two texts, and of any ment
 
 def tokens(text: str) -> list[str]:
     """Words and punctuation marks, without case. Chinese and Japanese go a character at a time."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(_QUOTES)
-    found: list[str] = _TOKEN.findall(text.casefold())
-    return found
+    if text.isascii():
+        return _ASCII_TOKEN.findall(text.lower())
+    return list(_TOKEN.findall(unicodedata.normalize("NFKC", text).translate(_QUOTES).casefold()))
 
 
 @dataclass(frozen=True)

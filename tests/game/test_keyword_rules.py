@@ -1,0 +1,50 @@
+from itertools import product
+
+import numpy as np
+import pytest
+
+from orchestrator.engines.crowdgame.matching.keyword_rules import Keywords, parse
+from orchestrator.engines.crowdgame.matching.records import Records
+
+BRANDS, COLOURS, KINDS = ("sony", "canon", "bosch"), ("black", "white", "red"), ("camera", "phone", "drill")
+NAMES = [f"new {brand} brand {kind} unit in {colour} finish" for brand, kind, colour in product(BRANDS, KINDS, COLOURS)]
+KEYWORDS = Keywords(Records([NAMES], len(NAMES)))
+LEFT, RIGHT = np.triu_indices(len(NAMES), 1)
+
+
+def test_words_of_one_kind_are_paired():
+    expected = {parse(f"{a} vs {b}") for kind in (BRANDS, COLOURS, KINDS) for a in kind for b in kind if a != b}
+    assert set(KEYWORDS.discover(LEFT, RIGHT)[:9]) == expected
+
+
+def test_coverage_agrees_with_the_definition():
+    rules = KEYWORDS.rules(LEFT, RIGHT, own=["black vs sony", "absent vs sony"])
+    assert rules.text[:2] == ["black vs sony", "absent vs sony"]
+    for at, text in enumerate(rules.text):
+        keywords = set(text.split(" vs "))
+        has = [keywords & set(name.split()) for name in NAMES]
+        pairs = zip(LEFT, RIGHT, strict=True)
+        expected = [n for n, (a, b) in enumerate(pairs) if len(has[a]) == len(has[b]) == 1 and has[a] != has[b]]
+        assert rules.covered(at).tolist() == expected
+
+
+def test_similarity_falls_as_more_words_differ():
+    same, one, three = KEYWORDS.similarity(np.zeros(3, int), np.array([0, 1, 26]))
+    assert same == pytest.approx(1)
+    assert same >= one >= three
+
+
+@pytest.mark.parametrize("text", ["sony vs toshiba", "(Sony, Toshiba)", "TOSHIBA vs. Sony", "sony / toshiba"])
+def test_a_rule_is_read_however_it_is_written(text):
+    assert parse(text) == "sony vs toshiba"
+
+
+@pytest.mark.parametrize("text", ["sony", "sony vs sony", "a vs b vs c", "sony vaio vs apple", "? vs !"])
+def test_anything_else_is_refused(text):
+    with pytest.raises(ValueError, match="two different keywords"):
+        parse(text)
+
+
+@pytest.mark.parametrize("cells", [["", ""], ["a", "b"], ["a", "a"]])
+def test_tables_with_nothing_to_learn_from_have_no_rules(cells):
+    assert len(Keywords(Records([cells], 2)).rules(np.array([0]), np.array([1]))) == 0
