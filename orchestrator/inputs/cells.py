@@ -1,6 +1,7 @@
 """How people and spreadsheets spell the things in a cell."""
 
 import re
+import unicodedata
 
 YES = ("1", "+1", "1.0", "1,0", "yes", "y", "true", "t", "match", "same", "positive")
 NO = (
@@ -19,25 +20,30 @@ NO = (
     "negative",
 )
 FLAGS = dict.fromkeys(YES, 1) | dict.fromkeys(NO, 0)
+NO_VALUE = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-"})  # in a column of numbers
 
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _FORMULA_START = re.compile(r"'*\s*[=+\-@＝＋－＠]")
 _GROUPED = {
-    decimal: re.compile(
-        rf"[+-]?[1-9]\d{{0,2}}(?:[\s'’{group}]\d{{2,3}})*[\s'’{group}]\d{{3}}(?:[{decimal}]\d*)?"
-    )
+    decimal: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[\s'’{group}]\d{{2,3}})*[\s'’{group}]\d{{3}}(?:[{decimal}]\d*)?")
     for decimal, group in (".,", ",.")
 }
 
 
 def number(cell: str, decimal: str = ".") -> float | None:
     """The cell's value with that decimal mark, with or without thousands marks. None if it has none."""
+    cell = unicodedata.normalize("NFKC", cell)
     if _GROUPED[decimal].fullmatch(cell):
         cell = re.sub(rf"[^\d+\-{decimal}]", "", cell)
     elif decimal == "," and "." in cell:
         return None
     cell = cell.replace(decimal, ".")
     return float(cell) if _PLAIN_NUMBER.fullmatch(cell) else None
+
+
+def plain_spaces(text: str) -> str:
+    """Web pages leave no-break spaces, and fixed-width exports NULs. Offsets into the text still hold."""
+    return text.replace("\xa0", " ").replace("\0", " ")
 
 
 def defuse(text: str) -> str:

@@ -15,7 +15,7 @@ from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from orchestrator.errors import InputError
-from orchestrator.inputs.cells import restore
+from orchestrator.inputs.cells import plain_spaces, restore
 from orchestrator.inputs.headers import SAMPLE_ROWS, Row, column_key, extent, find_header, names_all
 
 MAX_BYTES = 1_000_000_000  # of a file, or of a workbook once it is unpacked
@@ -67,7 +67,7 @@ def _as_utf8(path: Path, content: bytes, encoding: str) -> bytes:
         raise InputError(f"{path}, line {line}: this is not {encoding} text. {ENCODING_ADVICE}") from error
     if "\0" in text.partition("\n")[0]:
         raise InputError(f"{path}, line 1: this is not {encoding} text. {ENCODING_ADVICE}")
-    return text.rstrip("\x1a").encode()
+    return plain_spaces(text).rstrip("\x1a").encode()
 
 
 def _lines(content: bytes) -> Iterator[str]:
@@ -187,7 +187,7 @@ def _shown(cell: Any) -> str:
 def _text(value: object) -> str:
     match value:
         case str():
-            return value.strip()
+            return plain_spaces(value).strip()
         case None:
             return ""
         case bool():

@@ -8,11 +8,15 @@ from itertools import chain, islice
 from pathlib import Path
 
 from orchestrator.errors import InputError
-from orchestrator.inputs.cells import FLAGS, number
+from orchestrator.inputs.cells import FLAGS, NO_VALUE, number
 from orchestrator.inputs.formats import Numbered, read_rows
 from orchestrator.inputs.headers import SAMPLE_ROWS, Row, column_key, extent, find_header
 
 MAX_CELLS = 50_000_000  # rows times columns
+
+
+class MissingColumn(InputError):
+    """A table lacks a column that was asked for."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class Table:
             return keys.index(column_key(name))
         near = get_close_matches(column_key(name), keys, 1)
         advice = f"Did you mean {self.columns[keys.index(near[0])]!r}?" if near else "Check its header row."
-        raise InputError(f"{self.path} has no column {name!r}; it has {', '.join(self.columns)}. {advice}")
+        raise MissingColumn(f"{self.path} has no column {name!r}; it has {', '.join(self.columns)}. {advice}")
 
     def column(self, name: str) -> list[str]:
         at = self.position(name)
@@ -71,16 +75,15 @@ class Table:
 
     def numbers(self, name: str) -> list[float | None]:
         """A numeric column, with None for a blank. The decimal mark is a point, unless only a comma fits."""
-        cells, faults = self.column(name), []
+        cells = ["" if cell.casefold() in NO_VALUE else cell for cell in self.column(name)]
+        faults = []
         for decimal in ".,":
             values = [number(cell, decimal) for cell in cells]
             faults.append([row for row, cell in enumerate(cells) if cell and values[row] is None])
             if not faults[-1]:
                 return values
         row = min(faults, key=len)[0]
-        raise self.problem(
-            row, f"{name} is {cells[row]!r}. Write a number such as 1234.5, or leave it blank."
-        )
+        raise self.problem(row, f"{name} is {cells[row]!r}. Write a number such as 1234.5, or leave it blank.")
 
     def problem(self, row: int, message: str) -> InputError:
         """An error that names the file and the line of a row."""
@@ -96,10 +99,10 @@ def read_table(path: Path, *, encoding: str = "utf-8", required: Sequence[str] =
         raise InputError(f"{path} is empty. It needs a header row that names its columns.")
     line, header = sample[at]
     _check_header(f"{path}, line {line}", header)
-    table = _settle_unnamed(_body(path, header[: extent(header)], chain(sample[at + 1 :], rows)))
+    header = header[: extent(header)]
     for name in required:
-        table.position(name)
-    return table
+        Table(path, header, [], []).position(name)
+    return _settle_unnamed(_body(path, header, chain(sample[at + 1 :], rows)))
 
 
 def _check_header(where: str, header: Row) -> None:
@@ -130,9 +133,7 @@ def _body(path: Path, header: Row, numbered: Numbered) -> Table:
             rows.append(row)
             lines.append(line)
             if len(rows) > most:
-                raise InputError(
-                    f"{path} has over {MAX_CELLS:,} cells. Leave out columns that you don't need."
-                )
+                raise InputError(f"{path} has over {MAX_CELLS:,} cells. Leave out columns that you don't need.")
     return Table(path, header, rows, lines)
 
 
@@ -140,9 +141,7 @@ def _settle_unnamed(table: Table) -> Table:
     """Drop a column with no name if it is empty or only counts the rows. Name any other by its place."""
     if all(table.columns):
         return table
-    kept = [
-        at for at, name in enumerate(table.columns) if name or _holds_data([row[at] for row in table.rows])
-    ]
+    kept = [at for at, name in enumerate(table.columns) if name or _holds_data([row[at] for row in table.rows])]
     columns = [table.columns[at] or f"column {at + 1}" for at in kept]
     return replace(table, columns=columns, rows=[[row[at] for at in kept] for row in table.rows])
 

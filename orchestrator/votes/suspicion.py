@@ -11,16 +11,17 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit, logit, logsumexp
 
-from orchestrator.votes.ballots import Ballots, Floats, Ints, shares
+from orchestrator.votes.ballots import Ballots, Floats, Ints
 from orchestrator.votes.confusion import Confusions
+from orchestrator.votes.majority import majority
 from orchestrator.votes.poll import Poll, normalised
 
-CONVINCING = np.log(100)
+CONVINCING = np.log(50)
 PEER_STEPS = 15
 GOLD_ODDS = 1000.0  # in logs: no number of ballots outweighs it
 SURENESS = np.linspace(-5, 5, 21)  # log-odds are rounded to these, so the work grows only with the workers
 
-LEAST_EDGE = 0.2  # an honest worker's sensitivity and specificity add up to at least 1 plus this
+LEAST_EDGE = 0.35  # an honest worker's sensitivity and specificity add up to at least 1 plus this
 USUAL_RIGHT_ODDS = 2.0  # in logs; honest rates are normal about it
 RIGHT_ODDS_SPREAD = 1.3
 GUESSERS = np.array([0.005, 0.05, 0.15, 0.3, 0.4, 0.5, 0.6, 0.7, 0.85, 0.95, 0.995])  # their chances of yes
@@ -55,7 +56,7 @@ class Peers:
 def consult_peers(ballots: Ballots, gold: Ints) -> Peers:
     """Plain EM, so that one ballot's part can be taken out again. `gold` is 1, 0, or -1 for none."""
     poll = Poll(ballots)
-    confusions, belief = Confusions(poll.workers, 2), shares(ballots.tally() + 0.2).T
+    confusions, belief = Confusions(poll.workers, 2), majority(ballots).probability.T
     known = GOLD_ODDS * np.array([gold == 0, gold == 1])
     for _ in range(PEER_STEPS):
         rates = confusions.update(poll.counts(belief))

@@ -1,0 +1,35 @@
+"""`orchestrator aggregate`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from orchestrator.errors import InputError
+
+
+@click.command()
+@click.argument("answers", type=click.Path(path_type=Path))
+@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The CSV to write.")
+@click.option(
+    "--method",
+    type=click.Choice(["weighted", "majority"], case_sensitive=False),
+    default="weighted",
+    show_default=True,
+    help="Weigh each worker by their record, or count all alike.",
+)
+@click.option("--task", metavar="COLUMN", help="The column that names the task, if not `task` or `HITId`.")
+@click.option("--worker", metavar="COLUMN", help="The column that names the worker, if not `worker` or `WorkerId`.")
+@click.option("--label", "labels", metavar="COLUMN", multiple=True, help="The answer's column. May be repeated.")
+@click.option("--without", metavar="WORKER", multiple=True, help="A worker to leave out. May be repeated.")
+@click.option("--encoding", default="utf-8", show_default=True, help="The encoding of ANSWERS, such as cp1252.")
+def aggregate(answers: Path, out: Path, **options: Any) -> None:
+    """Vote on any file of task, worker and label, or on MTurk's batch results."""
+    from orchestrator.jobs.aggregate import aggregate as vote
+    from orchestrator.reports.exports import write_sheet
+
+    if out.is_file() and answers.is_file() and out.samefile(answers):
+        raise InputError(f"--out would overwrite the answers in {answers}. Choose another name.")
+    result = vote(answers, **options)
+    write_sheet(out, result.labels)
+    click.echo(f"{result.summary} Wrote {out}.", err=True)

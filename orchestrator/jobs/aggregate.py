@@ -1,0 +1,93 @@
+"""Vote on a file of answers, with no campaign around it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import compress
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from orchestrator.errors import InputError
+from orchestrator.inputs.answers import GivenAnswers, read_answers
+from orchestrator.sheets import Sheet
+from orchestrator.votes.ballots import Ballots, codes
+from orchestrator.votes.majority import majority
+from orchestrator.votes.weighted import weighted
+
+METHODS = {"weighted": weighted, "majority": majority}
+MAX_CLASSES = 1000
+MAX_TALLIES = 10_000_000  # tasks times classes
+
+
+@dataclass(frozen=True)
+class Aggregate:
+    labels: Sheet  # task, label, probability, the majority's label, and the votes for each class
+    summary: str  # what was counted and what was left out
+
+
+def aggregate(
+    answers: Path | str,
+    *,
+    method: Literal["weighted", "majority"] = "weighted",
+    encoding: str = "utf-8",
+    task: str | None = None,
+    worker: str | None = None,
+    labels: Sequence[str] = (),
+    without: Collection[str] = (),
+) -> Aggregate:
+    """Each task's likeliest label, from a table of task, worker and label or from MTurk's batch results.
+
+    `task`, `worker` and `labels` name other columns, and `without` names workers to leave out. A blank label
+    is no answer, and where a worker answered a task twice the first answer stands.
+    """
+    path = Path(answers)
+    given = read_answers(path, encoding, task, worker, labels)
+    if strangers := set(without).difference(given.workers):
+        raise InputError(f"{path} has no worker {min(strangers)!r} to leave out. Check the spelling.")
+    tasks, classes, ballots = _ballots(path, given, frozenset(without))
+    probability = METHODS[method](ballots).probability[:, : len(classes)]
+    decided = zip(
+        tasks,
+        (classes[at] for at in probability.argmax(1).tolist()),
+        probability.max(1).round(6).tolist(),
+        (classes[at] for at in majority(ballots).probability.argmax(1).tolist()),
+        ballots.tally()[:, : len(classes)].tolist(),
+        strict=True,
+    )
+    columns = ["task", "label", "probability", "majority", *(f"votes_{name}" for name in classes)]
+    rows = [(*row, *tally, *given.inputs.get(row[0], ())) for *row, tally in decided]
+    return Aggregate(Sheet([*columns, *given.input_columns], rows), _summary(given, ballots, len(classes)))
+
+
+def _ballots(path: Path, given: GivenAnswers, without: Collection[str]) -> tuple[list[str], list[str], Ballots]:
+    """The tasks in the file's order, the classes in sorted order, and the ballots that count."""
+    counted = [label != "" and name not in without for name, label in zip(given.workers, given.labels, strict=True)]
+    (tasks, item), (workers, worker), (classes, label) = (
+        codes(list(compress(column, counted))) for column in (given.tasks, given.workers, given.labels)
+    )
+    if not tasks:
+        raise InputError(f"{path} has no answers to count. Each row needs a task, a worker and a label.")
+    if len(classes) > MAX_CLASSES or len(tasks) * len(classes) > MAX_TALLIES:
+        raise InputError(
+            f"{path} has {len(classes):,} different labels for {len(tasks):,} tasks. The limits are"
+            f" {MAX_CLASSES:,} labels, and {MAX_TALLIES:,} for tasks times labels. Check that the label column"
+            " holds choices and not free text, or split the file."
+        )
+    first = np.unique(item * len(workers) + worker, return_index=True)[1]
+    label = np.argsort(np.argsort(classes))[label]
+    ballots = Ballots(item[first], worker[first], label[first], len(tasks), max(len(classes), 2))
+    return tasks, sorted(classes), ballots
+
+
+def _summary(given: GivenAnswers, ballots: Ballots, classes: int) -> str:
+    blank = given.labels.count("")
+    left_out = {
+        "rejected assignments": given.rejected,
+        "blank answers": blank,
+        "answers that were repeats or from workers left out": len(given.labels) - blank - len(ballots.item),
+        "tasks with no answer left": len(set(given.tasks)) - ballots.items,
+    }
+    counted = f"Tasks: {ballots.items:,}. Classes: {classes:,}. Answers: {len(ballots.item):,}."
+    skipped = ", ".join(f"{what} ({count:,})" for what, count in left_out.items() if count)
+    return f"{counted} Workers: {ballots.worker.max() + 1:,}." + (f" Skipped: {skipped}." if skipped else "")
