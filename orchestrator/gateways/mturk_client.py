@@ -47,6 +47,7 @@ class Client:
         """`keys` are boto3's `aws_*` arguments. Without them, boto3 looks along its usual chain."""
         self.url, self._amazon = url, amazon
         self._extra: Mapping[str, object] = {}
+        self._alias: str | None = None
         self._clock: float | None = None
         self.reply: Any = None  # the latest HTTP reply, for members that boto3's model doesn't know
         config = Config(
@@ -93,6 +94,15 @@ class Client:
             raise OrchestratorError(self._blame(failure))
         raise TryAgain(f"{self._blame(failure)} Nothing is lost: the next tick carries on.")
 
+    def call_ours(self, operation: str, **members: object) -> Any:
+        """An operation that only our own market has. It travels as one that boto3 knows, under its own name."""
+        self._alias = operation
+        try:
+            self.call("GetAccountBalance", members)
+        finally:
+            self._alias = None
+        return json.loads(self.reply.content)
+
     def listing(self, operation: str, member: str, **params: object) -> Iterator[Any]:
         """Every item of a paged list. An empty page may still have a next one."""
         token: dict[str, str] = {}
@@ -111,6 +121,8 @@ class Client:
         return f"{message} {CLOSED}" if self._amazon else message
 
     def _add_extra(self, params: dict[str, Any], **_: object) -> None:
+        if self._alias:
+            params["headers"]["X-Amz-Target"] = f"{params['headers']['X-Amz-Target'].partition('.')[0]}.{self._alias}"
         if self._extra:
             params["body"] = json.dumps({**json.loads(params["body"]), **self._extra}).encode()
 

@@ -2,7 +2,8 @@
 
 An arrival at ARRIVAL_PATH hands its query to the market's `Admission`. The visit that it admits gets exactly
 one HIT of its pool, with no cookie or account. After the submit, or if there is no work, the browser goes to
-the finish URL. The requester follows along with the ListVisits and ReleaseVisit operations.
+the finish URL. The requester follows along with the ListVisits and ReleaseVisit operations,
+and can leave a note on a pool for the hook with SetPoolTerms.
 """
 
 from collections.abc import Mapping

@@ -186,4 +186,5 @@ CREATE TABLE visits (
     outcome TEXT,  -- for one that gets no assignment: NoWork or Released
     UNIQUE (pool, id)
 );
+CREATE INDEX visits_by_assignment ON visits (assignment_id, outcome, pool);
 CREATE INDEX visits_of_pool ON visits (pool, number);

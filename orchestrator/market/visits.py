@@ -1,5 +1,8 @@
 """The visits that a recruiter's workers pay, each good for one HIT."""
 
+import json
+from collections.abc import Mapping
+
 from orchestrator.market.admission import Visit
 from orchestrator.market.assignments import Assignments
 from orchestrator.market.offers import Offers
@@ -23,6 +26,25 @@ VISITS = """
 class Visits:
     def __init__(self, store: Store, workers: Workers, offers: Offers, assignments: Assignments) -> None:
         self._store, self._workers, self._offers, self._assignments = store, workers, offers, assignments
+
+    def set_terms(self, pool: str, terms: Mapping[str, str]) -> None:
+        """What the requester wants the admission hook to know of a pool. It means nothing to the market."""
+        self._store.set(f"pool {pool}", json.dumps(terms))
+
+    def terms(self, pool: str) -> dict[str, str]:
+        return dict(json.loads(self._store.get(f"pool {pool}") or "{}"))
+
+    def in_the_way(self, visit: Visit) -> set[str]:
+        """The visits that hold the pool's HITs, if a new one might find no work because of them."""
+        known = self._find(visit.pool, visit.id)
+        if known and known["status"] != "Waiting":
+            return set()
+        worker = self._workers.enrol(visit.worker, visit.worker)
+        rivals = "SELECT 1 FROM visits WHERE pool = ? AND assignment_id ISNULL AND outcome ISNULL AND id != ?"
+        if self._offers.next_in_pool(worker, visit.pool) and not self._store.row(rivals, visit.pool, visit.id):
+            return set()
+        held = "SELECT id FROM visits WHERE assignment_id IN (SELECT id FROM assignments WHERE status = 'Held')"
+        return {row["id"] for row in self._store.rows(f"{held} AND +pool = ?", visit.pool)}
 
     def record(self, visit: Visit) -> str:
         """The secret in the address of the visit's page, which is the same for every arrival of it."""

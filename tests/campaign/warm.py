@@ -4,6 +4,7 @@ import logging
 
 import orchestrator.campaign.api
 import orchestrator.campaign.marketplaces.self_hosted
+import orchestrator.campaign.prolific.connection
 import orchestrator.hits.pages  # noqa: F401
 import tests.campaign.world  # noqa: F401
 from orchestrator.gateways.mturk_client import Client

@@ -78,10 +78,13 @@ class Wire:
 class World(ExitStack):
     """Keyword arguments are the campaign file's keys and tables."""
 
+    admission = None
+
     def __init__(self, folder, numbers=24, **settings):
         super().__init__()
         self.folder, self.wire, self.crowd = folder, Wire(), ToyCrowd()
-        self.market = market = self.enter_context(EmbeddedMarket(folder / "market", Fees(), self.wire.around))
+        market = EmbeddedMarket(folder / "market", Fees(), self.wire.around, self.admission)
+        self.market = self.enter_context(market)
         keys = {"aws_access_key_id": market.key_id, "aws_secret_access_key": market.secret}
         self.api = self.enter_context(closing(boto3.client("mturk", "us-east-1", endpoint_url=market.url, **keys)))
         self.api.meta.events.register(

@@ -136,6 +136,9 @@ class WorkerOperations(Operations):
         query = "SELECT * FROM blocks WHERE TRUE"
         return self._page("WorkerBlocks", _describe_block, query, (), max_results, next_token)
 
+    def set_pool_terms(self, pool: Name, terms: dict[str, str]) -> None:
+        self._market.visits.set_terms(pool, terms)
+
     def list_visits(self, pool: Name, max_results: PageSize = PAGE_SIZE, next_token: PageToken | None = None) -> Reply:
         return self._page("Visits", _describe_visit, f"{VISITS} WHERE pool = ?", (pool,), max_results, next_token)
 
