@@ -1,9 +1,10 @@
 """The gateway to Prolific. Its API has no request tokens, so a call that is unsafe to repeat looks first."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import chain
 from math import ceil
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 from urllib.parse import quote
 
 from pydantic import TypeAdapter, ValidationError
@@ -202,9 +203,12 @@ def _ensure(look: Callable[[], Record | None], send: Callable[[], Record]) -> Re
     return retrying(lambda: look() or send())
 
 
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
 def _read(record: type[Record], reply: object) -> Record:
     try:
-        return TypeAdapter(record).validate_python(reply)
+        return cast(Record, _adapter(record).validate_python(reply))
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, (error.title, *problem["loc"])))

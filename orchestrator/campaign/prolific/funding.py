@@ -92,6 +92,7 @@ class ProlificFunding(Funding):
     # Pay
 
     def pay(self) -> None:
+        self._studies.cover_debts()
         studies = self._studies.unsettled()
         try:
             for study in studies:
@@ -154,9 +155,10 @@ class ProlificFunding(Funding):
         return facts, warnings
 
     def audit(self) -> list[str]:
-        studies, differences = self._studies.where("id != ''"), []
-        for study in studies:
-            differences += Reconciliation(self.books, self._prolific, study).differences()
+        studies = self._studies.where("id != ''")
+        differences = [
+            line for each in studies for line in Reconciliation(self.books, self._prolific, each).differences()
+        ]
         ours, mark = {study.id for study in studies}, f":{self.books.board.campaign_id}:"
         for remote in self._prolific.studies(self.books.store.get("project")) if studies else ():
             if mark in (remote.internal_name or "") and remote.id not in ours and remote.status != "UNPUBLISHED":

@@ -93,7 +93,12 @@ class Rehearsal(Campaign):
     def _reload(self) -> Settings:
         settings = load_settings(self.path)
         crowd = settings.simulation.model_copy(update={"recorded": None})
-        changes = {"marketplace": self._table, "simulation": crowd, "notify": NotifySettings(), "env_file": None}
+        changes = {
+            "marketplace": self._table,
+            "simulation": crowd,
+            "notify": NotifySettings(command=None, webhook=None),
+            "env_file": None,
+        }
         self.settings = settings.model_copy(update=changes)
         return self.settings
 

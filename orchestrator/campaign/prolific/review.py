@@ -19,6 +19,7 @@ from orchestrator.gateways.visits import Visits
 WORK: dict[str, Work] = {"Submitted": "answers", "NoWork": "no work"}
 PLACE_REOPENED = {*GONE, REJECTED, VANISHED}
 MOST_ONE_BY_ONE = 20  # approvals; each is confirmed at once, but Prolific asks that many go in bulk
+BULK_SECONDS = 30  # a tick pays more than once, and should give a bulk approval time
 RETURN_REASON = "No answers from you reached us. If you did finish the task, please message us instead."
 
 
@@ -28,6 +29,7 @@ class Review:
     ) -> None:
         self._books, self._ledger, self._studies, self._submissions = books, books.ledger, studies, submissions
         self._prolific, self._market, self._visits = prolific, market, Visits(market.client)
+        self._bulk_due_at = 0.0
 
     def run(self, study: Study) -> None:
         """Reopened places go first, since their money may be what a later reward needs."""
@@ -36,7 +38,7 @@ class Review:
         ended = [entry for entry in self._submissions.unsettled(study) if entry.status not in AT_WORK]
         ended.sort(key=lambda entry: entry.status not in PLACE_REOPENED)
         deserving = [ready for entry in ended if (ready := self._judge(study, entry))]
-        self._cover_debts(study)
+        self._studies.cover_debts()
         self._approve(study, deserving)
 
     def undecided(self) -> Iterator[str]:
@@ -95,7 +97,9 @@ class Review:
                     self._submissions.update(entry, stage="watched", work=None)
 
     def _approve(self, study: Study, entries: Sequence[Entry]) -> None:
-        """Any that a bulk approval has not got through by the next look are approved one by one."""
+        """Any that a bulk approval has not got through by the next tick are approved one by one."""
+        if self._prolific.client.now() < self._bulk_due_at:
+            return
         fresh = {entry: reward for entry in entries if (reward := self._reward(entry)) and reward.state == "due"}
         if len(fresh) > MOST_ONE_BY_ONE:
             with self._books.store.transaction():
@@ -103,6 +107,7 @@ class Review:
                     self._ledger.mark(reward, "sent")
             with suppress(Declined):
                 self._prolific.approve_later([entry.id for entry in fresh])
+                self._bulk_due_at = self._prolific.client.now() + BULK_SECONDS
                 entries = [entry for entry in entries if entry not in fresh]
         for entry in entries:
             try:
@@ -131,14 +136,6 @@ class Review:
             if entry.status != REJECTED and entry.work != "nothing" and not self._in_lieu(entry):
                 name, fee = entry.assignment_id, study.fees.on_bonus(study.reward)
                 self._ledger.promise(Payment(f"in lieu:{name}", name, entry.worker, "bonus", study.reward, fee, "owed"))
-
-    def _cover_debts(self, study: Study) -> None:
-        """Pay for work that is done comes before new places, and rewards before the bonuses in their stead."""
-        debts = [debt for debt in self._ledger.payments("owed") if debt.ref.startswith(("reward:", "in lieu:"))]
-        with self._studies.drawing_on_reserve(study):
-            for debt in sorted(debts, key=lambda debt: debt.kind != "reward"):
-                if debt.amount + debt.fee <= self._ledger.totals().left:
-                    self._ledger.mark(debt, "due")
 
     def _reward(self, entry: Entry) -> Payment | None:
         return self._ledger.payment(f"reward:{entry.assignment_id}")

@@ -152,13 +152,23 @@ class Studies:
             self._ledger.hold(study.hold, study.price * min(max(wanted, self._claimable(study)), money // study.price))
 
     @contextmanager
-    def drawing_on_reserve(self, study: Study) -> Iterator[None]:
+    def _drawing_on_reserve(self) -> Iterator[None]:
         """Inside this, the money behind places that are not open yet counts as left."""
         with self._store.transaction():
-            floor = self._claimable(self.fresh(study)) * study.price
-            self._ledger.hold(study.hold, min(floor, self._ledger.held(study.hold)))
+            studies = self.where("state != 'settled' ORDER BY number")
+            for study in studies:
+                self._ledger.hold(study.hold, min(self._claimable(study) * study.price, self._ledger.held(study.hold)))
             yield
-            self.hold_places(study)
+            for study in studies:
+                self.hold_places(study)
+
+    def cover_debts(self) -> None:
+        """Pay for work that is done comes before new places, and rewards before the bonuses in their stead."""
+        debts = [debt for debt in self._ledger.payments("owed") if debt.ref.startswith(("reward:", "in lieu:"))]
+        with self._drawing_on_reserve():
+            for debt in sorted(debts, key=lambda debt: debt.kind != "reward"):
+                if debt.amount + debt.fee <= self._ledger.totals().left:
+                    self._ledger.mark(debt, "due")
 
     def promise(self, study: Study, assignment_id: str, worker: str) -> Payment:
         """Give a place's money to a worker.
@@ -179,7 +189,7 @@ class Studies:
         """Prolific has paid the reward, which a person can bring about even after it was withdrawn."""
         with self._store.transaction():
             self._count(study, reward.state == "void")
-            with self.drawing_on_reserve(study):
+            with self._drawing_on_reserve():
                 self._ledger.mark(reward, "paid")
 
     def withdraw(self, study: Study, reward: Payment) -> None:

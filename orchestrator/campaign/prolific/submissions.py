@@ -62,7 +62,7 @@ class Submissions:
             for submission in page:
                 unseen.pop(submission.id, None)
         for entry in unseen.values():
-            gone = Submission(id=entry.id, status=VANISHED)
+            gone = Submission(id=entry.id, status=VANISHED, participant=entry.worker)
             self.record(study, [self._prolific.submission(entry.id) or gone])
 
     def record(self, study: Study, submissions: Iterable[Submission]) -> None:

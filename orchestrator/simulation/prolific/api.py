@@ -172,7 +172,7 @@ class Api:
         service = self._service
 
         def breakdown(amount: int) -> Json:
-            parts = zip(("rewards", "fees", "tax"), (amount, *service.fees(amount)), strict=True)
+            parts = zip(("rewards", "fees", "tax"), (Decimal(amount), *service.fees(amount)), strict=True)
             return {name: {"amount": float(part), "currency": service.currency} for name, part in parts}
 
         rewards, bonuses = service.paid(_find(service.studies, call.id))

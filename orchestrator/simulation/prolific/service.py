@@ -114,7 +114,7 @@ class Service:
         return fee, fee * self.vat_percent / 100
 
     def price(self, amount: Cents) -> Decimal:
-        return amount + sum(self.fees(amount))
+        return sum(self.fees(amount), Decimal(amount))
 
     def paid(self, study: Study) -> tuple[Cents, Cents]:
         """In rewards, and in bonuses."""
