@@ -6,6 +6,7 @@ from orchestrator.campaign.board import Hit
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.marketplaces.base import Marketplace
 from orchestrator.gateways.mturk_client import Refused
+from orchestrator.gateways.records import RemoteHit
 
 log = logging.getLogger(__name__)
 
@@ -17,10 +18,11 @@ class Collector:
 
     def collect(self) -> None:
         """This touches only open HITs, however long the campaign has run."""
-        collected = 0
-        for hit in self._books.board.hits("open"):
+        hits, collected = self._books.board.hits("open"), 0
+        surveyed = self._gateway.survey({hit.hit_id for hit in hits})
+        for hit in hits:
             try:
-                collected += self._poll(hit)
+                collected += self._poll(hit, surveyed.get(hit.hit_id))
             except Refused as refusal:
                 if not refusal.because("HITDoesNotExist"):
                     raise
@@ -29,10 +31,13 @@ class Collector:
             log.info("Collected %d assignment(s)", collected)
         self._watch_for_stall()
 
-    def _poll(self, hit: Hit) -> int:
+    def _poll(self, hit: Hit, remote: RemoteHit | None) -> int:
         books = self._books
         # Ask whether it can still be claimed before listing, or a submission between the two would be missed.
-        remote = self._gateway.hit(hit.hit_id) if self._gateway.now() >= hit.expires_at else None
+        if not remote and self._gateway.now() >= hit.expires_at:
+            remote = self._gateway.hit(hit.hit_id)
+        if remote and remote.claimable and remote.submitted == hit.submitted:
+            return 0
         assignments = self._gateway.assignments(hit.hit_id, hit.slots)
         over = len(assignments) == hit.slots or (
             remote is not None and not remote.claimable and len(assignments) >= remote.submitted

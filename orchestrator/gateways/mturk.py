@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from decimal import Decimal
 from itertools import islice, takewhile
 from typing import Any
@@ -25,6 +25,7 @@ APPROVAL_RATE = "000000000000000000L0"
 APPROVED_HITS = "00000000000000000040"
 AUTO_APPROVAL_SECONDS = 3 * 86_400  # workers are paid even if the campaign never ticks again
 TEST_SECONDS = 1800
+WORTH_A_SURVEY = 15  # a page of a hundred HITs costs about as much as this many calls
 
 
 class Gateway:
@@ -82,6 +83,13 @@ class Gateway:
         """The account's HITs. Only our market promises newest first, so only there does `since` save time."""
         everything = map(_hit, self.client.listing("ListHITs", "HITs"))
         return takewhile(lambda hit: hit.created_at >= since, everything) if self.ours else everything
+
+    def survey(self, hit_ids: Set[str]) -> dict[str, RemoteHit]:
+        """Those of many recent HITs that can be had by the hundred, which is cheaper than a call for each."""
+        if not self.ours or len(hit_ids) < WORTH_A_SURVEY:
+            return {}
+        newest = islice(self.hits(), 2 * len(hit_ids))
+        return {hit.id: hit for hit in islice((hit for hit in newest if hit.id in hit_ids), len(hit_ids))}
 
     def expire(self, hit_id: str) -> None:
         """Nobody new can accept it. Whoever holds it can still submit."""

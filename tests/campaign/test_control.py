@@ -191,3 +191,12 @@ def test_an_idle_tick_makes_no_call_for_finished_work(world):
     w.wire.calls.clear()
     w.tick()
     assert w.wire.calls == {"GetAccountBalance": 1, "ListAssignmentsForHIT": 1}
+
+
+def test_an_idle_tick_looks_at_many_open_hits_by_the_hundred(world):
+    w = world(numbers=240, toy={"batch": 240})
+    w.tick()
+    w.do("AFIRST", w.open_ids()[7])
+    w.wire.calls.clear()
+    assert w.tick().answers == 6
+    assert (w.wire.calls["ListHITs"], w.wire.calls["ListAssignmentsForHIT"]) == (1, 1)
