@@ -1,7 +1,9 @@
 """The one reader for every table that a user gives us."""
 
+import gc
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from itertools import chain, islice
@@ -90,6 +92,19 @@ class Table:
         return InputError(f"{self.path}, line {self.lines[row]}: {message}")
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows hold no cycles, and searching them for any would double the time to read a large file."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def read_table(path: Path, *, encoding: str = "utf-8", required: Sequence[str] = ()) -> Table:
     """Read CSV, TSV, Excel or JSON Lines. `required` columns must be there, and help to find the header."""
     rows = read_rows(path, encoding, required)

@@ -9,6 +9,8 @@ from orchestrator.errors import OrchestratorError
 from orchestrator.inputs.cells import defuse
 from orchestrator.sheets import Sheet
 
+_HARMLESS = frozenset({int, float, type(None)})
+
 
 def write_sheet(path: Path, sheet: Sheet) -> None:
     """Write UTF-8 CSV, whole or not at all. None is a blank, and nothing can run as a formula.
@@ -19,7 +21,7 @@ def write_sheet(path: Path, sheet: Sheet) -> None:
     buffer = io.StringIO()
     writer = csv.writer(buffer)
     writer.writerow(map(defuse, sheet.columns))
-    writer.writerows(["" if cell is None else defuse(str(cell)) for cell in row] for row in sheet.rows)
+    writer.writerows([cell if type(cell) in _HARMLESS else defuse(str(cell)) for cell in row] for row in sheet.rows)
     text = buffer.getvalue()
     write_file(path, text.encode("ascii" if text.isascii() else "utf-8-sig", errors="backslashreplace"))
 
