@@ -4,9 +4,11 @@ from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
+from starlette.types import ASGIApp
 
 from orchestrator.market.admission import ARRIVAL_PATH, HEALTH_PATH, Admission
 from orchestrator.market.core import Market
+from orchestrator.market.flushing import FlushedReplies
 from orchestrator.market.limits import Rates, Throttles
 from orchestrator.market.refusals import TurnedAway
 from orchestrator.market.requester.endpoint import RequesterApi
@@ -37,7 +39,7 @@ PAGES: list[tuple[str, str, View]] = [
 ]
 
 
-def create_app(market: Market, *, admission: Admission | None = None, rates: Rates | None = None) -> Starlette:
+def create_app(market: Market, *, admission: Admission | None = None, rates: Rates | None = None) -> ASGIApp:
     """With no `rates`, nobody is throttled.
 
     Handlers use the database from the event loop itself. They take well under a millisecond, and SQLite has
@@ -68,4 +70,5 @@ def create_app(market: Market, *, admission: Admission | None = None, rates: Rat
         Route(HEALTH_PATH, health),
         Route("/static/{name}", static),
     ]
-    return Starlette(routes=routes, exception_handlers={404: not_found})
+    app = Starlette(routes=routes, exception_handlers={404: not_found})
+    return FlushedReplies(app, market.store) if market.store.durable else app

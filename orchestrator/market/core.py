@@ -52,7 +52,7 @@ class Market:
                     "UPDATE assignments SET status = 'Abandoned' WHERE status = 'Held' AND deadline <= ?", now
                 )
                 self.assignments.approve_overdue()
-                self.store.checkpoint()
+                self.store.commit_so_far()
             yield
 
     def keys(self, *, renew: bool = False) -> tuple[str, str]:

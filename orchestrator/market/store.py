@@ -1,5 +1,6 @@
 """The market's SQLite database."""
 
+import os
 import secrets
 import sqlite3
 import threading
@@ -19,6 +20,7 @@ from orchestrator.errors import OrchestratorError
 FORMAT = 1
 FILE_NAME = "market.db"
 BUSY_SECONDS = 30
+LOG_PAGES = 8000  # 32 MB of log between checkpoints, each of which holds up every request
 
 Row: TypeAlias = sqlite3.Row
 
@@ -29,8 +31,9 @@ class Store:
     def __init__(self, folder: Path, *, durable: bool = True) -> None:
         self.clock: Callable[[], float] = time.time
         self.now = 0.0  # fixed for the length of a transaction
+        self.durable = durable
         self._lock = threading.RLock()
-        path = folder / FILE_NAME
+        path, self._log = folder / FILE_NAME, folder / f"{FILE_NAME}-wal"
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with FileLock(folder / "opening.lock"):
@@ -39,6 +42,7 @@ class Store:
                 self._db = sqlite3.connect(path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
                 self._db.row_factory = sqlite3.Row
                 self.run(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
+                self.run(f"PRAGMA wal_autocheckpoint = {LOG_PAGES}")
                 if not self.value("SELECT count(*) FROM sqlite_master"):
                     self._create()
         except (OSError, sqlite3.Error) as error:
@@ -67,10 +71,25 @@ class Store:
             self.now = self.clock()
             yield
 
-    def checkpoint(self) -> None:
+    def commit_so_far(self) -> None:
         """Keep what this transaction has done so far, even if the rest of it fails."""
         self._db.commit()
         self.run("BEGIN IMMEDIATE")
+
+    @property
+    def changes(self) -> int:
+        """A count that grows with every committed write."""
+        with self._lock:
+            return self._db.total_changes
+
+    def leave_flushing_to_caller(self) -> None:
+        """From now on, a commit survives a power cut only once `flush` has been called."""
+        self.run("PRAGMA synchronous = NORMAL")
+
+    def flush(self) -> None:
+        """Any thread may call it, during any transaction. It is the step that `synchronous = FULL` adds."""
+        with self._log.open("r+b") as log:
+            os.fsync(log)
 
     def run(self, sql: str, *params: object) -> sqlite3.Cursor:
         return self._db.execute(sql, params)

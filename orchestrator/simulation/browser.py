@@ -75,8 +75,8 @@ class Page:
 class Browser:
     """One person's cookies. Browsers that take turns can share a connection."""
 
-    def __init__(self, connection: HTTPConnection) -> None:
-        self._connection = connection
+    def __init__(self, connection: HTTPConnection, attempts: int = ATTEMPTS) -> None:
+        self._connection, self._attempts = connection, attempts
         self._cookies: dict[str, str] = {}
 
     @staticmethod
@@ -110,7 +110,7 @@ class Browser:
         if form is not None:
             headers["Content-Type"] = "application/x-www-form-urlencoded"
         method, body = ("GET", None) if form is None else ("POST", urlencode(form).encode())
-        for _attempt in range(ATTEMPTS):
+        for _attempt in range(self._attempts):
             try:
                 self._connection.request(method, path, body, headers)
                 reply = self._connection.getresponse()
@@ -119,7 +119,7 @@ class Browser:
                 self._connection.close()
                 continue
             if reply.status < 500:
-                if cookie := reply.getheader("Set-Cookie"):
+                for cookie in reply.headers.get_all("Set-Cookie", ()):
                     name, _, value = cookie.partition(";")[0].partition("=")
                     self._cookies[name] = value
                 return reply.status, reply.getheader("Location"), html

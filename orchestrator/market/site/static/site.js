@@ -35,8 +35,11 @@ if (all("[data-refresh]").length) {
 const draft = document.querySelector("[data-draft]")?.dataset.draft;
 const frame = document.querySelector("iframe");
 if (draft) {
-  const restore = () => frame.contentWindow.postMessage({ draft: JSON.parse(localStorage.getItem(draft)) }, "*");
-  frame.addEventListener("load", () => { frame.focus(); restore(); });
+  const resume = () => {
+    frame.contentWindow.focus();
+    frame.contentWindow.postMessage({ draft: JSON.parse(localStorage.getItem(draft)) }, "*");
+  };
+  frame.addEventListener("load", resume);
   addEventListener("message", ({ source, data }) => {
     if (source !== frame.contentWindow) return;
     if (data?.draft) localStorage.setItem(draft, JSON.stringify(data.draft));
@@ -45,5 +48,5 @@ if (draft) {
     if (next && !document.getElementById("last").checked) next.submit(); else location.reload();
     localStorage.removeItem(draft);
   });
-  restore();
+  resume();
 }
