@@ -64,6 +64,9 @@ class Prices:
         return question.reward + self.fees.on_reward(question.reward)
 
 
+USUAL_PRICES = Prices(dict.fromkeys(KINDS, 0.4), Fees())  # $12 an hour and a 20% fee
+
+
 @dataclass(frozen=True)
 class Situation:
     """Everything that an engine may know when it plans a round."""

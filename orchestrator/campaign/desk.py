@@ -30,7 +30,8 @@ class Desk:
     def job(self) -> Job:
         settings = self.settings
         cache = self.folder.parent / "cache"  # shared by the dry run and the live one
-        return settings.job.load(Context(settings.seed, settings.votes.method, cache, settings.replay))
+        prices = settings.tariff().prices()
+        return settings.job.load(Context(settings.seed, settings.votes.method, cache, settings.replay, prices))
 
     @cached_property
     def gold(self) -> dict[Question, int]:

@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 
 from orchestrator.hits.cards import Card
 from orchestrator.inputs.sections import Section
-from orchestrator.questions import AnswerLog, Proposal, Question, Situation, Summary
+from orchestrator.questions import USUAL_PRICES, AnswerLog, Prices, Proposal, Question, Situation, Summary
 from orchestrator.sheets import Sheet
 
 
@@ -20,6 +20,7 @@ class Context:
     votes: Literal["weighted", "majority"] = "weighted"
     cache: Path | None = None  # a folder for prepared data, which may be emptied at any time
     replay: Path | None = None  # a recorded crowd's file: only its tuples are candidates, and no rules
+    prices: Prices = USUAL_PRICES  # as expected, for what an outcome says of further spending
 
 
 @dataclass(frozen=True)

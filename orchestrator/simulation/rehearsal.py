@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from orchestrator.jobs.base import Job
-from orchestrator.money import Cents, Fees
-from orchestrator.questions import KINDS, Answer, AnswerLog, Json, Prices, Proposal, Situation
+from orchestrator.money import Cents
+from orchestrator.questions import USUAL_PRICES, Answer, AnswerLog, Json, Prices, Proposal, Situation
 from orchestrator.simulation.crowd import Crowd
-
-USUAL_PRICES = Prices(dict.fromkeys(KINDS, 0.4), Fees())  # $12 an hour and a 20% fee
 
 
 @dataclass(frozen=True)
