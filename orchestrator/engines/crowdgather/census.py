@@ -1,0 +1,207 @@
+"""All that the answers say: the entities, how far each is believed, and the samples that they make up."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from orchestrator.engines.crowdgather import merging, trust
+from orchestrator.engines.crowdgather.checks import Check, Polls
+from orchestrator.engines.crowdgather.domain import Domain, Node
+from orchestrator.engines.crowdgather.listings import OWNER, Entry, Listing
+from orchestrator.engines.crowdgather.merging import Variant
+from orchestrator.engines.crowdgather.queries import Mention, Query
+from orchestrator.engines.crowdgather.spelling import fold
+from orchestrator.votes.ballots import Floats, Ints
+
+BELIEVED = 0.8  # the least chance of being real for a place in the result
+FALSE_CLAIMS, CLAIMS_WEIGHT = 0.15, 4  # the prior share of "there are no more" that is wrong, and its weight
+
+
+@dataclass(eq=False)
+class Entity:
+    head: Variant  # the one that the others were merged into
+    name: str
+    entries: list[tuple[int, Entry]] = field(default_factory=list)  # each with the number of its listing
+    workers: set[str] = field(default_factory=set)
+    mentions: int = 0  # the workers' lists that name it
+    real: float = 1.0
+    vouched_for: bool = False  # by the votes on it
+
+    @property
+    def place(self) -> Node:
+        return self.head.place
+
+    @property
+    def check(self) -> Check:
+        return Check(self.head.mention)
+
+    @property
+    def known(self) -> bool:
+        return OWNER in self.workers
+
+    @property
+    def alone(self) -> bool:
+        """Whether it rests on one worker's word."""
+        return len(self.workers) == 1 and not self.head.fixed
+
+    @property
+    def confirmed(self) -> bool:
+        return not self.alone or (self.vouched_for and self.real >= BELIEVED)
+
+    @property
+    def variants(self) -> list[str]:
+        return sorted({entry.mention.name for _, entry in self.entries} - {self.name})
+
+    def value(self, column: str) -> str:
+        """A free-text field: the owner's, or else the commonest that was typed."""
+        texts = [text for _, entry in self.entries if (text := entry.fields.get(column))]
+        return texts[0] if self.known and texts else _commonest(texts)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A listing as a draw from the population. Its entities are numbered as in `Census.entities`."""
+
+    listing: Listing
+    found: Sequence[int]
+    excluded: Sequence[int]
+    closes: bool = False  # it says that there are no more, and no other listing shows that to be wrong
+
+    @property
+    def node(self) -> Node:
+        return self.listing.query.node
+
+
+class Census:
+    def __init__(self, domain: Domain, listings: Sequence[Listing], polls: Polls, aliases: Mapping[str, str]) -> None:
+        """The owner's listing, if any, comes first. `aliases` gives the owner's name for a folded one."""
+        self.domain, self.polls, self._listings, self._aliases = domain, polls, listings, aliases
+        variants = merging.find_variants(domain, listings, aliases)
+        self.slips = merging.slip_rate(listings, variants)
+        self.links = merging.misspellings(domain, variants, polls, self.slips)
+        self.links += merging.misplacements(variants, polls, self.slips)
+        everything = self._merge(variants)
+        self._claimed = self._claims(everything)
+        self.suspects = self._weigh()
+        """For each worker, the chance of each rate of invention, and the entities that rest on their word."""
+        self.entities = [entity for entity in everything if entity.real >= BELIEVED]
+        self.doubtful = [entity for entity in everything if entity.real < BELIEVED]
+        self._number = {entity: at for at, entity in enumerate(self.entities)}
+        self.places = domain.array([entity.place for entity in self.entities])
+
+    @cached_property
+    def samples(self) -> list[Sample]:
+        samples = [
+            Sample(listing, self._numbers(named), self.excluded(listing.query))
+            for listing, named in zip(self._listings, self._claimed, strict=True)
+        ]
+        return [replace(sample, closes=self._stands(sample)) for sample in samples]
+
+    def doubts(self) -> dict[Node, float]:
+        """For each node that is said to have no more, the chance that it does."""
+        claims = [sample for sample in self.samples if sample.listing.no_more]
+        claimants = defaultdict(list)
+        for sample in claims:
+            if sample.closes:
+                claimants[sample.node].append(sample.listing.worker)
+        refuted = sum(not sample.closes for sample in claims)
+        false = max((refuted + CLAIMS_WEIGHT * FALSE_CLAIMS) / (len(claims) + CLAIMS_WEIGHT), FALSE_CLAIMS / 2)
+        # A worker who says it again counts for half as much as another would.
+        return {node: false ** ((len(who) + len(set(who))) / 2) for node, who in claimants.items()}
+
+    def beliefs(self) -> dict[Check, float]:
+        """The chance of a true yes, for the checks that have votes."""
+        chances = {entity.check: entity.real for entity in (*self.entities, *self.doubtful)}
+        for link in self.links:
+            chances[link.check] = link.chance if link.check.other else (1 - link.chance) * chances.get(link.check, 1)
+        return {check: chances[check] for check in self.polls.questions if check in chances}
+
+    def excluded(self, query: Query) -> list[int]:
+        return self._numbers(self._by_mention[mention] for mention in query.exclude if mention in self._by_mention)
+
+    def mentions(self, numbers: Iterable[int]) -> tuple[Mention, ...]:
+        """Those entities, as an exclude list."""
+        return tuple(Mention(self.entities[at].name, self.entities[at].place) for at in numbers)
+
+    def inside(self, nodes: Ints) -> csr_array:
+        """A 1 wherever a node (a row) holds an entity (a column)."""
+        return self.domain.members(nodes, self.places)
+
+    def _numbers(self, entities: Iterable[Entity]) -> list[int]:
+        return [self._number[entity] for entity in dict.fromkeys(entities) if entity in self._number]
+
+    def _stands(self, sample: Sample) -> bool:
+        """Whether a claim that there are no more leaves out nothing that others have named."""
+        if not sample.listing.no_more:
+            return False
+        others = set(self.inside(self.domain.array([sample.node])).indices) - {*sample.found, *sample.excluded}
+        return all(self.entities[at].workers == {OWNER} for at in others)
+
+    def _merge(self, variants: Sequence[Variant]) -> list[Entity]:
+        into = {link.variant: link.target for link in self.links if link.merged}
+        groups: defaultdict[Variant, list[Variant]] = defaultdict(list)
+        for variant in variants:
+            chain = [variant]
+            while chain[-1] in into and into[chain[-1]] not in chain:
+                chain.append(into[chain[-1]])
+            groups[chain[-1]].append(variant)
+        entities = []
+        self._by_mention: dict[Mention, Entity] = {}
+        for head, group in groups.items():
+            entity = Entity(head, self._name(head))
+            entity.entries = sorted((pair for variant in group for pair in variant.entries), key=lambda pair: pair[0])
+            for variant in group:
+                names = {entity.name, *(entry.mention.name for _, entry in variant.entries)}
+                places = {variant.place, *(entry.mention.place for _, entry in variant.entries)}
+                self._by_mention |= {Mention(name, place): entity for name in names for place in places}
+            entities.append(entity)
+        return entities
+
+    def _name(self, head: Variant) -> str:
+        names = [entry.mention.name for _, entry in head.entries]
+        given = [self._aliases[key] for key in map(fold, names) if key in self._aliases]
+        return given[0] if given else names[0] if OWNER in head.workers else _commonest(names)
+
+    def _claims(self, entities: Sequence[Entity]) -> list[list[Entity]]:
+        """What each listing names, once each, leaving out misspelled copies from its exclude list."""
+        claimed: list[list[Entity]] = [[] for _ in self._listings]
+        shown = [set(map(self._by_mention.get, listing.query.exclude)) for listing in self._listings]
+        for entity in entities:
+            numbers = list(dict.fromkeys(number for number, _ in entity.entries))
+            for number in [number for number in numbers if entity not in shown[number]] or numbers[:1]:
+                claimed[number].append(entity)
+                entity.workers.add(self._listings[number].worker)
+                entity.mentions += self._listings[number].worker != OWNER
+        return claimed
+
+    def _weigh(self) -> list[tuple[Floats, dict[Entity, Floats]]]:
+        """Set each entity's chance of being real. A worker who names one twice has made one claim."""
+        workers: dict[str, int] = {}
+        queries: dict[tuple[Node, int], int] = {}
+        claims: dict[tuple[int, Entity], int] = {}
+        for listing, named in zip(self._listings, self._claimed, strict=True):
+            for entity in named if listing.worker != OWNER else ():
+                query = queries.setdefault((listing.query.node, len(listing.query.exclude)), len(queries))
+                claims[workers.setdefault(listing.worker, len(workers)), entity] = query
+        if not claims:
+            return []
+        evidence = np.array([self.polls.evidence(entity.check) for _, entity in claims])
+        alone = np.array([entity.alone for _, entity in claims], dtype=float)
+        who, alike = np.array([worker for worker, _ in claims]), np.unique([*claims.values()], return_inverse=True)[1]
+        verdict = trust.assess(trust.Claims(who, alike, alone, evidence), self.slips)
+        suspects: list[tuple[Floats, dict[Entity, Floats]]] = [(habit, {}) for habit in verdict.habits]
+        for at, (worker, entity) in enumerate(claims):
+            if alone[at]:
+                entity.real, entity.vouched_for = float(verdict.real[at]), bool(evidence[at] > 0)
+                suspects[worker][1][entity] = verdict.real_given[at]
+        return suspects
+
+
+def _commonest(texts: Sequence[str]) -> str:
+    """Of equally common texts, the first that has both capitals and small letters."""
+    counts = Counter(texts)
+    return max(counts, key=lambda text: (counts[text], not (text.islower() or text.isupper())), default="")

@@ -1,0 +1,76 @@
+"""The yes/no questions that clean a list, and what the crowd has said to them."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from orchestrator.engines.crowdgather.domain import Domain
+from orchestrator.engines.crowdgather.queries import Mention
+from orchestrator.questions import AnswerLog, Question
+from orchestrator.votes.ballots import Ballots, Floats, Verdicts
+
+Vote: TypeAlias = Callable[[Ballots, Floats | None], Verdicts]
+
+# Assumed, in seconds: whether a thing exists takes a search, and whether two names agree takes a look.
+FACT_SECONDS = 12
+PAIR_SECONDS = 6
+MOST_VOTES = 5  # on one check
+
+
+@dataclass(frozen=True)
+class Check:
+    """Is `subject` real, and where it is said to be? Or, with `other`: are these two the same entity?"""
+
+    subject: Mention
+    other: Mention | None = None
+
+    @classmethod
+    def of(cls, question: Question) -> Self:
+        return cls(*map(Mention.from_json, question.detail["about"]))
+
+    def question(self, domain: Domain, prior: float, fields: Mapping[str, str] | None = None) -> Question:
+        """`prior` is the chance of a true yes before any vote. It is kept to weigh the votes with."""
+        about = [self.subject, self.other] if self.other else [self.subject]
+        names = (f"{name!r} in {domain.name(place)}".removesuffix(" in ") for name, place in about)
+        key = f"{'same' if self.other else 'real'}: {' and '.join(names)}"
+        detail = {"about": [mention.to_json() for mention in about], "prior": round(prior, 3), "fields": fields or {}}
+        return Question("tuple", key, PAIR_SECONDS if self.other else FACT_SECONDS, detail)
+
+
+class Polls:
+    """The votes on every check so far."""
+
+    # What a vote is taken to be worth before any is in, and the bounds on a prior: none is gold.
+    USUAL_RIGHT = 0.85
+    SUREST = 0.98
+
+    def __init__(self, log: AnswerLog, vote: Vote) -> None:
+        answers = [answer for answer in log.answers if answer.question.kind == "tuple"]
+        self.questions = {Check.of(answer.question): answer.question for answer in answers}
+        self._votes = Counter(answer.question.key for answer in answers)
+        self._evidence: dict[Check, float] = {}
+        self.right = np.full(2, self.USUAL_RIGHT)
+        """The chance that one more vote is right, if the truth is no and if it is yes."""
+        if not answers:
+            return
+        items = {question.key: at for at, question in enumerate(self.questions.values())}
+        ballots = Ballots(
+            item=np.array([items[answer.question.key] for answer in answers]),
+            worker=np.unique([answer.worker for answer in answers], return_inverse=True)[1],
+            label=np.array([int(answer.value) for answer in answers]),
+            items=len(items),
+        )
+        yes = np.clip([question.detail["prior"] for question in self.questions.values()], 1 - self.SUREST, self.SUREST)
+        verdicts = vote(ballots, np.column_stack([1 - yes, yes]))
+        self._evidence = dict(zip(self.questions, np.diff(verdicts.evidence)[:, 0].tolist(), strict=True))
+        self.right = verdicts.next_right.mean(0)
+
+    def evidence(self, check: Check) -> float:
+        """The log of how much likelier its votes are if the truth is yes."""
+        return self._evidence.get(check, 0.0)
+
+    def votes(self, check: Check) -> int:
+        return self._votes[self.questions[check].key] if check in self.questions else 0

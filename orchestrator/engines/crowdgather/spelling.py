@@ -1,0 +1,79 @@
+"""When two typed names are the same, and how near they are when they are not."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from rapidfuzz.distance import OSA
+
+_ACCENTS = re.compile("(?<=[a-zα-ω])[\u0300-\u036f]+")  # in other scripts a mark makes another letter
+_BARE_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "&": " and "})
+_APOSTROPHES = re.compile("['’‘`ʻ]")
+_NUMBER = re.compile(r"\d+")
+_SOUNDS = [
+    (re.compile(spelling), sound)
+    for spelling, sound in [
+        ("ph", "f"),
+        ("c(?=[eiy])|z", "s"),
+        ("ck|c|q", "k"),
+        ("(?<=.)h", ""),
+        ("e$", ""),
+        ("[aeiouy]+", "a"),
+        (r"(.)\1+", r"\1"),
+    ]
+]
+_PLURALS = [
+    (re.compile(ending), singular)
+    for ending, singular in [("ies$", "y"), ("(?<=[la])ves$", "f"), ("(?<=[sxzho])es$", ""), ("(?<![sui])s$", "")]
+]
+SHORTEST_PLURAL = 4  # letters: "gas" and "CBS" are not plurals
+OTHER_INITIAL = 0.1  # taken off the similarity, since people seldom get the first sound wrong
+
+
+@lru_cache(maxsize=1 << 17)
+def words(text: str) -> tuple[str, ...]:
+    """The words, without case, accents or punctuation. Symbols that tell names apart (C, C++, C#) stay."""
+    plain = unicodedata.normalize("NFKD", _APOSTROPHES.sub("", text)).casefold().translate(_BARE_LETTERS)
+    kept = (c if c == "#" or unicodedata.category(c)[0] in "LMNS" else " " for c in _ACCENTS.sub("", plain))
+    return tuple("".join(kept).split())
+
+
+def label(text: str) -> str:
+    """The form in which an attribute's values are compared. "01" and "1" are one code."""
+    return "".join(word.lstrip("0") or "0" if word.isdecimal() else word for word in words(text))
+
+
+@lru_cache(maxsize=1 << 17)
+def fold(name: str) -> str:
+    """The form in which names are compared: without spacing, a leading "the" or an English plural."""
+    parts = list(words(name))
+    if len(parts) > 1 and parts[0] == "the":
+        del parts[0]
+    joined = re.sub(r"(?<!\d) | (?!\d)", "", " ".join(parts))  # "1 11" is not "11 1"
+    if parts and len(parts[-1]) >= SHORTEST_PLURAL:
+        for ending, singular in _PLURALS:
+            if ending.search(joined):
+                return ending.sub(singular, joined)
+    return joined
+
+
+@lru_cache(maxsize=1 << 17)
+def similarity(one: str, other: str) -> float:
+    """From 0 to 1: the mean of the edit similarities of the letters and of the sounds.
+
+    Only the words that differ count, so that "Ely Food Bank" is no nearer to "Ash Food Bank" than "Ely" is
+    to "Ash". Names with different numbers in them are not similar at all.
+    """
+    if _NUMBER.findall(one) != _NUMBER.findall(other):
+        return 0.0
+    shared = set(words(one)) & set(words(other))
+    left, right = (fold(" ".join(word for word in words(name) if word not in shared)) for name in (one, other))
+    heard_left, heard_right = _sound(left), _sound(right)
+    mean = (OSA.normalized_similarity(left, right) + OSA.normalized_similarity(heard_left, heard_right)) / 2
+    return mean - OTHER_INITIAL * (heard_left[:1] != heard_right[:1])
+
+
+def _sound(letters: str) -> str:
+    for spelling, sound in _SOUNDS:
+        letters = spelling.sub(sound, letters)
+    return letters

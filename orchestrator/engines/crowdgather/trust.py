@@ -1,0 +1,60 @@
+"""Which entities are real, and which workers invent them.
+
+An entity that two workers named is real. One that a single worker named looks the same whether it is rare or
+invented, but inventions come in runs: each worker has one of a few rates of invention, and the evidence on some
+of their entries speaks for the rest. That evidence is the votes on those entries, and whether fewer of them are
+named by others than is usual for the same query. How common each rate is in this crowd is fitted by EM.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from orchestrator.votes.ballots import Floats, Ints
+
+RATES = np.array([0.001, 0.02, 0.2, 0.8])  # the share of a worker's entries that are invented
+SLOPPY_CROWD = np.array([0.35, 0.5, 0.07, 0.08])  # the prior share of workers at each rate
+SLOPPY_SLIPS = 0.05  # the rate of plain slips from which a crowd gets all of that prior
+PRIOR_WORKERS = 30
+OVERLAP_WEIGHT = 0.5  # an honest specialist also names what others don't, so this evidence is discounted
+EM_STEPS = 8
+
+
+@dataclass(frozen=True)
+class Claims:
+    """Aligned arrays, with an item for each time that a worker named an entity."""
+
+    worker: Ints
+    query: Ints  # the same for queries that are alike
+    alone: Floats  # 1 where nobody else named the entity, or else 0
+    evidence: Floats  # of the votes, in log odds
+
+
+@dataclass(frozen=True)
+class Trust:
+    habits: Floats  # for each worker, the chance of each of the `RATES`
+    real_given: Floats  # for each claim, the chance that it is real at each of the `RATES`
+    real: Floats  # for each claim
+
+
+def sloppiness(slips: float) -> float:
+    """From 0 to 1, for a crowd with this rate of plain slips."""
+    return min(1, slips / SLOPPY_SLIPS)
+
+
+def assess(claims: Claims, slips: float) -> Trust:
+    prior = sloppiness(slips) * SLOPPY_CROWD + (1 - sloppiness(slips)) * (RATES == RATES[0])
+    crowd, real = prior, np.ones(len(claims.worker))
+    alone, support = claims.alone[:, None], np.exp(claims.evidence.clip(-30, 30))[:, None]
+    for _ in range(EM_STEPS):
+        rare = (np.bincount(claims.query, real * claims.alone) + 1) / (np.bincount(claims.query, real) + 1)
+        rare_and_real = (1 - RATES) * rare[claims.query, None]
+        real_given = np.where(alone, rare_and_real * support / (rare_and_real * support + RATES), 1)
+        overlap = np.log(np.where(alone, rare_and_real + RATES, 1 - RATES))
+        votes = alone * np.log((rare_and_real * support + RATES) / (rare_and_real + RATES))
+        fit = np.column_stack([np.bincount(claims.worker, column) for column in (OVERLAP_WEIGHT * overlap + votes).T])
+        habits = softmax(fit + np.log(crowd), axis=1)
+        crowd = (habits.sum(0) + PRIOR_WORKERS * prior) / (len(habits) + PRIOR_WORKERS)
+        real = (habits[claims.worker] * real_given).sum(1)
+    return Trust(habits, real_given, real)

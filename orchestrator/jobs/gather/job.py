@@ -1,0 +1,125 @@
+"""Binds a [gather] table to the CrowdGather engine."""
+
+from collections.abc import Mapping, Sequence
+
+from orchestrator.engines.crowdgather.census import Entity
+from orchestrator.engines.crowdgather.checks import Check
+from orchestrator.engines.crowdgather.domain import Node
+from orchestrator.engines.crowdgather.engine import Gatherer
+from orchestrator.engines.crowdgather.queries import Mention, Menu, Query
+from orchestrator.hits.cards import Blank, Card, FactCard, ListCard, PairCard
+from orchestrator.jobs.base import Context, Job, Outcome
+from orchestrator.jobs.gather import tables
+from orchestrator.jobs.gather.settings import GatherSettings
+from orchestrator.questions import AnswerLog, Proposal, Question, Situation
+from orchestrator.sheets import Sheet
+from orchestrator.votes.majority import majority
+from orchestrator.votes.weighted import weighted
+
+SUGGESTION_BYTES = 24_000  # on one card, of the 65,535 that a HIT holds
+OPTION_BYTES = len("<option>")
+
+
+class GatherJob(Job):
+    def __init__(self, settings: GatherSettings, context: Context) -> None:
+        self.settings, self._prices = settings, context.prices
+        self.domain = tables.read_domain(settings)
+        self.engine = Gatherer(
+            Menu(self.domain, settings.sets_own_prices, settings.fields),
+            vote=weighted if context.votes == "weighted" else majority,
+            strategy=settings.strategy,
+            known=tables.read_known(settings, self.domain),
+            aliases=tables.read_aliases(settings.aliases, settings.encoding),
+            seed=context.seed,
+        )
+
+    def propose(self, situation: Situation) -> Proposal:
+        return self.engine.propose(situation)
+
+    def card(self, question: Question) -> Card:
+        entity = self.settings.entity
+        if question.kind == "enumerate":
+            query = Query.of(question)
+            conditions = list(self.domain.conditions(query.node).items())
+            return ListCard(entity, query.k, conditions, [name for name, _ in query.exclude], self._blanks(query.node))
+        check = Check.of(question)
+        subject = self._describe(check.subject)
+        if check.other is None:
+            details = [(column, text) for column, text in (subject | question.detail["fields"]).items() if text]
+            where = ", and are the details right" if any(check.subject.place) else ""
+            return FactCard(f"Is this a real {entity}{where}? Ignore small misspellings.", details)
+        other = self._describe(check.other)
+        rows = [(column, subject.get(column, ""), other.get(column, "")) for column in subject | other]
+        return PairCard(f"Do these name the same {entity}? One may be misspelled.", rows)
+
+    def outcome(self, log: AnswerLog) -> Outcome:
+        survey = self.engine.survey(log)
+        census = survey.census
+        remaining = [
+            (
+                part.column,
+                part.value or "all",
+                part.found,
+                part.remaining.value,
+                part.remaining.low,
+                part.remaining.high,
+            )
+            for part in survey.parts
+        ]
+        sheets = {
+            "entities.csv": self._sheet(census.entities),
+            "doubtful.csv": self._sheet(census.doubtful),
+            "remaining.csv": Sheet(["column", "value", "found", "remaining", "low", "high"], remaining),
+        }
+        beliefs = {census.polls.questions[check].key: chance for check, chance in census.beliefs().items()}
+        return Outcome(survey.summary(self._prices), sheets, beliefs)
+
+    def describe(self) -> Mapping[str, str]:
+        settings, domain = self.settings, self.domain
+        facts = {"Gathering": settings.entity}
+        for name, tree in zip(settings.attributes, domain.hierarchies, strict=True):
+            facts[f"Attribute {name}"] = f"{' > '.join(tree.columns)} ({len(tree) - 1:,} values)"
+        facts["Domain"] = f"{domain.size:,} nodes" if domain.hierarchies else "a flat list"
+        facts["Workers type"] = ", ".join(["name", *domain.columns, *settings.fields])
+        if self.engine.known:
+            facts["Known"] = f"{len(self.engine.known):,} entities; workers may be shown their names"
+        return facts
+
+    def _describe(self, mention: Mention) -> dict[str, str]:
+        return {"name": mention.name, **self.domain.conditions(mention.place)}
+
+    def _blanks(self, node: Node) -> list[Blank]:
+        """The columns that the node leaves open. The shortest lists of values are offered, as far as they fit."""
+        values = {
+            column: sorted({tree.paths[inner][-1] for inner in tree.level(value, depth)})
+            for tree, value in self.domain.along(node)
+            for depth, column in enumerate(tree.columns, 1)
+            if depth > tree.depth[value]
+        }
+        room, offered = SUGGESTION_BYTES, {}
+        for column in sorted(values, key=lambda column: len(values[column])):
+            room -= sum(len(text.encode()) + OPTION_BYTES for text in values[column])
+            offered[column] = values[column] if room >= 0 else []
+        return [
+            *(Blank(column, offered[column]) for column in values if values[column]),
+            *map(Blank, self.settings.fields),
+        ]
+
+    def _sheet(self, entities: Sequence[Entity]) -> Sheet:
+        columns, fields = self.domain.columns, self.settings.fields
+        rows = []
+        for entity in sorted(entities, key=lambda entity: (-entity.mentions, entity.name, entity.place)):
+            place = self.domain.conditions(entity.place)
+            rows.append(
+                [
+                    entity.name,
+                    *(place.get(column) or entity.value(column) for column in columns),
+                    *map(entity.value, fields),
+                    entity.mentions,
+                    int(entity.confirmed),
+                    round(entity.real, 3),
+                    "known" if entity.known else "crowd",
+                    " | ".join(entity.variants),
+                ]
+            )
+        return Sheet(["name", *columns, *fields, "mentions", "confirmed", "probability", "source", "variants"], rows)

@@ -1,0 +1,55 @@
+"""The campaign file's [gather] table. Every tick loads this, so it stays light."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from orchestrator.inputs.sections import UserFile
+from orchestrator.jobs.base import Context, Job, JobSettings
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+OWN_COLUMNS = ("name", "mentions", "confirmed", "probability", "source", "variants")  # of entities.csv
+MAX_COLUMNS = 20  # for a worker to fill in with each name
+
+
+class GatherSettings(JobSettings):
+    entity: Text
+    domain: UserFile | None = None
+    attributes: dict[str, Annotated[list[Text], Field(min_length=1)]] = {}
+    prices: Literal["time", "paper"] = "time"
+    fields: list[Text] = []
+    known: UserFile | None = None
+    aliases: UserFile | None = None
+    strategy: Literal["adaptive", "gs-chao", "gs-hwang", "gs-newr"] = "adaptive"
+
+    @property
+    def title(self) -> str:
+        return f"Name some examples: {self.entity}"
+
+    @property
+    def sets_own_prices(self) -> bool:
+        return self.prices == "paper"
+
+    def load(self, context: Context) -> Job:
+        from orchestrator.jobs.gather.job import GatherJob
+
+        return GatherJob(self, context)
+
+    @model_validator(mode="after")
+    def _columns_make_sense(self) -> Self:
+        if self.attributes and not self.domain:
+            raise ValueError("attributes needs a domain: a file with those columns, and a row for each path")
+        if self.domain and not self.attributes:
+            raise ValueError('domain needs attributes, such as attributes = { place = ["country", "region"] }')
+        columns = [column.casefold() for group in (*self.attributes.values(), self.fields) for column in group]
+        if len(columns) > MAX_COLUMNS:
+            raise ValueError(f"attributes and fields name {len(columns)} columns; a worker can fill in {MAX_COLUMNS}")
+        for column in columns:
+            if column in OWN_COLUMNS:
+                raise ValueError(
+                    f"entities.csv has its own column {column!r}; give the attribute or field another name"
+                )
+            if columns.count(column) > 1:
+                raise ValueError(f"the column {column!r} is named twice in attributes and fields; keep one")
+        return self

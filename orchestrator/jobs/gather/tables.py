@@ -1,0 +1,69 @@
+"""The user's files for a gathering job: the domain, the known entities and the aliases."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from orchestrator.engines.crowdgather.domain import MAX_NODES, Domain, Hierarchy, Node
+from orchestrator.engines.crowdgather.listings import Entry
+from orchestrator.engines.crowdgather.queries import Mention
+from orchestrator.engines.crowdgather.spelling import fold
+from orchestrator.errors import InputError
+from orchestrator.inputs.tables import Table, read_table
+from orchestrator.jobs.gather.settings import GatherSettings
+
+
+def read_domain(settings: GatherSettings) -> Domain:
+    """Only each attribute's own distinct paths leave this function."""
+    if settings.domain is None:
+        return Domain()
+    groups = list(settings.attributes.values())
+    table = read_table(settings.domain, encoding=settings.encoding, required=[c for group in groups for c in group])
+    domain = Domain([Hierarchy(columns, zip(*map(table.column, columns), strict=True)) for columns in groups])
+    for tree in domain.hierarchies:
+        if len(tree) == 1:
+            raise InputError(f"{table.path} has no value for {tree.columns[0]}. Give each possible value a row.")
+    if domain.size > MAX_NODES:
+        raise InputError(f"The attributes of {table.path} make over {MAX_NODES:.0e} combinations. Use fewer of them.")
+    return domain
+
+
+def read_entities(table: Table, domain: Domain, fields: Sequence[str]) -> tuple[Entry, ...]:
+    """A table with `name`, and whichever of the attributes and fields it has."""
+    given = {column: table.column(column) for column in (*domain.columns, *fields) if table.has(column)}
+    places: dict[tuple[str, ...], Node] = {}
+    entries = []
+    for row, name in enumerate(table.filled("name")):
+        cells = {column: values[row] for column, values in given.items()}
+        typed = tuple(cells.get(column, "") for column in domain.columns)
+        if typed not in places:
+            places[typed] = domain.locate(cells) or domain.root
+        entries.append(Entry(Mention(name, places[typed]), cells))
+    return tuple(entries)
+
+
+def read_known(settings: GatherSettings, domain: Domain) -> tuple[Entry, ...]:
+    if settings.known is None:
+        return ()
+    table = read_table(settings.known, encoding=settings.encoding, required=["name"])
+    return read_entities(table, domain, settings.fields)
+
+
+def read_aliases(path: Path | None, encoding: str) -> dict[str, str]:
+    """The owner's name for each folded one. A name that is itself corrected leads on to its correction."""
+    if path is None:
+        return {}
+    table = read_table(path, encoding=encoding, required=["typed", "name"])
+    aliases: dict[str, str] = {}
+    for row, (typed, name) in enumerate(zip(table.filled("typed"), table.filled("name"), strict=True)):
+        if fold(aliases.setdefault(fold(typed), name)) != fold(name):
+            raise table.problem(row, f"{typed!r} is already an alias of {aliases[fold(typed)]!r}. Keep one row.")
+    return {key: _last_name(aliases, key, path) for key in aliases}
+
+
+def _last_name(aliases: dict[str, str], key: str, path: Path) -> str:
+    passed = [key]
+    while (following := fold(aliases[passed[-1]])) in aliases and following != passed[-1]:
+        if following in passed:
+            raise InputError(f"{path}: the aliases of {aliases[key]!r} go round in a circle. Remove one of them.")
+        passed.append(following)
+    return aliases[passed[-1]]
