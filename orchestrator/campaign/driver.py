@@ -112,8 +112,8 @@ class Driver:
         if books.state != "finished":
             Tick(desk, self.marketplace).run()
             return
-        if books.ledger.totals().reserved:  # for something that was left to a person, who may since have decided
-            self.marketplace.funding.pay()
+        if books.ledger.totals().reserved or books.ledger.payments("owed"):  # a person may since have seen to it
+            Tick(desk, self.marketplace).pay(final=True)
         if books.snapshot_is_stale:
             books.take_snapshot(desk.job.outcome(books.answers.log()).summary)
 

@@ -52,7 +52,7 @@ class FairPay:
             new_debt = sum(self._settle(hit, top_up(hit, tariff)) for hit in ready)
             if owed := self._cover_debts():
                 advice = "Raise the budget, and pay.top_up_share if need be."
-                debt = f"The work took longer than expected, and {Money(owed, self._currency)} of top-ups is owed."
+                debt = f"The work cost more than was reserved for it, and {Money(owed, self._currency)} is owed."
                 books.alerts.post("owed", f"{debt} {advice}")
                 if new_debt and not final and self._headroom() < books.ledger.totals().left:
                     books.pause_for(f"The money for top-ups has run low. {advice}")

@@ -46,7 +46,7 @@ class Tick:
             self._marketplace.pass_time()
         Collector(self._desk, self._marketplace).collect()
         with self._workers_come_first():
-            self._pay()
+            self.pay()
         with self._workers_come_first():
             if books.state == "stopping":
                 self._finish("stopped", summarise=terms_hold)
@@ -70,7 +70,7 @@ class Tick:
     def _tariff(self) -> Tariff:
         return self._funding.tariff(replace(self._desk.settings.tariff(), pace=paces(self._books)))
 
-    def _pay(self, *, final: bool = False) -> None:
+    def pay(self, *, final: bool = False) -> None:
         """Rewards go first, so that work which a person has rejected gets no top-up."""
         self._funding.pay()
         FairPay(self._books, self._tariff(), self._desk.settings.currency).settle(final=final)
@@ -82,7 +82,7 @@ class Tick:
         rounds.repost()
         ending = rounds.advance() if rounds.is_over() else None
         if ending and not self._books.board.live():
-            self._pay(final=True)  # the last top-up reserves come back, and may buy a little more
+            self.pay(final=True)  # the last top-up reserves come back, and may buy a little more
             ending = rounds.advance()
         workers.enforce(self._desk, self._marketplace)
         self._publisher.publish()
@@ -94,7 +94,7 @@ class Tick:
         books = self._books
         if books.board.live():
             return
-        self._pay(final=True)
+        self.pay(final=True)
         if not self._funding.wind_up():
             return
         summary = self._desk.job.outcome(books.answers.log()).summary if summarise and books.snapshot_is_stale else None

@@ -82,14 +82,19 @@ def test_a_place_that_reopens_after_the_end_is_closed_again(world):
     w.assert_settled()
 
 
-def test_two_people_hand_in_work_on_the_last_place_and_the_rest_is_owed(world):
+@pytest.mark.parametrize("stopped", [False, True])
+def test_two_people_hand_in_work_on_the_last_place_and_the_rest_is_owed(world, stopped):
     w = world(budget="0.54", pay={"top_up_share": 0})
     w.tick()
     late, punctual = someone_with(w, "answers").becomes("TIMED-OUT"), w.arrive().finish()
     idle = w.arrive().finish()
+    if stopped:
+        w.campaign.stop()
+    w.tick()
     status = w.finish()
     assert (w.received(), str(status.owed)) == ({punctual.id: 20, idle.id: 20}, "0.20")
     w.amend(budget="0.85")
+    w.tick()
     w.finish()
     assert late.submission.bonuses == [20]
     w.assert_settled()

@@ -71,9 +71,9 @@ class Bonuses:
     def _confirm(self, study: Study, state: PaymentState) -> None:
         """Record those that have arrived, whoever sent them."""
         in_the_air = self._sendings() if state == "due" else {}
-        for submission, payments in self._in_state(study, state).items():
-            if submission not in in_the_air and self._arrived(submission, payments):
-                self._mark({submission: payments}, "paid")
+        waiting = (item for item in self._in_state(study, state).items() if item[0] not in in_the_air)
+        if arrived := {name: payments for name, payments in waiting if self._arrived(name, payments)}:
+            self._mark(arrived, "paid")
 
     def _arrived(self, submission: str, payments: Sequence[Payment]) -> bool:
         earlier = "SELECT total(amount) FROM payments WHERE assignment_id = ? AND kind = 'bonus' AND +state = 'paid'"

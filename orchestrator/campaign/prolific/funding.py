@@ -114,11 +114,12 @@ class ProlificFunding(Funding):
 
     def _list_decisions(self, studies: list[Study]) -> None:
         decisions = [*self._review.undecided(), *(line for study in studies for line in self._bonuses.in_doubt(study))]
+        told = next((alert.message for alert in self.books.alerts.standing() if alert.name == "undecided"), "")
+        if not decisions or any(line not in told for line in decisions):
+            self.books.alerts.clear("undecided")  # so that a new one is printed and delivered afresh
         if decisions:
             heading = "Decide these on Prolific's site, and tick again. Their money stays reserved until then."
             self.books.alerts.post("undecided", "\n".join([heading, *decisions]))
-        else:
-            self.books.alerts.clear("undecided")
 
     def wind_up(self) -> bool:
         """What waits for a person does not hold up the end. It stays reserved, and later ticks settle it."""
@@ -128,7 +129,6 @@ class ProlificFunding(Funding):
             if not self._recruiter.stop(study):
                 return False
             self._studies.update(study, state="stopped")
-            self.books.alerts.clear("site")
             self.pay()
             if self.books.ledger.payments("owed"):
                 return False  # the next tick can pay some of it from the places that have just been given up

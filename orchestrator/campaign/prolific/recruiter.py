@@ -99,6 +99,9 @@ class Recruiter:
 
     def stop(self, study: Study) -> bool:
         """True once nobody can take a place."""
+        if study.state == "current":
+            self._books.alerts.clear("site")
+            self._books.alerts.clear("paused by hand")
         return not study.id or self._prolific.transition(study.id, "STOP").status in {*STOPPED, "UNPUBLISHED"}
 
     def _affordable(self, study: Study, places: int) -> int:
@@ -124,10 +127,12 @@ class Recruiter:
         """We never undo what a person, or Prolific itself, did to the study there."""
         alerts = self._books.alerts
         if remote.status == "PAUSED" and not study.paused:
-            alerts.post("study", f"Study {study.id} was paused on Prolific's site. Start it there to go on.")
+            alerts.post("paused by hand", f"Study {study.id} was paused on Prolific's site. Start it there to go on.")
             return True
         if remote.status == "COMPLETED" and self._filled(study) < remote.places:
-            alerts.post("study", f"Study {study.id} was stopped on Prolific's site, so the campaign stops too.")
+            alerts.post(
+                "stopped by hand", f"Study {study.id} was stopped on Prolific's site, so the campaign stops too."
+            )
             self._books.move(("running", "paused"), "stopping")
             return True
         if remote.status != "UNPUBLISHED" and remote.places > study.places:
@@ -136,7 +141,8 @@ class Recruiter:
                 f"Study {study.id} was given more places on Prolific's site, and the budget does not cover those, so "
                 "it is paused. Run `orchestrator stop`, and when that is over `orchestrator resume`, for a new study."
             )
-        alerts.clear("study")
+        alerts.clear("paused by hand")
+        alerts.clear("stopped by hand")
         return False
 
     def _filled(self, study: Study) -> int:

@@ -14,7 +14,8 @@ from orchestrator.simulation.prolific.service import Service, Study, Submission
 from orchestrator.simulation.workforce import Workforce
 
 # Assumed, since Prolific publishes neither.
-COMES_BACK = 0.5  # the chance that a place goes to someone who has taken part before, if any of them may
+COMES_BACK = 0.5  # the chance that a place goes to someone who has taken part before, if one who is looking may
+LOOKING = 10
 RETURNS = 0.7  # the chance that a drop-out returns the submission, rather than letting it time out
 MOST_IN_VAIN = 50  # drop-outs in a row, after which people stop trying for now
 
@@ -60,7 +61,7 @@ class Participants(Workforce):
             if study.status != "ACTIVE" or study.open_places <= 0:
                 return None
             earlier = [each.participant for each in study.submissions if each.participant not in busy]
-            keen = chance.sample(earlier, len(earlier)) if chance.random() < COMES_BACK else []
+            keen = chance.sample(earlier, min(len(earlier), LOOKING)) if chance.random() < COMES_BACK else []
             person = next((each for each in keen if service.may_join(study, each)), None)
             return service.join(study, person or f"{chance.getrandbits(96):024x}")
 

@@ -10,8 +10,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
 from hashlib import blake2b
+from heapq import heappop, heappush
 from itertools import count
 from math import sqrt
+from operator import attrgetter
 from threading import RLock
 from typing import Any
 
@@ -46,7 +48,7 @@ class Study:
 
     @property
     def counts(self) -> Counter[str]:
-        return Counter(submission.status for submission in self.submissions)
+        return Counter(map(attrgetter("status"), self.submissions))
 
     @property
     def open_places(self) -> int:
@@ -83,14 +85,14 @@ class Service:
         self.lag = 60.0
         self.follows_groups = True  # whether a running study sees edits to its block list is unconfirmed
         self.now = 0.0
-        self._ids, self._lock = count(), RLock()
+        self._ids, self._turns, self._lock = count(), count(), RLock()
         self.workspaces = {self.new_id(): "Rehearsal"}
         self.projects: dict[str, str] = {}
         self.groups: dict[str, tuple[str, set[str]]] = {}
         self.studies: dict[str, Study] = {}
         self.submissions: dict[str, Submission] = {}
         self.bonus_batches: dict[str, list[tuple[Submission, Cents]]] = {}
-        self._queue: list[tuple[float, Callable[[], None]]] = []
+        self._queue: list[tuple[float, int, Callable[[], None]]] = []
 
     def new_id(self) -> str:
         return blake2b(str(next(self._ids)).encode(), digest_size=12).hexdigest()
@@ -100,11 +102,12 @@ class Service:
         """One caller at a time, after whatever has fallen due."""
         with self._lock:
             self.now = self.clock()
-            due = [action for at, action in self._queue if at <= self.now]
-            self._queue = [(at, action) for at, action in self._queue if at > self.now]
-            for action in due:
-                action()
+            while self._queue and self._queue[0][0] <= self.now:
+                heappop(self._queue)[2]()
             yield
+
+    def _after(self, seconds: float, action: Callable[[], None]) -> None:
+        heappush(self._queue, (self.now + seconds, next(self._turns), action))
 
     # Money
 
@@ -138,7 +141,7 @@ class Service:
                 submission.bonuses.append(amount)
 
         self._require_funds(sum(amount for _, amount in batch))
-        self._queue.append((self.now + self.lag, land))
+        self._after(self.lag, land)
 
     # Studies
 
@@ -196,7 +199,7 @@ class Service:
         submission = Submission(self.new_id(), study, participant, self.now)
         self.submissions[submission.id] = submission
         study.submissions.append(submission)
-        self._queue.append((self.now + 60 * study.fields["maximum_allowed_time"], time_out))
+        self._after(60 * study.fields["maximum_allowed_time"], time_out)
         return submission
 
     def complete(self, submission: Submission, code: str) -> None:
@@ -215,4 +218,4 @@ class Service:
             if submission.status == "AWAITING REVIEW":
                 self.approve(submission)
 
-        self._queue.append((self.now + seconds, approve))
+        self._after(seconds, approve)
