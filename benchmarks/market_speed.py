@@ -118,7 +118,8 @@ load average from other work was {load:.1f} at the start. An assignment is four 
 page, its frame and submit. The market has its default settings, so every accept and submit is flushed to disk.
 
 **Beside Turkle.** {WORKERS} workers, {options.repeats} runs of {options.seconds:g} s each, taking turns.
-The market holds {OUR_HITS:,} HITs. Turkle ({TURKLE} from PyPI, gunicorn, SQLite, auto-accept on) holds {TURKLE_TASKS:,} tasks.
+The market holds {OUR_HITS:,} HITs.
+Turkle ({TURKLE} from PyPI, gunicorn, SQLite, auto-accept on) holds {TURKLE_TASKS:,} tasks.
 
 {beside}
 

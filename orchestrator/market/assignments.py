@@ -60,6 +60,8 @@ class Assignments:
             raise TurnedAway(GIVEN_UP[assignment["status"]], 410)
         if assignment["status"] != "Held":
             return
+        if assignment["deadline"] <= self._store.now:
+            raise TurnedAway(GIVEN_UP["Abandoned"], 410)
         if not (answers := [(name, value) for name, value in form if name not in RESERVED_NAMES]):
             raise TurnedAway("The form held no answer, so nothing was saved. Reload the page to try again.", 400)
         self._store.update(

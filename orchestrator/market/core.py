@@ -45,15 +45,16 @@ class Market:
     def transaction(self) -> Iterator[None]:
         """Each starts by applying the deadlines that have passed, so the market needs no timer."""
         with self.store.transaction():
-            now = self.store.now
-            if self.store.value(_ANYTHING_DUE, now):
-                self.store.run("UPDATE hits SET expired = 1 WHERE expired = 0 AND expires_at <= ?", now)
-                self.store.run(
-                    "UPDATE assignments SET status = 'Abandoned' WHERE status = 'Held' AND deadline <= ?", now
-                )
-                self.assignments.approve_overdue()
-                self.store.commit_so_far()
+            self._apply_deadlines()
             yield
+
+    def _apply_deadlines(self) -> None:
+        now = self.store.now
+        if self.store.value(_ANYTHING_DUE, now):
+            self.store.run("UPDATE hits SET expired = 1 WHERE expired = 0 AND expires_at <= ?", now)
+            self.store.run("UPDATE assignments SET status = 'Abandoned' WHERE status = 'Held' AND deadline <= ?", now)
+            self.assignments.approve_overdue()
+            self.store.commit_so_far()
 
     def keys(self, *, renew: bool = False) -> tuple[str, str]:
         """The requester's key id and secret, made on first use."""

@@ -20,8 +20,25 @@ from orchestrator.money import Cents, Fees
 @dataclass(frozen=True)
 class OpenHit:
     id: str
-    free: int  # slots
+    slots: int
+    unfilled: int  # the slots that are free or held
     page: str
+
+
+class _VirtualMarket(Market):
+    def __init__(self, folder: Path, fees: Fees) -> None:
+        super().__init__(folder, fees, durable=False)
+        self.ahead = 0.0  # of the stored clock, for a moment
+        with self.store.transaction():
+            if self.store.get("clock") is None:
+                self.store.set("clock", int(time.time()))
+                self.store.set("id_salt", b"simulated")  # so that a seed gives the same ids on every run
+        self.store.clock = lambda: self.store.get("clock") + self.ahead
+
+    def _apply_deadlines(self) -> None:
+        """One worker's glimpse of the future must not end what the others have yet to start."""
+        if not self.ahead:
+            super()._apply_deadlines()
 
 
 class EmbeddedMarket:
@@ -42,19 +59,14 @@ class EmbeddedMarket:
         admission: Admission | None = None,
     ) -> None:
         self._folder, self._fees, self._wrap, self._admission = folder, fees, wrap, admission
-        self._ahead = 0.0
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            self.core = Market(self._folder, self._fees, durable=False)
+            self.core = _VirtualMarket(self._folder, self._fees)
             stack.callback(self.core.close)
-            self._store = store = self.core.store
-            with store.transaction():
+            self._store = self.core.store
+            with self._store.transaction():
                 self.key_id, self.secret = self.core.keys()
-                if store.get("clock") is None:
-                    store.set("clock", int(time.time()))
-                    store.set("id_salt", b"simulated")  # so that a seed gives the same ids on every run
-            store.clock = lambda: store.get("clock") + self._ahead
             app = create_app(self.core, admission=self._admission)
             self.url = stack.enter_context(serving(self._wrap(app) if self._wrap else app))
             self._stack = stack.pop_all()
@@ -84,11 +96,11 @@ class EmbeddedMarket:
 
         That is how workers who are simulated one after another can all have started at the same moment.
         """
-        self._ahead = seconds
+        self.core.ahead = seconds
         try:
             yield
         finally:
-            self._ahead = 0.0
+            self.core.ahead = 0.0
 
     def catch_up(self) -> None:
         """Move the clock past every submission that was made `later`."""
@@ -102,11 +114,13 @@ class EmbeddedMarket:
             return f"{self.url}/join/{self.core.workers.invite(self.core.workers.enrol(worker, worker))}"
 
     def open_hits(self) -> Iterator[OpenHit]:
-        """The HTML HITs that invited workers could accept, oldest first."""
+        """The HTML HITs that invited workers could still submit, oldest first."""
         with self.core.transaction():
-            hits = self._store.rows("SELECT number, id, free FROM hits WHERE status = 'Assignable' AND pool = ''")
-        for hit in sorted(hits, key=lambda hit: hit["number"]):
+            hits = self._store.rows(
+                "SELECT * FROM hits WHERE payable > 0 AND payable > submitted AND pool = '' ORDER BY number"
+            )
+        for hit in hits:
             with self._store.transaction():
                 page = self.core.hits.page(hit)
             if page:
-                yield OpenHit(hit["id"], hit["free"], page)
+                yield OpenHit(hit["id"], hit["slots"], hit["payable"] - hit["submitted"], page)

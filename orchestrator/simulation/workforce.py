@@ -38,9 +38,9 @@ class Workforce:
     def _fill(self, hit: OpenHit) -> int:
         if not (questions := self._questions(read_layout(hit.page))):
             return 0
-        arrivals = islice(self._crowd.arrivals(list(questions.values())), hit.free + MAX_REFUSED)
+        arrivals = islice(self._crowd.arrivals(list(questions.values())), hit.slots + MAX_REFUSED)
         done = (worker for worker in arrivals if self._attempt(worker, hit, questions))
-        return len(list(islice(done, hit.free)))
+        return len(list(islice(done, hit.unfilled)))
 
     def _attempt(self, worker: str, hit: OpenHit, questions: Mapping[str, Question]) -> bool:
         """Whether the worker submitted it. One who drops out, or is too slow, leaves it to the next."""
