@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import compress
+from itertools import compress, cycle
 from pathlib import Path
 
 from orchestrator.errors import InputError
@@ -23,8 +23,7 @@ class GivenAnswers:
     workers: list[str]
     labels: list[str]
     rejected: int = 0  # assignments left out
-    input_columns: Sequence[str] = ()
-    inputs: Mapping[str, Sequence[str]] = field(default_factory=dict)  # what each task showed
+    inputs: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # what was shown, by column and task
 
 
 def read_answers(
@@ -57,13 +56,9 @@ def _batch_results(table: Table, task: str, worker: str, labels: Sequence[str]) 
     table = replace(table, rows=list(compress(table.rows, kept)), lines=list(compress(table.lines, kept)))
     labels = [f"Answer.{name}" if table.has(f"Answer.{name}") else name for name in labels]
     answers = _stacked(table, task, worker, labels or _answer_columns(table))
-    shown = [at for at, name in enumerate(table.columns) if name.casefold().startswith("input.")]
-    return replace(
-        answers,
-        rejected=kept.count(False),
-        input_columns=[table.columns[at] for at in shown],
-        inputs={name: [table.rows[row % len(table)][at] for at in shown] for row, name in enumerate(answers.tasks)},
-    )
+    shown = [name for name in table.columns if name.casefold().startswith("input.")]
+    inputs = {name: dict(zip(answers.tasks, cycle(table.column(name)))) for name in shown}
+    return replace(answers, rejected=kept.count(False), inputs=inputs)
 
 
 def _answer_columns(table: Table) -> list[str]:

@@ -47,17 +47,16 @@ def aggregate(
         raise InputError(f"{path} has no worker {min(strangers)!r} to leave out. Check the spelling.")
     tasks, classes, ballots = _ballots(path, given, frozenset(without))
     probability = METHODS[method](ballots).probability[:, : len(classes)]
-    decided = zip(
-        tasks,
-        (classes[at] for at in probability.argmax(1).tolist()),
-        probability.max(1).round(6).tolist(),
-        (classes[at] for at in majority(ballots).probability.argmax(1).tolist()),
-        ballots.tally()[:, : len(classes)].tolist(),
-        strict=True,
-    )
-    columns = ["task", "label", "probability", "majority", *(f"votes_{name}" for name in classes)]
-    rows = [(*row, *tally, *given.inputs.get(row[0], ())) for *row, tally in decided]
-    return Aggregate(Sheet([*columns, *given.input_columns], rows), _summary(given, ballots, len(classes)))
+    columns: dict[str, Sequence[object]] = {
+        "task": tasks,
+        "label": [classes[at] for at in probability.argmax(1).tolist()],
+        "probability": probability.max(1).round(6).tolist(),
+        "majority": [classes[at] for at in majority(ballots).probability.argmax(1).tolist()],
+        **{f"votes_{name}": votes.tolist() for name, votes in zip(classes, ballots.tally().T, strict=False)},
+        **{name: [shown[each] for each in tasks] for name, shown in given.inputs.items()},
+    }
+    sheet = Sheet(list(columns), list(zip(*columns.values(), strict=True)))
+    return Aggregate(sheet, _summary(given, ballots, len(classes)))
 
 
 def _ballots(path: Path, given: GivenAnswers, without: Collection[str]) -> tuple[list[str], list[str], Ballots]:

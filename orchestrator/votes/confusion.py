@@ -14,6 +14,7 @@ CROWD_VARIANCES = np.array([1.5, 0.2])  # of skill and of lean, between one crow
 WORKER_VARIANCES = np.array([0.5, 1.0])  # the same within a crowd
 USUAL_WORKERS = 4  # the latter count for this many workers seen
 LEAST_EDGE = 0.2  # a crowd beats chance by these log-odds, which rules out the fit with the labels swapped
+LEAST_WORKER_EDGE = 0.02
 
 # Which wrong label a worker gives. Each figure is in wrong answers for each label.
 CROWD_MISTAKES_WEIGHT = 2
@@ -25,10 +26,12 @@ class Confusions:
 
     A worker's log-odds of being right on a class is the crowd's, plus a skill that all classes share, plus
     a lean toward some classes at the others' expense. Both are normal, and their variances are learned by
-    Laplace's approximation. A newcomer is thus an average member of this crowd.
+    Laplace's approximation. A newcomer is thus an average member of this crowd. Without `contrarians`,
+    nobody is worse than chance, so no ballot ever counts against its own label.
     """
 
-    def __init__(self, workers: int, classes: int) -> None:
+    def __init__(self, workers: int, classes: int, *, contrarians: bool = True) -> None:
+        self._least_edge = -np.inf if contrarians else LEAST_WORKER_EDGE
         self._crowd = np.full(classes, logit(USUAL_ACCURACY))
         self._odds = np.tile(self._crowd, (workers, 1))
         self._variances = WORKER_VARIANCES
@@ -55,6 +58,7 @@ class Confusions:
         )
         self._crowd += max(logit(1 / classes) + LEAST_EDGE - self._crowd.mean(), 0)
         self._odds += np.clip(doubt.times(pull + precision @ self._crowd) - self._odds, -1, 1)
+        self._odds += np.maximum(logit(1 / classes) + self._least_edge - self._odds.mean(1, keepdims=True), 0)
 
         scatter = (self._odds - self._crowd).T @ (self._odds - self._crowd) + doubt.total
         seen = np.array([scatter.mean(), (scatter.trace() - classes * scatter.mean()) / (classes - 1)])

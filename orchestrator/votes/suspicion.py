@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import expit, logit, logsumexp
+from scipy.special import expit, logit, logsumexp, softmax
 
 from orchestrator.votes.ballots import Ballots, Floats, Ints
 from orchestrator.votes.confusion import Confusions
@@ -19,11 +19,12 @@ from orchestrator.votes.poll import Poll, normalised
 CONVINCING = np.log(50)
 PEER_STEPS = 15
 GOLD_ODDS = 1000.0  # in logs: no number of ballots outweighs it
-SURENESS = np.linspace(-5, 5, 21)  # log-odds are rounded to these, so the work grows only with the workers
+SURENESS = np.linspace(-7, 7, 29)  # log-odds are rounded to these, so the work grows only with the workers
 
 LEAST_EDGE = 0.35  # an honest worker's sensitivity and specificity add up to at least 1 plus this
 USUAL_RIGHT_ODDS = 2.0  # in logs; honest rates are normal about it
 RIGHT_ODDS_SPREAD = 1.3
+FLAWLESS_SHARE = 0.05  # so that always saying no is not suspect where no is always right
 GUESSERS = np.array([0.005, 0.05, 0.15, 0.3, 0.4, 0.5, 0.6, 0.7, 0.85, 0.95, 0.995])  # their chances of yes
 GUESSER_SHARES = np.array([6, 1, 1, 1, 2, 4, 2, 1, 1, 1, 6]) / 26
 
@@ -33,14 +34,15 @@ MOST_COMPARED = 2000  # the busiest workers; the table of pairs grows with the s
 
 
 def _honest_workers() -> tuple[Floats, Floats]:
-    """Their chances of yes by (truth, kind of worker), and the log of each kind's share."""
+    """Their chances of yes by (truth, kind of worker), and each kind's share."""
     odds = np.reshape(np.meshgrid(*[np.arange(-2, 7.1, 0.5)] * 2), (2, -1))
     odds = odds[:, expit(odds).sum(0) >= 1 + LEAST_EDGE]
-    density = -(((odds - USUAL_RIGHT_ODDS) / RIGHT_ODDS_SPREAD) ** 2).sum(0) / 2
-    return expit(odds * [[-1], [1]]), density - logsumexp(density)
+    usual = softmax(-(((odds - USUAL_RIGHT_ODDS) / RIGHT_ODDS_SPREAD) ** 2).sum(0) / 2)
+    flawless = odds.min(0) == odds.max()
+    return expit(odds * [[-1], [1]]), (1 - FLAWLESS_SHARE) * usual + FLAWLESS_SHARE * flawless
 
 
-HONEST, LOG_HONEST_SHARES = _honest_workers()
+HONEST, HONEST_SHARES = _honest_workers()
 _HONEST_SAYS = np.array([1 - HONEST, HONEST])  # by label, truth and kind
 _TRUTH = expit([-SURENESS, SURENESS])  # by truth and sureness
 
@@ -71,7 +73,7 @@ def guessing(worker: Ints, label: Ints, odds: Floats, workers: int) -> Floats:
     counts = np.bincount(cell, minlength=workers * 2 * len(SURENESS)).reshape(workers, 2, -1)
     honest = np.tensordot(counts, np.log(np.einsum("lzk,zs->lsk", _HONEST_SAYS, _TRUTH)))
     guessed = counts.sum(2) @ np.log([1 - GUESSERS, GUESSERS])
-    factor: Floats = logsumexp(guessed, 1, GUESSER_SHARES) - logsumexp(honest + LOG_HONEST_SHARES, 1)
+    factor: Floats = logsumexp(guessed, 1, GUESSER_SHARES) - logsumexp(honest, 1, HONEST_SHARES)
     return factor
 
 

@@ -21,6 +21,7 @@ STEPS_PER_REVIEW = 8
 
 # With no prior.
 STEPS = 30
+LARGE = 500_000  # items times classes; past it, half the steps cost little accuracy and save seconds
 WARM_UP_STEPS = 2  # for the rates alone, which move by no more than one unit of log-odds a step
 ORDINARY_AGREEMENT = 0.7  # an item starts out easy if more of its ballots than this name the class
 LEVEL_SORTING = 4  # how sharply
@@ -48,7 +49,7 @@ def weighted(ballots: Ballots, prior: Floats | None = None) -> Verdicts:
 
 def _from_prior(poll: Poll, prior: Floats) -> Verdicts:
     """The prior holds the classes in place, so EM can run to its end and measure how errors are shared."""
-    confusions, calibration = Confusions(poll.workers, poll.classes), Calibration(prior)
+    confusions, calibration = Confusions(poll.workers, poll.classes, contrarians=False), Calibration(prior)
     rates = confusions.update(np.zeros((poll.workers, poll.classes, poll.classes)))
     shared_error = USUAL_SHARED_ERROR
     for step in range(1, PRIOR_STEPS + 1):
@@ -97,7 +98,7 @@ def _mean_of_steps(poll: Poll, start: Floats, assumed_items: Floats) -> tuple[Fl
     for _ in range(WARM_UP_STEPS):
         confusions.update(counts.sum(3))
     total = np.zeros_like(classes)
-    for _ in range(STEPS):
+    for _ in range(STEPS if classes.size <= LARGE else STEPS // 2):
         rates = confusions.update(counts.sum(3))
         spread = as_recorded(by_level(rates, poll.activity, STARTING_SHARED_ERROR), counts)
         belief, _ = _posterior(poll, spread, np.log(classes.sum(1) + assumed_items)[:, None])
