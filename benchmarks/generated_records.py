@@ -15,12 +15,8 @@ class Writer:
 
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
-        syllables = [
-            "".join(parts) for parts in product("bcdfghjklmnprstvwz", "aeiou", ["", "n", "r", "s", "l"])
-        ]
-        self.lexicon = [
-            "".join(self.random.choices(syllables, k=self.random.randint(2, 3))) for _ in range(60_000)
-        ]
+        syllables = ["".join(parts) for parts in product("bcdfghjklmnprstvwz", "aeiou", ["", "n", "r", "s", "l"])]
+        self.lexicon = ["".join(self.random.choices(syllables, k=self.random.randint(2, 3))) for _ in range(60_000)]
         self.weights = list(accumulate(1 / (rank + 3) for rank in range(len(self.lexicon))))
 
     def words(self, count: int, among: int, first: int = 0) -> str:

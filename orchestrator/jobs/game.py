@@ -28,7 +28,7 @@ class GameJob(Job):
         self.strategy: Strategy = (
             Paper(problem, settings.terms, context.seed)
             if settings.strategy == "paper"
-            else Adaptive(problem, seed=context.seed, votes=context.votes)
+            else Adaptive(problem, settings.terms, context.seed, context.votes)
         )
 
     @abstractmethod

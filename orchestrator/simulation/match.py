@@ -4,14 +4,17 @@ from pathlib import Path
 
 import numpy as np
 
+from orchestrator.engines.crowdgame.matching.records import pair_codes
 from orchestrator.errors import InputError
 from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.match.job import MatchJob
-from orchestrator.questions import Question
+from orchestrator.jobs.match.tables import PAIR_COLUMNS
 from orchestrator.simulation.crowd import Crowd
+from orchestrator.simulation.game import GameTruth
 from orchestrator.simulation.recorded import RecordedCrowd
 from orchestrator.simulation.settings import SimulationSettings
 from orchestrator.simulation.voters import voters
+from orchestrator.votes.ballots import Ints
 
 
 def crowd(job: MatchJob, settings: SimulationSettings, seed: int) -> Crowd:
@@ -19,27 +22,28 @@ def crowd(job: MatchJob, settings: SimulationSettings, seed: int) -> Crowd:
         return RecordedCrowd(settings.recorded, job.tables.encoding)
     pairs = job.problem
     if settings.truth:
-        labels = np.isin(pairs.left * len(job.tables.ids) + pairs.right, true_pairs(job, settings.truth))
+        codes = pair_codes(pairs.left, pairs.right, len(job.tables.ids))
+        labels = np.isin(codes, true_pairs(job, settings.truth)).astype(np.int64)
     else:
         labels = pairs.imagine(np.random.default_rng(seed))
-    return voters(PairTruth(job, labels), settings.accuracy, seed)
+    return voters(GameTruth(job, pairs, labels), settings.accuracy, seed)
 
 
-def true_pairs(job: MatchJob, path: Path) -> np.ndarray:
-    """The codes of the pairs in a truth file, whose two id columns may have any names and either order."""
+def true_pairs(job: MatchJob, path: Path) -> Ints:
+    """The codes of the pairs in a truth file.
+
+    Its two id columns may have any names and either order. A row is left out if it names a record that is not
+    in the tables, so that a sample of them can be run against the whole truth, or if a `label` says "no".
+    """
     tables = job.tables
     table = read_table(path, encoding=tables.encoding)
     if len(table.columns) < 2:
         raise InputError(f"{path} needs two columns: the ids of the two records of each true match.")
-    return np.unique(tables.pairs(table, table.columns[:2]))
-
-
-class PairTruth:
-    def __init__(self, job: MatchJob, labels: np.ndarray) -> None:
-        self._pairs, self._labels = job.problem, labels
-
-    def label(self, question: Question) -> int:
-        return int(self._labels[self._pairs.index(question)])
-
-    def precision(self, question: Question) -> float:
-        return 1.0
+    named = all(map(table.has, PAIR_COLUMNS))
+    one, other = map(table.column, PAIR_COLUMNS if named else table.columns[:2])
+    codes = max(tables.codes(one, other), tables.codes(other, one), key=lambda found: int((found >= 0).sum()))
+    if table.rows and codes.max() < 0:
+        raise InputError(f"{path} names no pair of records in the tables. Its first two columns must be their ids.")
+    if table.has("label"):
+        codes = codes[np.array(table.flags("label"), bool)]
+    return np.unique(codes[codes >= 0])

@@ -1,30 +1,38 @@
-"""The `adaptive` strategy: one probability for each tuple, and each answer bought where it removes most error."""
+"""The `adaptive` strategy: one probability for each tuple, and each answer bought where it removes most error.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from math import ceil
+It is the paper's game on the same rules and estimates, with both players drawing on one budget and one measure
+of worth. The problem supplies the model, `trust` weighs the answers, `vetting` the rules, and `selection` chooses.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, Protocol, runtime_checkable
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
-from orchestrator.engines.crowdgame.problem import Labelling, Problem, Source
-from orchestrator.questions import AnswerLog, Ask, Situation
-from orchestrator.votes.ballots import Ballots, Floats, Ints
-from orchestrator.votes.majority import majority
-from orchestrator.votes.weighted import weighted
-
+from orchestrator.engines.crowdgame.polls import Poll, poll
+from orchestrator.engines.crowdgame.problem import Labelling, Plan, Problem, Rules, Source
+from orchestrator.engines.crowdgame.rules import apply, expected_precision, rule_question
+from orchestrator.engines.crowdgame.selection import Selection, Standing
+from orchestrator.engines.crowdgame.terms import Terms
+from orchestrator.engines.crowdgame.trust import PLAIN, Trust
+from orchestrator.engines.crowdgame.vetting import Vetting
+from orchestrator.questions import AnswerLog, Situation
+from orchestrator.votes.ballots import Floats, Ints
+from orchestrator.votes.majority import USUAL_ACCURACY, majority
 import os
 
-P = lambda k, v: float(os.environ.get(k, v))
-
 FINAL = 100.0  # the evidence of the owner's own decision
-PASSES = int(P("PA",2))
-LEAST_WORTH = P("LW", 0.001)
-EXPLORING = P("EX", 0.1)
-SPARES = 40
-USUAL_ROUNDS = 40
-LEAST_ROUND = 18
+PASSES = int(
+    os.environ.get("PA", 2)
+)  # the crowd is weighed against the starting model, and then against the one that it has taught
+SETTLED = 1.5  # log-odds from which an answered tuple counts as checked, for the rules and for transitivity
+MOST_VALIDATIONS = 50  # in a round
+DISTRUSTED = (
+    "The answers follow how the tuples look more than what they are, so they were given little weight. "
+    "Clearer `instructions`, with examples of hard cases, may help."
+)
 
 
 @runtime_checkable
@@ -36,104 +44,76 @@ class Tied(Protocol):
 
 
 @dataclass(frozen=True)
-class Plan:
-    asks: Sequence[Ask]
-    spares: Sequence[Ask]
-    labelling: Labelling
-
-
-@dataclass(frozen=True)
-class Beliefs:
-    odds: Floats
-    next_right: Floats
-    labelling: Labelling
-
-
 class Adaptive:
-    def __init__(
-        self,
-        problem: Problem,
-        *,
-        seed: int = 0,
-        votes: Literal["weighted", "majority"] = "weighted",
-        use_rules: bool = True,
-    ) -> None:
-        self._problem, self._seed, self._use_rules = problem, seed, use_rules
-        self._vote = weighted if votes == "weighted" else majority
+    problem: Problem
+    terms: Terms
+    seed: int = 0
+    votes: Literal["weighted", "majority"] = "weighted"
+    use_rules: bool = True
 
     def labelling(self, log: AnswerLog) -> Labelling:
-        return self._believe(log).labelling
+        return self._judge(log)[2]
 
     def propose(self, situation: Situation) -> Plan:
-        problem, beliefs = self._problem, self._believe(situation.log)
-        chance = expit(beliefs.odds)
-        right_no, right_yes = beliefs.next_right.T
-        says_yes = chance * right_yes + (1 - chance) * (1 - right_no)
-        doubt = chance * (1 - chance) * np.maximum(right_no + right_yes - 1, 0)
-        group = problem.ties(beliefs.odds) if isinstance(problem, Tied) else np.arange(problem.size)
-        doubt *= np.bincount(group)[group]
-        worth = doubt / np.sqrt(says_yes * (1 - says_yes))
-        waiting = [at for question in situation.open if (at := problem.index(question)) is not None]
-        spent = {
-            at
-            for answer in situation.log.answers
-            if answer.question.key in situation.log.unanswerable
-            and (at := problem.index(answer.question)) is not None
-        }
-        doubt[list(spent)] = 0
-        doubt[np.isin(group, group[waiting]) | (problem.known >= 0)] = 0
-        worthy = np.flatnonzero(doubt > LEAST_WORTH)
-        worthy = worthy[np.argsort(beliefs.labelling.tally[worthy].sum(axis=1), kind="stable")]
-        worthy = worthy[np.unique(group[worthy], return_index=True)[1]]
-        worthy = worthy[np.argsort(-worth[worthy], kind="stable")]
-        if not len(worthy):
-            return Plan([], [], beliefs.labelling)
-        left = situation.money_left / situation.prices.cost(problem.question(int(worthy[0])))
-        left = min(left, situation.answers_left if situation.answers_left is not None else left)
-        size = max(LEAST_ROUND, ceil(left / (situation.rounds_left or USUAL_ROUNDS)))
-        random = np.random.default_rng([self._seed, situation.round])
-        explore = int(size * EXPLORING * (situation.rounds_left != 1))
-        best, rest = worthy[: size - explore], worthy[size - explore :]
-        rest = rest[np.argsort(random.exponential(size=len(rest)) / np.sqrt(worth[rest]))]
-        order = np.append(best, rest)[: size + SPARES]
-        share = P("PR", .2) * (situation.rounds_left != 1)
-        free = (beliefs.labelling.tally.sum(1) == 0) & (problem.known < 0)
-        free[order] = False
-        probes = []
-        for sign, part in ((1, P("PP", .6)), (-1, 1 - P("PP", .6))):
-            sure = np.flatnonzero(free & (sign * beliefs.odds > P("SURE", 4.5)))
-            keys = sign * beliefs.odds[sure] + P("PN", 2) * random.gumbel(size=len(sure))
-            probes += sure[np.argsort(keys)[: round(size * share * part)]].tolist()
-        order = np.insert(order, random.integers(0, max(1, min(len(order), size - len(probes))), len(probes)), probes)
-        questions = (problem.question(at) for at in order.tolist())
-        asks = [Ask(question) for question in questions if question.key not in situation.log.unanswerable]
-        return Plan(asks[:size], asks[size:], beliefs.labelling)
+        standing, vetting, labelling = self._judge(situation.log)
+        if isinstance(self.problem, Tied):
+            standing = replace(standing, group=self.problem.ties(standing.odds))
+        selection = Selection(self.problem, standing, situation, self.seed)
+        worth = vetting.worth_asking(standing.odds, min(selection.size, MOST_VALIDATIONS))
+        asks, spares = selection.asks([(rule_question(vetting.rules, at), gain) for at, gain in worth])
+        return Plan(asks, spares, labelling)
 
-    def _believe(self, log: AnswerLog) -> Beliefs:
-        problem, known = self._problem, self._problem.known
-        said = [
-            (at, answer.worker, answer.value)
-            for answer in log.answers
-            if answer.question.kind == "tuple" and (at := problem.index(answer.question)) is not None
-        ]
-        asked, item = np.unique(np.array([row[0] for row in said], np.int64), return_inverse=True)
-        worker = np.unique([row[1] for row in said], return_inverse=True)[1]
-        ballots = Ballots(item, worker, np.array([row[2] for row in said], np.int64), len(asked))
-        owner = np.where(known >= 0, FINAL * (2 * known - 1), 0)
-        evidence, nothing = owner.copy(), np.zeros(problem.size)
-        next_right, tally = np.full((problem.size, 2), 0.85), np.zeros((problem.size, 2), np.int64)
-        tally[asked] = ballots.tally()
-        odds = problem.believe(evidence, nothing)
-        for _ in range(PASSES if said else 0):
-            prior = np.where(known[asked] >= 0, known[asked], expit(odds[asked]).clip(1e-3, 1 - 1e-3))
-            verdicts = self._vote(ballots, np.column_stack([1 - prior, prior]))
-            evidence[asked] = owner[asked] + verdicts.evidence[:, 1] - verdicts.evidence[:, 0]
-            next_right[:], next_right[asked] = verdicts.next_right.mean(axis=0), verdicts.next_right
-            odds = problem.believe(evidence, nothing)
-        odds = odds + evidence
-        probability = np.where(known >= 0, known, expit(odds))
-        source = np.where(tally.any(axis=1) | (known >= 0), Source.CROWD, Source.MODEL)
-        rules = problem.rules(known)
-        count = len(rules.text)
-        labelling = Labelling(probability, source, tally, rules, np.zeros(count), ["unasked"] * count)
-        return Beliefs(odds, next_right, labelling)
+    def _judge(self, log: AnswerLog) -> tuple[Standing, Vetting, Labelling]:
+        problem, known = self.problem, self.problem.known
+        answers = poll(log, problem.index)
+        standing = self._standing(answers)
+        agreed = (standing.odds * standing.evidence > 0) & (np.abs(standing.odds) > SETTLED)
+        checked = np.where(agreed, standing.odds > 0, -1)
+        rules = problem.rules(checked) if self.use_rules else Rules.none(problem.size)
+        vetting = Vetting(rules, self.terms, log, checked, expit(standing.odds))
+        if (rule_odds := vetting.odds()).any():
+            standing = replace(standing, odds=problem.believe(standing.evidence, rule_odds) + standing.evidence)
+
+        probability = np.where(known >= 0, known, expit(standing.odds))
+        label, precision = probability > 0.5, expected_precision(rules, probability)
+        accepted = np.flatnonzero(vetting.status == "accepted")
+        ruled, _ = apply(rules.only(accepted), precision[accepted])
+        source = np.select(
+            [standing.odds * standing.evidence > 0, problem.infer(checked) == label, ruled == label],
+            [Source.CROWD, Source.INFERRED, Source.RULE],
+            Source.MODEL,
+        )
+        notes = [DISTRUSTED] if standing.weight < 0.5 else []
+        tally, status = answers.tally(problem.size), vetting.status.tolist()
+        return standing, vetting, Labelling(probability, source, tally, rules, precision, status, notes)
+
+    def _standing(self, answers: Poll) -> Standing:
+        """The beliefs before any rule has its say."""
+        problem, asked, owner = self.problem, answers.asked, self._owner
+        evidence, odds, weight = owner.copy(), self._starting_odds, 1.0
+        next_right = np.full((problem.size, 2), USUAL_ACCURACY)
+        for _ in range((PASSES if self.votes == "weighted" else 1) if len(asked) else 0):
+            if self.votes == "weighted":
+                trust = Trust(answers.ballots, odds[asked].clip(-PLAIN, PLAIN) + owner[asked], self._looks[asked])
+                said, weight = trust.evidence, trust.weight
+                answered, next_right[:] = trust.next_right()
+                next_right[asked] = answered
+            else:
+                verdicts = majority(answers.ballots)
+                said, next_right[:] = np.diff(verdicts.evidence)[:, 0], verdicts.next_right[0]
+            evidence[asked] = np.where(owner[asked], owner[asked], said)
+            odds = problem.believe(evidence, np.zeros(problem.size))
+        count = answers.tally(problem.size).sum(axis=1)
+        return Standing(odds + evidence, evidence, count, next_right, weight, np.arange(problem.size))
+
+    @cached_property
+    def _owner(self) -> Floats:
+        return np.where(self.problem.known >= 0, FINAL * (2 * self.problem.known - 1), 0)
+
+    @cached_property
+    def _starting_odds(self) -> Floats:
+        return self.problem.believe(self._owner, np.zeros(self.problem.size))
+
+    @cached_property
+    def _looks(self) -> Floats:
+        return np.asarray(logit(self.problem.guess(np.full(self.problem.size, -1))))

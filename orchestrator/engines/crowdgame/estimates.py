@@ -35,6 +35,4 @@ def precision_and_recall(labelling: Labelling) -> dict[str, Estimate]:
 
 def _interval(draws: Floats) -> Estimate:
     low, middle, high = np.quantile(draws, [0.05, 0.5, 0.95])
-    return Estimate(
-        round(float(middle), 3), float(np.floor(low * 1e3) / 1e3), float(np.ceil(high * 1e3) / 1e3)
-    )
+    return Estimate(round(float(middle), 3), float(np.floor(low * 1e3) / 1e3), float(np.ceil(high * 1e3) / 1e3))

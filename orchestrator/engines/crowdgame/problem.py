@@ -20,6 +20,7 @@ class Rules:
     text: Sequence[str]  # as written in rules.csv; with the label, a rule's identity
     label: Ints  # 0 or 1
     covers: csr_array  # rules x tuples, boolean
+    own: frozenset[str] = frozenset()  # the texts of the user's own, which `adaptive` always puts to a vote
 
     def __len__(self) -> int:
         return len(self.text)
@@ -64,6 +65,7 @@ class Labelling:
     rules: Rules
     rule_precision: Floats
     rule_status: Sequence[str]  # accepted, refuted, rejected (by the rule vote) or unasked
+    notes: Sequence[str] = ()  # for the summary
 
 
 @dataclass(frozen=True)

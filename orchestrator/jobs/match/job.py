@@ -3,56 +3,63 @@
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from orchestrator.engines.crowdgame.adaptive import Adaptive
 from orchestrator.engines.crowdgame.estimates import precision_and_recall
-from orchestrator.engines.crowdgame.matching.pairs import Pairs
-from orchestrator.engines.crowdgame.problem import Labelling, Rules
-from orchestrator.hits.cards import Card, PairCard
-from orchestrator.jobs.base import Context, Job, Outcome
+from orchestrator.engines.crowdgame.matching.keyword_rules import Keywords, prompt
+from orchestrator.engines.crowdgame.problem import Labelling
+from orchestrator.hits.cards import PairCard
+from orchestrator.jobs.base import Context
+from orchestrator.jobs.game import GameJob
 from orchestrator.jobs.match.preparation import prepare
 from orchestrator.jobs.match.results import Matches
 from orchestrator.jobs.match.settings import MatchSettings
 from orchestrator.jobs.match.tables import Tables, title
-from orchestrator.questions import AnswerLog, Proposal, Question, Situation, Summary
+from orchestrator.questions import Question, Summary
+from orchestrator.sheets import Sheet
+from orchestrator.votes.ballots import Ints
 
 PROMPT = "Do these two records describe the same thing?"
+LEFT_OUT = "The recall estimate leaves out matches that never became candidates."
 
 
-class MatchJob(Job):
+class MatchJob(GameJob):
     def __init__(self, settings: MatchSettings, context: Context) -> None:
-        self.tables = tables = Tables(settings)
-        model, known = prepare(settings, context, tables)
-        rules = Rules([], np.zeros(0, np.int64), csr_array((0, len(known)), dtype=bool))
-        self.problem = Pairs(tables.ids, tables.compared.lefts, model, known, lambda: rules)
-        self.strategy = Adaptive(self.problem, seed=context.seed, votes=context.votes)
+        self.tables = Tables(settings)
+        self.problem = prepare(settings, context, self.tables)
+        self._rules = self.problem.rules(self.problem.known)
+        super().__init__(self.problem, settings, context)
 
-    def propose(self, situation: Situation) -> Proposal:
-        plan = self.strategy.propose(situation)
-        return Proposal(plan.asks, self._summary(plan.labelling), plan.spares)
+    def covered(self, rule: str) -> Ints:
+        if (at := self._rules.places.get((rule, 0))) is not None:
+            return self._rules.covered(at)
+        return Keywords(self.tables.shown).covering([rule], self.problem.left, self.problem.right).covered(0)
 
-    def card(self, question: Question) -> Card:
+    def tuple_card(self, question: Question) -> PairCard:
         left, right = self.problem.records(question)
         shown = zip(self.tables.shown_headings, self.tables.shown.fields, strict=True)
         return PairCard(PROMPT, [(title(heading), cells[left], cells[right]) for heading, cells in shown])
 
-    def outcome(self, log: AnswerLog) -> Outcome:
-        labelling = self.strategy.labelling(log)
-        return Outcome(self._summary(labelling), Matches(self.tables, self.problem, labelling).sheets())
+    def rule_prompt(self, rule: str, label: int) -> str:
+        return prompt(rule)
+
+    def summary(self, labelling: Labelling) -> Summary:
+        found = len(Matches(self.tables, self.problem, labelling))
+        headline = f"{found:,} matches among {self.problem.size:,} candidate pairs"
+        return Summary(headline, found, precision_and_recall(labelling), notes=[LEFT_OUT, *labelling.notes])
+
+    def sheets(self, labelling: Labelling) -> Mapping[str, Sheet]:
+        return Matches(self.tables, self.problem, labelling).sheets()
 
     def describe(self) -> Mapping[str, str]:
-        return {"candidate pairs": f"{self.problem.size:,}"}
-
-    def gold(self) -> Mapping[Question, int]:
-        known = self.problem.known
-        return {self.problem.question(at): int(known[at]) for at in np.flatnonzero(known >= 0).tolist()}
-
-    def _summary(self, labelling: Labelling) -> Summary:
-        found = len(Matches(self.tables, self.problem, labelling))
-        return Summary(
-            f"{found:,} matches among {self.problem.size:,} candidate pairs",
-            found,
-            precision_and_recall(labelling),
-            notes=["The recall estimate leaves out matches that never became candidates."],
-        )
+        tables = self.tables
+        rows = [f"{len(table):,} in {table.path.name}" for table in (tables.left, tables.right) if table]
+        return {
+            "task": "link two tables" if tables.right else "find duplicates",
+            "records": " and ".join(rows),
+            "columns that workers see": ", ".join(map(title, tables.shown_headings)),
+            "columns compared": ", ".join(map(title, tables.compared_headings)),
+            "candidate pairs": f"{self.problem.size:,}",
+            "partners": self.problem.structure,
+            "candidate rules": f"{len(self._rules):,}, of which {len(self._rules.own):,} are yours",
+            "known pairs": f"{np.count_nonzero(self.problem.known >= 0):,}",
+        }

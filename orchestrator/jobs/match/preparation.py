@@ -1,14 +1,16 @@
 """From the user's files to candidate pairs and their model."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
 from orchestrator.engines.crowdgame.matching.candidates import MAX_PAIRS, MAX_RECORDS
 from orchestrator.engines.crowdgame.matching.features import Comparisons, compare
-from orchestrator.engines.crowdgame.matching.model import Deduplication, Linking, PairModel
+from orchestrator.engines.crowdgame.matching.model import Deduplication, Linking
 from orchestrator.engines.crowdgame.matching.starting import starting_odds
+from orchestrator.engines.crowdgame.matching.records import pair_codes
+from orchestrator.engines.crowdgame.matching.pairs import Pairs
+from orchestrator.jobs.match.rules import candidate_rules
 from orchestrator.errors import InputError
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.cache import Arrays, cached
@@ -17,34 +19,43 @@ from orchestrator.jobs.match.tables import Tables
 from orchestrator.votes.ballots import Ints
 
 
-def prepare(settings: MatchSettings, context: Context, tables: Tables) -> tuple[PairModel, Ints]:
-    """The model of the candidates, and the owner's decision on each (-1 for none)."""
+def prepare(settings: MatchSettings, context: Context, tables: Tables) -> Pairs:
+    """Find and compare the candidates, or fetch them from the cache.
+
+    Where the user lists the candidates, the model still sees each record's nearest neighbours: they show what a
+    non-match looks like, and a record whose real partner is off the list is not forced on another.
+    """
     records = tables.compared
     decided = _known(tables, settings.known)
-    own = context.replay or settings.pairs
+    given = np.array(list(decided), np.int64)
+    if own := context.replay or settings.pairs:
+        given = np.union1d(given, _own_pairs(tables, own))
+    elif records.size > MAX_RECORDS:
+        raise InputError(
+            f"There are {records.size:,} records, and candidates are found among at most {MAX_RECORDS:,}. "
+            "Do the blocking elsewhere, such as in Splink or Spark, and name its result in `pairs`."
+        )
 
     def build() -> Arrays:
-        if own is None and records.size > MAX_RECORDS:
-            raise InputError(
-                f"There are {records.size:,} records, and candidates are found among at most {MAX_RECORDS:,}. "
-                "Do the blocking elsewhere, such as in Splink or Spark, and name its result in `pairs`."
-            )
-        comparisons = compare(records, _own_pairs(tables, own) if own else None, list(decided))
-        if not len(comparisons.left):
+        pairs = compare(records, given)
+        if not len(pairs.left):
             raise InputError(
                 "There are no candidate pairs: no two records have any text in common. Check that `compare` "
                 "names the columns that tell records apart, or list the candidates yourself in `pairs`."
             )
-        return asdict(comparisons) | {"start": starting_odds(comparisons)}
+        return vars(pairs) | {"start": starting_odds(pairs)}
 
-    inputs = settings.left, settings.right, own, tables.compared_headings, settings.encoding, list(decided)
+    inputs = *tables.source, tables.compared_headings, given.tobytes()
     arrays = cached(context.cache, "pairs", inputs, build)
     start = arrays.pop("start")
     pairs = Comparisons(**arrays)
-    known = np.full(len(start), -1)
-    known[np.searchsorted(pairs.left * records.size + pairs.right, list(decided))] = list(decided.values())
+    codes = pair_codes(pairs.left, pairs.right, records.size)
+    candidates = np.searchsorted(codes, given) if own else np.arange(len(codes))
+    known = np.full(len(candidates), -1)
+    known[np.searchsorted(codes[candidates], list(decided))] = list(decided.values())
     model = Deduplication(pairs, start) if records.one_table else Linking(pairs, start, settings.one_to_one)
-    return model, known
+    rules = candidate_rules(settings, context, tables, pairs.left[candidates], pairs.right[candidates])
+    return Pairs(tables.ids, tables.numbers, model, candidates, known, rules)
 
 
 def _own_pairs(tables: Tables, path: Path) -> Ints:

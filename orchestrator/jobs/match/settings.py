@@ -1,15 +1,15 @@
 """The campaign file's [match] table."""
 
-from typing import Literal
+from typing import Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from orchestrator.inputs.sections import UserFile
-from orchestrator.jobs.base import Context, Job, JobSettings
+from orchestrator.jobs.base import Context, Job
+from orchestrator.jobs.game_settings import GameSettings
 
 
-class MatchSettings(JobSettings):
-    strategy: Literal["adaptive", "paper"] = "adaptive"
+class MatchSettings(GameSettings):
     left: UserFile
     right: UserFile | None = None  # left out: find duplicates within `left`
     id: str = "id"
@@ -17,9 +17,14 @@ class MatchSettings(JobSettings):
     show: list[str] | None = Field(None, min_length=1)  # left out: every column but the id
     compare: list[str] | None = Field(None, min_length=1)
     one_to_one: bool | None = None  # left out: judged from the data, for each table
-    known: UserFile | None = None
     pairs: UserFile | None = None
-    rules: UserFile | None = None
+
+    @model_validator(mode="after")
+    def _two_tables_where_needed(self) -> Self:
+        if self.right is None and (self.one_to_one or self.right_id):
+            key = "one_to_one" if self.one_to_one else "right_id"
+            raise ValueError(f"{key} is for linking two tables. Name the second in `right`, or leave {key} out")
+        return self
 
     @property
     def title(self) -> str:

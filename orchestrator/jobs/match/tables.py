@@ -20,6 +20,7 @@ class Tables:
 
     def __init__(self, settings: MatchSettings) -> None:
         self.encoding = settings.encoding
+        self.source = settings.left, settings.right, settings.encoding  # for cache keys
         self.left, left_ids = self._read(settings.left, settings.id)
         self.right, right_ids = (None, [])
         if settings.right:
@@ -27,7 +28,7 @@ class Tables:
         self.ids = left_ids + right_ids
         by_left = {name: record for record, name in enumerate(left_ids)}
         by_right = {name: record for record, name in enumerate(right_ids, len(left_ids))}
-        self._numbers = by_left, by_right or by_left
+        self.numbers = by_left, by_right or by_left
         ours = _columns(self.left, settings.id)
         theirs = _columns(self.right, settings.right_id or settings.id) if self.right else None
         headings = align(ours, theirs)
@@ -36,22 +37,22 @@ class Tables:
         self.compared = Records.of(ours, theirs, self.compared_headings)
         self.shown = Records.of(ours, theirs, self.shown_headings)
 
-    def pairs(self, table: Table, columns: Sequence[str] = PAIR_COLUMNS) -> Ints:
-        """The code of each row's pair, or -1 where it pairs a record with itself."""
-        ends = []
-        for column, numbers, source in zip(columns, self._numbers, (self.left, self.right), strict=True):
-            cells = table.filled(column)
-            ends.append(np.array([numbers.get(cell, -1) for cell in cells], np.int64))
-            for row in np.flatnonzero(ends[-1] < 0)[:1].tolist():
-                where = (source or self.left).path.name
-                raise table.problem(
-                    row, f"{column} {cells[row]!r} is no id in {where}. Correct or remove it."
-                )
-        return np.where(ends[0] == ends[1], -1, pair_codes(ends[0], ends[1], len(self.ids)))
+    def codes(self, lefts: Sequence[str], rights: Sequence[str]) -> Ints:
+        """The code of each pair of ids, or -1 where one is unknown or both are the same record."""
+        left, right = (
+            np.array([numbers.get(name, -1) for name in names], np.int64)
+            for names, numbers in zip((lefts, rights), self.numbers, strict=True)
+        )
+        return np.where((left == right) | (left < 0) | (right < 0), -1, pair_codes(left, right, len(self.ids)))
 
-    def has(self, side: int, name: str) -> bool:
-        """Whether the left (0) or right (1) table has this id."""
-        return name in self._numbers[side]
+    def pairs(self, table: Table) -> Ints:
+        """The same for each row of a file of pairs, in which an unknown id is an error."""
+        for column, numbers, source in zip(PAIR_COLUMNS, self.numbers, (self.left, self.right), strict=True):
+            for row, name in enumerate(table.filled(column)):
+                if name not in numbers:
+                    where = (source or self.left).path.name
+                    raise table.problem(row, f"{column} {name!r} is no id in {where}. Correct or remove it.")
+        return self.codes(*map(table.column, PAIR_COLUMNS))
 
     def read(self, path: Path, *more_columns: str) -> Table:
         """A file of pairs."""
@@ -60,9 +61,7 @@ class Tables:
     def _read(self, path: Path, id_column: str) -> tuple[Table, list[str]]:
         table = read_table(path, encoding=self.encoding, required=[id_column])
         if not table.rows or len(table.columns) < 2:
-            raise InputError(
-                f"{path} has nothing to match. It needs rows, and a column besides {id_column!r}."
-            )
+            raise InputError(f"{path} has nothing to match. It needs rows, and a column besides {id_column!r}.")
         return table, table.ids(id_column)
 
     def _chosen(self, headings: list[Heading], key: str, names: Sequence[str] | None) -> list[Heading]:
@@ -71,9 +70,7 @@ class Tables:
             return headings
         chosen = []
         for name in names:
-            found = [
-                heading for heading in headings if column_key(name) in map(column_key, filter(None, heading))
-            ]
+            found = [heading for heading in headings if column_key(name) in map(column_key, filter(None, heading))]
             if not found:
                 there = ", ".join(map(title, headings))
                 raise InputError(f"[match] {key} lists {name!r}, but besides the id the columns are {there}.")

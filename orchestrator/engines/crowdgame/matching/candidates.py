@@ -37,9 +37,7 @@ def nearest_pairs(corpus: Corpus, vectors: csr_array, lefts: int) -> Ints:
     sides = (everyone, everyone) if one_table else (everyone[:lefts], everyone[lefts:])
     found = []
     for asking, asked in [sides] if one_table else [sides, sides[::-1]]:
-        rows, columns = _look_up(
-            keys[asking], keys[asked], postings, shortlist if one_table else min(shortlist, 60)
-        )
+        rows, columns = _look_up(keys[asking], keys[asked], postings, shortlist if one_table else min(shortlist, 60))
         apart = asking[rows] != asked[columns]
         first, second = asking[rows[apart]], asked[columns[apart]]
         cosine = products(vectors, vectors, first, second)
@@ -79,6 +77,4 @@ def _rarest(queries: csr_array, lengths: Ints, postings: int) -> csr_array:
     order = np.lexsort((cost / np.maximum(queries.data, 1e-9) ** 2, row))
     before = np.append(0, np.cumsum(cost[order]))
     kept = order[before[:-1] - before[queries.indptr[row]] < postings]
-    return csr_array(
-        (queries.data[kept], (row[kept].astype(np.int32), queries.indices[kept])), shape=queries.shape
-    )
+    return csr_array((queries.data[kept], (row[kept].astype(np.int32), queries.indices[kept])), shape=queries.shape)

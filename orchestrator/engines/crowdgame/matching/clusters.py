@@ -7,9 +7,7 @@ from scipy.sparse.csgraph import connected_components
 from orchestrator.engines.crowdgame.matching.records import pair_codes
 from orchestrator.votes.ballots import Floats, Ints
 
-STRANGERS = (
-    4.0  # log-odds taken from a join in which hardly any of the pairs was alike enough to be a candidate
-)
+STRANGERS = 4.0  # log-odds taken from a join in which hardly any of the pairs was alike enough to be a candidate
 BEST_LINK = 0.3  # how much a join is judged by its best pair, against its average pair
 
 
@@ -63,7 +61,5 @@ def transitive(left: Ints, right: Ints, labels: Ints, records: int) -> Ints:
     """The labels, with those added that follow: a = b = c gives a = c, and a = b != c gives a != c."""
     cluster = components(left[labels == 1], right[labels == 1], records)
     codes = pair_codes(cluster[left], cluster[right], records)
-    follows = np.where(
-        cluster[left] == cluster[right], 1, np.where(np.isin(codes, codes[labels == 0]), 0, -1)
-    )
+    follows = np.where(cluster[left] == cluster[right], 1, np.where(np.isin(codes, codes[labels == 0]), 0, -1))
     return np.where(labels >= 0, labels, follows)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from orchestrator.engines.crowdgame.matching.candidates import nearest_pairs
+from orchestrator.engines.crowdgame.matching.candidates import MAX_RECORDS, nearest_pairs
 from orchestrator.engines.crowdgame.matching.records import Records, amounts
 from orchestrator.engines.crowdgame.matching.text import (
     Corpus,
@@ -32,16 +32,16 @@ class Comparisons:
     features: Floats  # pairs x features, from -1 to 1; the first is the similarity of the whole records
 
 
-def compare(records: Records, pairs: Ints | None = None, also: Sequence[int] = ()) -> Comparisons:
-    """Compare the pairs with these codes, or else each record and its nearest neighbours; and those in `also`."""
+def compare(records: Records, given: Ints) -> Comparisons:
+    """Compare the pairs with the given codes and, within the limit on records, each record's nearest neighbours."""
     numbers = [amounts(field) for field in records.fields]
     texts = [field for field, values in zip(records.fields, numbers, strict=True) if values is None]
     corpus = Corpus(texts or records.fields)
     spelling = corpus.spelling(grams)
     vectors = spelled(corpus.whole, spelling)
-    if pairs is None:
-        pairs = nearest_pairs(corpus, vectors, records.lefts)
-    left, right = np.divmod(np.union1d(pairs, np.array(also, np.int64)), records.size)
+    if records.size <= MAX_RECORDS:
+        given = np.append(given, nearest_pairs(corpus, vectors, records.lefts))
+    left, right = np.divmod(np.unique(given), records.size)
 
     def columns() -> Iterator[Floats]:
         yield _cosine(vectors, left, right)
@@ -99,9 +99,7 @@ def _only(vectors: csr_array, kept: Sequence[bool]) -> csr_array:
     return result
 
 
-def _by_field(
-    field: csr_array, corpus: Corpus, spelling: csr_array, left: Ints, right: Ints
-) -> Iterator[Floats]:
+def _by_field(field: csr_array, corpus: Corpus, spelling: csr_array, left: Ints, right: Ints) -> Iterator[Floats]:
     filled = _filled(field, left, right)
     cosine = _cosine(spelled(field, spelling), left, right)
     yield _centred(cosine, filled)

@@ -15,13 +15,15 @@ from orchestrator.votes.ballots import Floats, Ints
 
 # How far the answers are expected to move the starting model, as standard deviations.
 SCALE_SPREAD = P("SS", 0.25)
-THRESHOLD_SPREAD = P("TS", 1.5)
-FEATURE_SPREAD = P("FS", 1.0)
+THRESHOLD_SPREAD = P("TS", 1)
+FEATURE_SPREAD = P("FS", 0.5)
 TOLERANCE_SPREAD = P("TOS", 1.5)
 
 
 class PairModel(ABC):
     """A logistic model that corrects the starting odds. With no answers, it corrects nothing."""
+
+    structure: str  # in words
 
     def __init__(self, pairs: Comparisons, start: Floats, context: list[Floats]) -> None:
         self.ends, self.start = (pairs.left, pairs.right), start
@@ -53,16 +55,18 @@ class PairModel(ABC):
 class Linking(PairModel):
     """Two tables. How readily a record takes a second partner is learned with the other weights."""
 
-    PASSES = 3
-    STRICT, LAX = -14.0, 0.0
+    PASSES = int(P("LP", 3))
+    STRICT, RARE, LAX = -60.0, -3.0, 0.0  # log-tolerances
 
     def __init__(self, pairs: Comparisons, start: Floats, one_to_one: bool | None) -> None:
+        start = start * P("ZS", 0.75)
         ends = pairs.left, pairs.right
         leads = [np.tanh(_lead(end, start) / scale) for end in ends for scale in (1, 4)]
         judged = np.clip(P("TM", 2) * np.log(sharing(pairs, start) / P("T0", 0.6)), -7, -0.5)
-        self.tolerance = {None: judged, True: np.full(2, self.STRICT), False: np.full(2, self.LAX)}[
-            one_to_one
-        ]
+        self.tolerance = {None: judged, True: np.full(2, self.STRICT), False: np.full(2, self.LAX)}[one_to_one]
+        left, right = ("seldom more than one" if rare else "often several" for rare in judged < self.RARE)
+        told = {True: "at most one", False: "any number"}
+        self.structure = f"{left} for a left record, {right} for a right" if one_to_one is None else told[one_to_one]
         self.tolerance_spread = TOLERANCE_SPREAD if one_to_one is None else 1e-3
         super().__init__(pairs, start + vacancy(ends, start, self.tolerance), leads)
 
@@ -74,13 +78,9 @@ class Linking(PairModel):
         for _ in range(self.PASSES if len(asked) else 0):
             slope = sensitivity(rivals[:, asked], tolerance).T
             offset = (
-                (self.start + rule_odds)[asked]
-                + rivals[:, asked].sum(axis=0)
-                - slope @ (tolerance - self.tolerance)
+                (self.start + rule_odds)[asked] + rivals[:, asked].sum(axis=0) - slope @ (tolerance - self.tolerance)
             )
-            weights = fit(
-                prior, np.hstack([self.design[asked], slope]), evidence[asked], offset, weights
-            ).mean
+            weights = fit(prior, np.hstack([self.design[asked], slope]), evidence[asked], offset, weights).mean
             odds = self._corrected(self.start + rule_odds, weights[:-2])
             tolerance = np.minimum(self.tolerance + weights[-2:], self.LAX)
             rivals = rivalry(self.ends, odds + evidence, tolerance, rivals)
@@ -89,6 +89,8 @@ class Linking(PairModel):
 
 class Deduplication(PairModel):
     """One table, whose matches form clusters."""
+
+    structure = "any number, in clusters"
 
     def __init__(self, pairs: Comparisons, start: Floats) -> None:
         both = np.concatenate([pairs.left, pairs.right])

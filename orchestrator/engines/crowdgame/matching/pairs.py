@@ -1,7 +1,6 @@
 """Candidate pairs of records, as the `Problem` that both strategies play on."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.special import expit
@@ -20,11 +19,18 @@ class Pairs:
     """The tuples are in order of their left record, then their right."""
 
     def __init__(
-        self, ids: Sequence[str], lefts: int, model: PairModel, known: Ints, rules: Callable[[], Rules]
+        self,
+        ids: Sequence[str],
+        numbers: Sequence[Mapping[str, int]],  # of the records by id: on the left, and on the right
+        model: PairModel,
+        candidates: Ints,  # those of the model's pairs that are tuples
+        known: Ints,
+        rules: Rules,
     ) -> None:
-        self.left, self.right = model.ends
-        self.size, self.known = len(known), known
-        self._ids, self._lefts, self._model, self._rules = ids, lefts, model, rules
+        self.left, self.right = (end[candidates] for end in model.ends)
+        self.size, self.known, self.structure = len(known), known, model.structure
+        self._ids, self._numbers, self._rules = ids, numbers, rules
+        self._model, self._candidates = model, candidates
         self._found: dict[str, int | None] = {}
 
     def question(self, index: int) -> Question:
@@ -38,24 +44,21 @@ class Pairs:
 
     def index(self, question: Question) -> int | None:
         if question.key not in self._found:
-            self._found[question.key] = (
-                self._find(*self.records(question)) if question.kind == "tuple" else None
-            )
+            self._found[question.key] = self._find(*self.records(question)) if question.kind == "tuple" else None
         return self._found[question.key]
 
     def rules(self, labels: Ints) -> Rules:
-        return self._rules()
+        return self._rules
 
     def guess(self, labels: Ints) -> Floats:
-        return np.asarray(
-            expit(self._model.alone(np.where(labels < 0, 0, LABEL_EVIDENCE * (2 * labels - 1))))
-        )
+        evidence = np.where(labels < 0, 0, LABEL_EVIDENCE * (2 * labels - 1))
+        return np.asarray(expit(self._model.alone(self._widened(evidence))[self._candidates]))
 
     def infer(self, labels: Ints) -> Ints:
         return transitive(self.left, self.right, labels, len(self._ids))
 
     def believe(self, evidence: Floats, rule_odds: Floats) -> Floats:
-        return self._model.believe(evidence, rule_odds)
+        return self._model.believe(self._widened(evidence), self._widened(rule_odds))[self._candidates]
 
     def imagine(self, random: np.random.Generator) -> Ints:
         """Labels that could be the true ones: a draw from the model, with its structure kept."""
@@ -64,14 +67,11 @@ class Pairs:
         return np.where(self.known >= 0, self.known, self.believe(nothing, luck) > 0)
 
     def ties(self, odds: Floats) -> Ints:
-        return self._model.ties(odds)
+        return self._model.ties(self._widened(odds))[self._candidates]
 
-    @cached_property
-    def _numbers(self) -> tuple[dict[str, int], dict[str, int]]:
-        by_left = {name: record for record, name in enumerate(self._ids[: self._lefts])}
-        return by_left, {
-            name: record for record, name in enumerate(self._ids[self._lefts :], self._lefts)
-        } or by_left
+    def _widened(self, values: Floats) -> Floats:
+        """With a 0 for each pair of the model's that is no candidate."""
+        return np.asarray(np.bincount(self._candidates, values, len(self._model.start)), float)
 
     def _find(self, left: int, right: int) -> int | None:
         start, end = np.searchsorted(self.left, [left, left + 1])

@@ -10,22 +10,21 @@ from orchestrator.votes.ballots import Floats, Ints
 
 import os
 from scipy.special import expit
+
 P = lambda k, v: float(os.environ.get(k, v))
-VACANCY_PASSES = 3
+VACANCY_PASSES = int(P("VP", 3))
 SWEEPS = 12
 MAX_ODDS = 30.0  # log-odds beyond which rounding would spoil a sum with one term taken out
 
 
-def rivalry(
-    ends: tuple[Ints, Ints], odds: Floats, log_tolerance: Floats, start: Floats | None = None
-) -> Floats:
+def rivalry(ends: tuple[Ints, Ints], odds: Floats, log_tolerance: Floats, start: Floats | None = None) -> Floats:
     """What its rivals add to each pair's log-odds: a row for its left record and a row for its right."""
     messages = np.zeros((2, len(odds))) if start is None else start.copy()
     for _ in range(SWEEPS):
         for side, record in enumerate(ends):
             claim = np.log1p(np.exp(np.minimum(odds + messages[1 - side], MAX_ODDS) + log_tolerance[side]))
-            alone = np.exp(np.minimum(claim - np.bincount(record, claim)[record], 0))
-            messages[side] = -np.log(alone + (1 - alone) * np.exp(-log_tolerance[side]))
+            others = np.minimum(claim - np.bincount(record, claim)[record], 0)
+            messages[side] = -np.log(np.exp(others) - np.expm1(others) * np.exp(-log_tolerance[side]))
     return messages
 
 
@@ -46,6 +45,6 @@ def vacancy(ends: tuple[Ints, Ints], odds: Floats, log_tolerance: Floats) -> flo
         chance, gain = expit(odds + gain + messages.sum(axis=0)), 0.0
         for record, tolerance in zip(ends, np.exp(log_tolerance), strict=True):
             partners = np.bincount(record, chance)[np.bincount(record) > 0]
-            taken = np.minimum(partners, 1).sum() / (len(partners) + 1) * P("VM",1)
+            taken = np.minimum(partners, 1).sum() / (len(partners) + 1) * P("VM", 1)
             gain -= np.log(1 - taken + tolerance * taken)
     return gain

@@ -99,9 +99,7 @@ def _likeness(ours: Sequence[Sequence[str]], theirs: Sequence[Sequence[str]]) ->
     """The cosine between columns' letter groups, less for cells of unlike length."""
     columns = [_sample(column) for column in (*ours, *theirs)]
     cells = [[words(cell) for cell in column] for column in columns]
-    matrix, _ = incidence(
-        (gram for word in cell for gram in grams(word, 4)) for column in cells for cell in column
-    )
+    matrix, _ = incidence((gram for word in cell for gram in grams(word, 4)) for column in cells for cell in column)
     owner, _ = incidence([str(at)] for at, column in enumerate(cells) for _ in column)
     profiles = unit(scaled((owner.T @ matrix).tocsr().sqrt(), columns=rarity(matrix)))
     cosine = (profiles[: len(ours)] @ profiles[len(ours) :].T).toarray()

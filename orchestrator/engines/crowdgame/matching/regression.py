@@ -50,9 +50,7 @@ def fit(
         before, after = expit(odds), expit(odds + evidence)
         information = np.maximum(before * (1 - before) - after * (1 - after), (after - before) ** 2 / 4)
         precision = prior.precision + (features.T * information) @ features
-        step = np.linalg.solve(
-            precision, features.T @ (after - before) - prior.precision @ (weights - prior.mean)
-        )
+        step = np.linalg.solve(precision, features.T @ (after - before) - prior.precision @ (weights - prior.mean))
         while (gain := merit(weights + step) - best) < -SETTLED:
             step /= 2
         weights, best = weights + step, best + gain

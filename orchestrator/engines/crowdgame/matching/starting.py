@@ -22,9 +22,7 @@ PASSES = 3
 MAX_EXAMPLES = 50_000
 WEIGHT_SPREAD = P("WS", 0.5)
 WHOLE_RECORD_WEIGHT, OTHER_WEIGHT = 4.0, 0.5
-DROP = P(
-    "DROP", 0.6
-)  # a drop counts if it is this large, against the distance from a perfect match down to the best
+DROP = P("DROP", 0.6)  # a drop counts if it is this large, against the distance from a perfect match down to the best
 
 
 def starting_odds(pairs: Comparisons) -> Floats:

@@ -1,0 +1,150 @@
+"""What the `adaptive` strategy buys in one round."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import ceil, exp
+
+import numpy as np
+from scipy.special import expit
+
+from orchestrator.engines.crowdgame.problem import Problem
+from orchestrator.questions import Ask, Question, Situation
+from orchestrator.votes.ballots import Floats, Ints
+import os
+
+P = lambda k, v: float(os.environ.get(k, v))
+
+LEAST_DOUBT = P("LW", 0.002)  # wrong labels that an answer must stand to put right, or it is not bought
+EXPLORING = P("EX", 0.1)  # of a round: drawn at random from the runners-up
+PROBING = P("PR0", 0.05), P("PR", 0.25)  # of a round, for a perfect and a poor crowd: on tuples that are not in doubt
+SURE = P("SURE", 4.5)  # log-odds
+PROBE_ANSWERS = 3
+SPARES = 40
+USUAL_ROUNDS = 40
+SMALLEST_ROUND = 18  # about one HIT
+FIRST_ROUND = 200  # at most, while there are rounds to spare: the first answers change the model most
+LAST_ROUNDS = 3  # in these a second answer can't wait for the first
+SECOND_ANSWER = 0.3  # the worth of an answer against the one before it, in the very last round
+UNCHECKED_ANSWERS = 500  # until about so many, neither the model's confidence nor a poor crowd ends the campaign
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What is believed of each tuple."""
+
+    odds: Floats  # from everything
+    evidence: Floats  # the part that is due to its own answers
+    answers: Ints
+    next_right: Floats  # as in `Verdicts`
+    weight: float  # as in `Trust`
+    group: Ints  # an answer on one tuple speaks for all with the same number
+
+
+class Selection:
+    """Tuple checks and rule validations, ranked by the error that they remove for each cent."""
+
+    def __init__(self, problem: Problem, standing: Standing, situation: Situation, seed: int) -> None:
+        self._problem, self._standing, self._situation = problem, standing, situation
+        self._random = np.random.default_rng([seed, situation.round])
+        self._rounds = situation.rounds_left or USUAL_ROUNDS
+        self._unchecked = exp(-len(situation.log.answers) / UNCHECKED_ANSWERS)
+        self._cost = situation.prices.cost(problem.question(int(np.abs(standing.odds).argmin())))
+        self._askable = self._still_askable()
+        self.size = self._size()
+
+    def asks(self, validations: Sequence[tuple[Question, float]]) -> tuple[list[Ask], list[Ask]]:
+        """The round's asks and its spares, given rule validations and the errors that each would remove."""
+        ranked, worth, worthy = self._ranked()
+        chosen = ranked[worthy]
+        probing = np.interp(self._power().mean(), [0.6, 1], PROBING[::-1]) * (self._rounds > 1)
+        room = self.size - round(probing * self.size)
+        bar = worth[worthy][room - 1] if len(chosen) >= room else LEAST_DOUBT
+        rules = [Ask(rule) for rule, gain in validations if self._wanted(rule, gain, bar)][: ceil(room / 2)]
+        checks = self._checks(chosen, worth[worthy], max(1, room - len(rules)))
+        probes = self._probes(round(len(checks) * probing / (1 - probing)), list(checks))
+        order = np.insert(list(checks), self._random.integers(len(checks) or 1, size=len(probes)), probes)
+        asks = self._obtainable(Ask(self._problem.question(at), checks.get(at, 1)) for at in order.tolist())
+        rest = ranked[: len(order) + SPARES]
+        spares = self._obtainable(Ask(self._problem.question(at)) for at in rest[~np.isin(rest, order)].tolist())
+        return rules + asks, spares if asks else []
+
+    def _size(self) -> int:
+        """An even share of the answers that are left."""
+        situation = self._situation
+        left = situation.money_left / max(self._cost, 1e-9)
+        if situation.answers_left is not None:
+            left = min(left, situation.answers_left)
+        size = min(ceil(left / self._rounds), PROBE_ANSWERS * self._problem.size)
+        if self._rounds > USUAL_ROUNDS / 2:
+            size = min(size, FIRST_ROUND + len(situation.log.answers))
+        return max(SMALLEST_ROUND, size)
+
+    def _still_askable(self) -> Floats:
+        problem, log, group = self._problem, self._situation.log, self._standing.group
+
+        def places(questions: Iterable[Question]) -> list[int]:
+            return [at for at in map(problem.index, questions) if at is not None]
+
+        askable = (problem.known < 0) & ~np.isin(group, group[places(self._situation.open)])
+        askable[places(answer.question for answer in log.answers if answer.question.key in log.unanswerable)] = False
+        return np.asarray(askable)
+
+    def _power(self) -> Floats:
+        """How much likelier a "yes" is when it is true."""
+        standing = self._standing
+        return np.maximum((standing.next_right.sum(axis=1) - 1) * standing.weight, self._unchecked / 2)
+
+    def _ranked(self) -> tuple[Ints, Floats, Floats]:
+        """One tuple from each group, best first; its worth; and whether it is worth buying at all.
+
+        Worth is how far one answer is expected to move the probability, times the labels that hang on it. At even
+        odds that is the error removed. Further out it still ranks the tuples that only several answers could turn.
+        Within a group, the tuple with the fewest answers is asked, as another's quirk would mislead again.
+        """
+        standing = self._standing
+        chance = expit(standing.odds - self._unchecked / 3 * (standing.odds - standing.evidence))
+        doubt = chance * (1 - chance) * self._power() * np.bincount(standing.group)[standing.group]
+        yes = chance * standing.next_right[:, 1] + (1 - chance) * (1 - standing.next_right[:, 0])
+        worth = doubt / np.sqrt(yes * (1 - yes) + 1e-4)
+        ranked = np.flatnonzero(self._askable & (doubt > LEAST_DOUBT / 100))
+        ranked = ranked[np.argsort(standing.answers[ranked], kind="stable")]
+        ranked = self._random.permutation(ranked[np.unique(standing.group[ranked], return_index=True)[1]])
+        ranked = ranked[np.argsort(-worth[ranked], kind="stable")]
+        return ranked, worth[ranked], doubt[ranked] > LEAST_DOUBT
+
+    def _wanted(self, rule: Question, gain: float, bar: float) -> bool:
+        situation = self._situation
+        fresh = rule not in situation.open and rule.key not in situation.log.unanswerable
+        return fresh and gain * self._cost >= P("RB", 1) * bar * situation.prices.cost(rule)
+
+    def _checks(self, ranked: Ints, worth: Floats, room: int) -> dict[int, int]:
+        """The number of answers for each tuple that is chosen."""
+        if self._rounds <= LAST_ROUNDS:
+            later = (SECOND_ANSWER / self._rounds) ** np.arange(PROBE_ANSWERS)
+            offers = np.outer(worth[:room], later).ravel()
+            taken = np.argsort(-offers, kind="stable")[: min(room, np.count_nonzero(offers > LEAST_DOUBT))]
+            return dict(zip(ranked.tolist(), np.bincount(taken // PROBE_ANSWERS).tolist(), strict=False))
+        best = room - int(room * EXPLORING)
+        luck = self._random.exponential(size=len(worth[best:])) / np.sqrt(worth[best:])
+        return dict.fromkeys(np.append(ranked[:best], ranked[best:][np.argsort(luck)])[:room].tolist(), 1)
+
+    def _probes(self, count: int, taken: Sequence[int]) -> list[int]:
+        """Tuples that the model is sure of, of both labels, each asked a few times over the rounds.
+
+        They show how each worker leans and how errors are shared, and they catch a model that is sure and wrong.
+        """
+        standing = self._standing
+        free = self._askable & (standing.answers < PROBE_ANSWERS)
+        free[list(taken)] = False
+        probes: list[int] = []
+        for sign, share in ((1, ceil(count / 2)), (-1, count // 2)):
+            sureness = sign * (standing.odds - standing.evidence)
+            sure = np.flatnonzero(free & (sureness > SURE))
+            blurred = (
+                sureness[sure] + 2 * self._random.gumbel(size=len(sure)) - P("RP", 100) * (standing.answers[sure] > 0)
+            )
+            probes += sure[np.argsort(blurred)[:share]].tolist()
+        return probes
+
+    def _obtainable(self, asks: Iterable[Ask]) -> list[Ask]:
+        return [ask for ask in asks if ask.question.key not in self._situation.log.unanswerable]

@@ -1,0 +1,67 @@
+"""Rules in the `adaptive` strategy: a validation is evidence on every tuple that the rule covers.
+
+The paper lets an accepted rule label its tuples outright. Here it moves their log-odds, by as much as the vote
+was a surprise, so that a wrong rule can be outweighed. Tuple checks refute it as in the paper.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from orchestrator.engines.crowdgame.generator import generate
+from orchestrator.engines.crowdgame.polls import poll
+from orchestrator.engines.crowdgame.problem import Rules
+from orchestrator.engines.crowdgame.rules import best, checks, estimate, expected_precision, rule_index
+from orchestrator.engines.crowdgame.terms import Terms
+from orchestrator.questions import AnswerLog
+from orchestrator.votes.ballots import Floats, Ints
+import os
+
+P = lambda k, v: float(os.environ.get(k, v))
+
+VOTE_ODDS = P("VO", 0.8)  # log-odds between a rule that passed its vote and the same rule had it failed
+STRICTNESS = 6  # a worker is taken to pass a rule if this many tuples that come to mind all bear it out
+LEAST_SURPRISE = 0.15
+CHECKS_TO_ACCEPT = 5  # passed, for a rule that was never put to a vote
+
+
+class Vetting:
+    """`checked` has the crowd's label for each tuple or -1, and `chance` its P(yes) before any rule."""
+
+    def __init__(self, rules: Rules, terms: Terms, log: AnswerLog, checked: Ints, chance: Floats) -> None:
+        self.rules, self._chance = rules, chance
+        no, yes = poll(log, partial(rule_index, rules)).tally(len(rules)).T
+        passed, refuted = checks(rules, checked)
+        stands = estimate(terms.usual_prior, passed, refuted) > terms.threshold
+        self._unasked = no + yes == 0
+        self._expected = (expected_precision(rules, chance) ** STRICTNESS).clip(LEAST_SURPRISE, 1 - LEAST_SURPRISE)
+        # The more of a rule's tuples have been checked, the less its vote can add.
+        self._reach = VOTE_ODDS * stands / (1 + (passed + refuted) / CHECKS_TO_ACCEPT)
+        self._surprise = np.where(self._unasked, 0, yes / np.maximum(no + yes, 1) - self._expected)
+        borne_out = self._unasked & stands & (passed >= CHECKS_TO_ACCEPT)
+        self.status = np.select(
+            [borne_out, self._unasked, yes <= no, stands], ["accepted", "unasked", "rejected", "accepted"], "refuted"
+        )
+
+    def odds(self) -> Floats:
+        """What the votes add to each tuple. Rules that overlap say the same thing, so the strongest counts."""
+        voted = np.flatnonzero(~self._unasked)
+        rules, shift = self.rules.only(voted), (self._reach * self._surprise)[voted]
+        toward_no, toward_yes = best(rules, shift) - best(rules, -shift)
+        return np.asarray(toward_yes - toward_no)
+
+    def worth_asking(self, odds: Floats, count: int) -> list[tuple[int, float]]:
+        """The generator's move, with the wrong labels that each validation is expected to put right.
+
+        A vote can only turn the tuples that are within its reach of even odds. The user's own rules come first.
+        """
+        rules = self.rules
+        swing = self._reach * np.sqrt(self._expected * (1 - self._expected))
+        stake = np.maximum(VOTE_ODDS / 2 - np.abs(odds), 0) / 2
+        promise = self._unasked * (swing / (VOTE_ODDS / 2)) ** 2
+        shortlist = np.argsort(-promise * (rules.covers @ stake), kind="stable")[: 4 * count]
+        chosen = generate(rules.only(shortlist), 0.0, -np.stack([stake, stake]), count)
+        own = [at for (text, _), at in rules.places.items() if text in rules.own] if rules.own else []
+        worth = {int(shortlist[at]): gain * promise[shortlist[at]] for at, gain in chosen}
+        worth |= {at: np.inf for at in own if self._unasked[at] and rules.coverage[at]}
+        return [(at, gain) for at, gain in worth.items() if gain > 0]
