@@ -29,10 +29,10 @@ SECTION = """## The loop
 
 `python -m benchmarks.loop_speed` ({machine})
 
-The rate is for a simulated `[match]` campaign on generated papers, through boto3, the market and the workers' pages, less
-the time spent preparing and planning. Long histories are written straight into the campaign's database, by the code
-that records live assignments. Ticks are the median of {repeats}, with a round of HITs open on a market on loopback. A tick
-that plans a round also reads every answer, since the engine needs them.
+The rate is for a simulated `[match]` campaign on generated papers, through boto3, the market and the workers' pages,
+less the time spent preparing and planning. Long histories are written straight into the campaign's database, by the
+code that records live assignments. Ticks are the median of {repeats}, with a round of HITs open on loopback.
+A tick that plans a round also reads every answer, since the engine needs them.
 
 {table}
 """

@@ -122,7 +122,7 @@ class Campaign:
             except Busy:
                 return False
             except TryAgain as error:
-                if self.status().state == "new":  # it has never worked, so the fault may well not pass
+                if not self.status().rounds:  # it has never worked, so the fault may well not pass
                     raise
                 say(str(error))
                 return False

@@ -49,7 +49,7 @@ def bind_marketplace(desk: Desk, marketplace: Marketplace) -> None:
 
 def _sees_our_hits(desk: Desk, marketplace: Marketplace) -> bool:
     """Amazon's API names no account, so we know it by its key. A new key to the same HITs is the same account."""
-    hit_id = desk.books.store.one("SELECT hit_id FROM hits WHERE hit_id IS NOT NULL ORDER BY id DESC LIMIT 1")
+    hit_id = desk.books.board.newest_hit_id()
     try:
         return bool(hit_id and marketplace.gateway.hit(hit_id))
     except Refused:
@@ -84,9 +84,14 @@ def amend(desk: Desk) -> None:
                 books.store.run("INSERT INTO amendments VALUES (NULL, ?, ?, ?, ?, ?)", *row)
         books.store.set(terms=terms)
         books.store.add("revision")
-        raised = any(_raised(old.get(cap), terms[cap]) for cap in ("budget", "max_answers", "max_rounds"))
-        if raised and books.store.get("ending") != "stopped":
+        if books.store.get("ending") != "stopped" and _caps_are_looser(desk, old, terms):
             books.reopen()
+
+
+def _caps_are_looser(desk: Desk, old: dict[str, str], new: dict[str, str]) -> bool:
+    if old.get("max_rounds") == "None" and (desk.settings.max_rounds or 0) > desk.books.round:  # past the default
+        return True
+    return any(_raised(old.get(cap), new[cap]) for cap in ("budget", "max_answers", "max_rounds"))
 
 
 def _raised(old: str | None, new: str) -> bool:

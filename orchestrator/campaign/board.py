@@ -110,6 +110,10 @@ class Board:
     def where(self, condition: str, *params: object) -> list[Hit]:
         return [Hit(*row) for row in self._store.run(f"SELECT * FROM hits WHERE {condition} ORDER BY id", *params)]
 
+    def newest_hit_id(self) -> str | None:
+        hit_id: str | None = self._store.one("SELECT hit_id FROM hits WHERE hit_id NOTNULL ORDER BY id DESC LIMIT 1")
+        return hit_id
+
     def add(self, page: str, **columns: object) -> Hit:
         """Write down the intent to publish a HIT."""
         columns |= {"token": secrets.token_hex(16), "state": "intended", "submitted": 0}

@@ -18,7 +18,7 @@ class Collector:
 
     def collect(self) -> None:
         """This touches only open HITs, however long the campaign has run."""
-        hits, collected = self._books.board.hits("open"), 0
+        hits, collected = self._books.board.hits("open", "lost"), 0
         surveyed = self._gateway.survey({hit.hit_id for hit in hits})
         for hit in hits:
             try:
@@ -26,7 +26,10 @@ class Collector:
             except Refused as refusal:
                 if not refusal.because("HITDoesNotExist"):
                     raise
-                self._lose(hit)
+                if self._gateway.now() >= hit.expires_at:  # before that, its records may just be lagging
+                    self._lose(hit)
+        if not self._books.board.hits("lost"):
+            self._books.alerts.clear("lost")
         if collected:
             log.info("Collected %d assignment(s)", collected)
         self._watch_for_stall()
@@ -42,6 +45,8 @@ class Collector:
         over = len(assignments) == hit.slots or (
             remote is not None and not remote.claimable and len(assignments) >= remote.submitted
         )
+        if remote and remote.deleted and not over:
+            self._lose(hit)
         if len(assignments) == hit.submitted and not over:
             return 0
         with books.store.transaction():
@@ -62,19 +67,23 @@ class Collector:
         short = {field: hit.slots - votes for field, votes in books.answers.votes(hit).items() if votes < hit.slots}
         if not short or books.state == "stopping":
             return
-        if hit.attempt < self._settings.rounds.reposts:
+        if not books.board.where("id = ? AND submitted", hit.id) and books.answers.out_of_reach(hit):
+            books.board.give_up(short)
+        elif hit.attempt < self._settings.rounds.reposts:
             books.store.run_many(
                 "INSERT INTO shortfalls VALUES (?, ?, ?) "
                 "ON CONFLICT DO UPDATE SET answers = answers + excluded.answers",
                 [(field, answers, hit.attempt + 1) for field, answers in short.items()],
             )
-        elif books.board.where("round >= ? AND submitted", hit.round) or books.answers.out_of_reach(hit):
+        elif books.board.where("round >= ? AND submitted", hit.round):
             books.board.give_up(short)
         else:
             books.pause_for(f"Nobody took the HITs of round {hit.round}. {self._settings.marketplace.why_untaken}")
 
     def _lose(self, hit: Hit) -> None:
-        """Work on it may have been paid without us, so its money stays reserved."""
+        """Work on it may have been paid without us, so its money stays reserved. Later ticks keep looking."""
+        if hit.state == "lost":
+            return
         with self._books.store.transaction():
             self._books.board.update(hit, state="lost")
             self._books.store.add("revision")

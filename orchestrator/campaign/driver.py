@@ -130,9 +130,11 @@ class Driver:
 def _storage_errors(folder: Path) -> Iterator[None]:
     try:
         yield
-    except (sqlite3.OperationalError, OSError) as error:
+    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):  # our own mistakes
+        raise
+    except (sqlite3.DatabaseError, OSError) as error:
         raise OrchestratorError(
-            f"Can't use the campaign's files in {folder}: {error}. Nothing is lost. If the disk is full, make "
+            f"Can't use the campaign's files in {folder}: {error}. If the disk is full, nothing is lost: make "
             "room, and try again."
         ) from error
 

@@ -28,7 +28,7 @@ def _run_command(desk: Desk, body: bytes) -> bool:
         try:
             subprocess.run(command, input=body, cwd=folder, timeout=TIMEOUT_SECONDS, check=True, capture_output=True)
         except (OSError, subprocess.SubprocessError) as error:
-            log.warning("notify.command failed: %s", error)
+            log.warning("notify.command failed: %s", type(error).__name__)  # its arguments may hold a secret
             return False
     return True
 

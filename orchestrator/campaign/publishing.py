@@ -14,8 +14,6 @@ from orchestrator.hits.packer import Draft
 from orchestrator.hits.pricing import Tariff
 from orchestrator.questions import Kind
 
-CLOCK_SLACK = 3600  # the marketplace's clock may have been set back since the intent was written
-
 log = logging.getLogger(__name__)
 
 
@@ -66,20 +64,20 @@ class Publisher:
             log.info("Published %d HIT(s)", len(intents))
 
     def reconcile(self) -> None:
-        """An earlier tick left intents behind. Finish publishing them, or if told to hold back, drop them."""
+        """An earlier tick left intents behind. Publish them; or keep them while paused; or drop them to stop."""
         intents = self._board.hits("intended")
         if not intents:
             return
         doubtful, annotation = intents[0], self._board.annotation(intents[0])
         # Its token may have expired, so look for it before sending it again.
-        recent = self._gateway.hits(since=doubtful.created_at - CLOCK_SLACK)
+        recent = self._gateway.hits(after=self._board.newest_hit_id())
         if found := next((remote for remote in recent if remote.annotation == annotation), None):
             self._opened(doubtful, found.id, found.created_at)
-        elif self._books.state != "running":
+        elif self._books.state == "stopping":
             self._settle_doubt(doubtful)
         if self._books.state == "running":
             self.publish()
-        else:
+        elif self._books.state == "stopping":
             self._drop(self._board.hits("intended"))
 
     def _settle_doubt(self, hit: Hit) -> None:

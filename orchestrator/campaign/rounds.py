@@ -78,7 +78,7 @@ class Rounds:
             if asks or books.answers.log().unanswerable == situation.log.unanswerable:
                 break
         asks = mix_in_gold(desk, asks, situation)
-        drafts = pack(desk, self._tariff, situation.money_left, asks, proposal.spares)
+        drafts = pack(desk, self._tariff, situation.money_left, asks, self._obtainable(proposal.spares))
         if drafts:
             set_up_screening(desk, self._marketplace.gateway)
         with books.store.transaction():
@@ -109,9 +109,7 @@ class Rounds:
         return None if last is None else max(0, last - self._books.round)
 
     def _obtainable(self, asks: Sequence[Ask]) -> list[Ask]:
-        """The asks, less what a recorded crowd can't supply. That comes back unanswerable, and free."""
-        if not self._desk.settings.replay:
-            return list(asks)
+        """The asks, less what a recorded crowd or a small team can't supply. That is given up, free."""
         books, obtainable = self._books, []
         answered = books.answers.workers_of(ask.question for ask in asks)
         exhausted = []
@@ -122,9 +120,10 @@ class Rounds:
                 ask = replace(ask, answers=left)
             if ask.answers:
                 obtainable.append(ask)
-        with books.store.transaction():
-            books.board.remember(exhausted)
-            books.board.give_up(map(books.board.field, exhausted))
+        if exhausted:
+            with books.store.transaction():
+                books.board.remember(exhausted)
+                books.board.give_up(map(books.board.field, exhausted))
         return obtainable
 
     def _why_nothing_was_bought(self, asks: Sequence[Ask], situation: Situation) -> Ending:

@@ -40,10 +40,11 @@ class Tick:
         terms_hold = not self._failures
         with self._workers_come_first():
             self._publisher.reconcile()
-        if books.state == "stopping":
-            self._publisher.withdraw()
-        elif terms_hold:
-            self._marketplace.pass_time()
+        with self._workers_come_first():
+            if books.state == "stopping":
+                self._publisher.withdraw()
+            elif terms_hold:
+                self._marketplace.pass_time()
         Collector(self._desk, self._marketplace).collect()
         with self._workers_come_first():
             self.pay()
@@ -100,6 +101,8 @@ class Tick:
         summary = self._desk.job.outcome(books.answers.log()).summary if summarise and books.snapshot_is_stale else None
         totals, money = books.ledger.totals(), self._desk.settings.money
         reason = f"{ENDINGS[ending]}: {money(totals.spent)} spent, and {money(totals.left)} left."
+        if owed := sum(payment.amount for payment in books.ledger.payments("owed", "due", "sent")):
+            reason += f" {money(owed)} is still owed to workers: see owed.csv."
         with books.store.transaction():
             if summary:
                 books.take_snapshot(summary)

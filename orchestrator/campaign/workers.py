@@ -48,8 +48,8 @@ def list_workers(desk: Desk) -> list[Worker]:
             Worker(
                 name,
                 answers,
-                accuracy=quality and quality.accuracy,
-                seconds_per_answer=quality and quality.seconds,
+                accuracy=quality.accuracy if quality else None,
+                seconds_per_answer=quality.seconds if quality else None,
                 paid=money(cents),
                 hourly=money(round(cents * 3600 / seconds)) if seconds else None,
                 flags=quality.flags if quality else {},

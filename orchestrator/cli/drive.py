@@ -75,7 +75,10 @@ def tick(campaign: Campaign, live: bool) -> None:
     running, 75 for a passing fault, and 1 if a person is needed.
     """
     with _saying_what_is_live(campaign), suppress(Busy):
-        campaign.tick(live=live, say=_say)
+        before = campaign.status().state
+        now = campaign.tick(live=live, say=_say)
+        if before != "paused" and now.state == "paused" and now.attention:  # the campaign paused itself
+            sys.exit(OrchestratorError.exit_status)
 
 
 @click.command()
@@ -100,6 +103,8 @@ def stop(campaign: Campaign) -> None:
     click.echo(status)
     if status.state == "stopping":
         raise TryAgain(f"Not over yet: {_still_live(status)} Run `stop` or `tick` again later.")
+    if status.owed:
+        raise OrchestratorError(f"{status.money(status.owed)} is still owed. Raise the budget and tick to pay it.")
 
 
 def _say(message: str) -> None:

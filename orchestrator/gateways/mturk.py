@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Set
+from contextlib import contextmanager
 from decimal import Decimal
 from itertools import islice, takewhile
 from typing import Any
@@ -48,7 +49,7 @@ class Gateway:
             return Account(self.client.key_id, balance)
         percents = (Decimal(str(more[name])) for name in ("FeePercent", "LargeHitFeePercent"))
         fees = Fees(next(percents), next(percents), to_cents(more["MinimumFee"]))
-        return Account(more["AccountId"], balance, fees, to_cents(more["TotalCharged"]))
+        return Account(more["AccountId"], balance, fees, to_cents(more["TotalCharged"]), more.get("InvitedWorkers"))
 
     # HITs
 
@@ -79,10 +80,10 @@ class Gateway:
     def hit(self, hit_id: str) -> RemoteHit:
         return _hit(self.client.call("GetHIT", HITId=hit_id)["HIT"])
 
-    def hits(self, since: float = 0) -> Iterator[RemoteHit]:
-        """The account's HITs. Only our market promises newest first, so only there does `since` save time."""
+    def hits(self, after: str | None = None) -> Iterator[RemoteHit]:
+        """The account's HITs. Only our market promises newest first, so only there can we stop at a HIT's id."""
         everything = map(_hit, self.client.listing("ListHITs", "HITs"))
-        return takewhile(lambda hit: hit.created_at >= since, everything) if self.ours else everything
+        return takewhile(lambda hit: hit.id != after, everything) if self.ours else everything
 
     def survey(self, hit_ids: Set[str]) -> dict[str, RemoteHit]:
         """Those of many recent HITs that can be had by the hundred, which is cheaper than a call for each."""
@@ -93,7 +94,8 @@ class Gateway:
 
     def expire(self, hit_id: str) -> None:
         """Nobody new can accept it. Whoever holds it can still submit."""
-        self.client.call("UpdateExpirationForHIT", HITId=hit_id, ExpireAt=0)
+        with _unless("HITDoesNotExist", "InvalidHITState", "DuplicateCall"):
+            self.client.call("UpdateExpirationForHIT", HITId=hit_id, ExpireAt=0)
 
     def _type_id(self, hit_type: HitType) -> str:
         if hit_type not in self._types:
@@ -126,7 +128,7 @@ class Gateway:
         return "Approved"
 
     def send_bonus(self, worker: str, bonus: Bonus, token: str) -> None:
-        try:
+        with _unless("DuplicateCall"):
             self.client.call(
                 "SendBonus",
                 WorkerId=worker,
@@ -135,9 +137,6 @@ class Gateway:
                 Reason=bonus.reason,
                 UniqueRequestToken=token,
             )
-        except Refused as refusal:
-            if not refusal.because("DuplicateCall") and "idempotency" not in str(refusal):
-                raise
 
     def bonuses(self, hit_id: str) -> list[Bonus]:
         listing = self.client.listing("ListBonusPayments", "BonusPayments", HITId=hit_id)
@@ -173,11 +172,8 @@ class Gateway:
         )
 
     def revoke(self, qualification: str, worker: str) -> None:
-        try:
+        with _unless("QualificationDoesNotExist", "InvalidQualificationState"):
             self.client.call("DisassociateQualificationFromWorker", QualificationTypeId=qualification, WorkerId=worker)
-        except Refused as refusal:
-            if not (refusal.because("QualificationDoesNotExist") or refusal.because("InvalidQualificationState")):
-                raise
 
     def _find_qualification(self, name: str) -> str:
         mine = {"Query": name, "MustBeRequestable": False, "MustBeOwnedByCaller": True}
@@ -185,6 +181,16 @@ class Gateway:
             if raw["Name"] == name:
                 return str(raw["QualificationTypeId"])
         raise TryAgain(f"The marketplace has the qualification {name!r}, but does not list it yet.")
+
+
+@contextmanager
+def _unless(*codes: str) -> Iterator[None]:
+    """These refusals mean that what we wanted is already so."""
+    try:
+        yield
+    except Refused as refusal:
+        if not any(map(refusal.because, codes)):
+            raise
 
 
 def _hit(raw: Any) -> RemoteHit:
@@ -195,6 +201,7 @@ def _hit(raw: Any) -> RemoteHit:
         slots=raw["MaxAssignments"],
         created_at=raw["CreationTime"].timestamp(),
         submitted=raw["MaxAssignments"] - raw["NumberOfAssignmentsAvailable"] - raw["NumberOfAssignmentsPending"],
+        deleted=raw["HITStatus"] == "Disposed",
         claimable=raw["HITStatus"] in {"Assignable", "Unassignable"},
     )
 

@@ -1,15 +1,18 @@
 """One boto3 call to MTurk's API: signing, retries, paging, the server's clock, and errors in our words."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from email.utils import parsedate_to_datetime
 from functools import cache
 from time import sleep, time
 from typing import Any
+from urllib.parse import urlsplit
 
 import boto3
 from botocore import exceptions, xform_name
 from botocore.config import Config
+from botocore.session import Session
 
 from orchestrator.errors import OrchestratorError, TryAgain
 
@@ -17,6 +20,7 @@ ATTEMPTS = 10
 FIRST_PAUSE, LONGEST_PAUSE = 0.02, 4.0  # seconds; the pause doubles, about nine seconds in all
 UNREACHABLE_ATTEMPTS = 3  # a server that is down is left to the next tick
 THROTTLED = {"ThrottlingException", "Throttling", "TooManyRequestsException", "ServiceUnavailable"}
+LOOPBACK = {"127.0.0.1", "::1", "localhost"}
 
 CLOSED = (
     "Amazon closed Mechanical Turk on 2026-09-30. The kinds of marketplace that work are "
@@ -29,32 +33,44 @@ class Refused(OrchestratorError):
 
     def __init__(self, message: str, code: str) -> None:
         super().__init__(message)
-        self.code = code.removeprefix("AWS.MechanicalTurk.").lower()
+        # A repeated token is documented only by its message.
+        self.code = "duplicatecall" if "idempotency" in message else code.removeprefix("AWS.MechanicalTurk.").lower()
 
     def because(self, code: str) -> bool:
         return self.code == code.lower()
 
 
 @cache
-def _session() -> Any:
-    return boto3.Session()
+def _session(profile: str | None, *, standalone: bool) -> Any:
+    """With keys of our own, the user's AWS set-up has no say, so a stale profile can't break a dry run."""
+    unset = dict.fromkeys(("profile", "config_file"), (None, None, None, None)) if standalone else None
+    return boto3.Session(botocore_session=Session(unset), profile_name=profile)
 
 
 class Client:
     """Every call is safe to repeat: the two that create something carry the caller's token."""
 
-    def __init__(self, url: str, keys: Mapping[str, str | None], *, amazon: bool = False) -> None:
+    def __init__(
+        self, url: str, keys: Mapping[str, str | None], *, profile: str | None = None, amazon: bool = False
+    ) -> None:
         """`keys` are boto3's `aws_*` arguments. Without them, boto3 looks along its usual chain."""
         self.url, self._amazon = url, amazon
         self._extra: Mapping[str, object] = {}
         self._alias: str | None = None
         self._clock: float | None = None
         self.reply: Any = None  # the latest HTTP reply, for members that boto3's model doesn't know
-        config = Config(
-            retries={"total_max_attempts": 1}, connect_timeout=10, read_timeout=60, parameter_validation=False
-        )
         try:
-            self._boto = _session().client("mturk", "us-east-1", endpoint_url=url, config=config, **keys)
+            self._host = urlsplit(url).hostname or ""
+            config = Config(
+                retries={"total_max_attempts": 1},
+                connect_timeout=10,
+                read_timeout=60,
+                parameter_validation=False,
+                proxies={} if self._host in LOOPBACK else None,
+            )
+            standalone = bool(keys["aws_access_key_id"])
+            session = _session(None if standalone else profile, standalone=standalone)
+            self._boto = session.client("mturk", "us-east-1", endpoint_url=url, config=config, **keys)
         except (exceptions.BotoCoreError, ValueError) as error:
             raise OrchestratorError(self._blame(error)) from None
         self._boto.meta.events.register("before-call.mturk", self._add_extra)
@@ -78,7 +94,7 @@ class Client:
                 status = error.response["ResponseMetadata"].get("HTTPStatusCode", 0)
                 code = error.response.get("TurkErrorCode") or error.response["Error"].get("Code", "")
                 failure: object = f"{operation}: {error.response['Error'].get('Message') or code or status}"
-                if status < 500 and status != 429 and code not in THROTTLED:
+                if status < 500 and status not in {408, 429} and code not in THROTTLED:
                     raise Refused(self._blame(failure), code) from None
             except exceptions.HTTPClientError as error:
                 failure = error
@@ -90,7 +106,7 @@ class Client:
                 raise OrchestratorError(self._blame(error)) from None
             if attempt < ATTEMPTS:
                 sleep(min(FIRST_PAUSE * 2 ** (attempt - 1), LONGEST_PAUSE))
-        if self._amazon:
+        if self._host.endswith(".amazonaws.com"):  # waiting won't bring it back
             raise OrchestratorError(self._blame(failure))
         raise TryAgain(f"{self._blame(failure)} Nothing is lost: the next tick carries on.")
 
@@ -128,5 +144,11 @@ class Client:
 
     def _note_reply(self, http_response: Any, **_: object) -> None:
         self.reply = http_response
-        if http_response.status_code == 200 and (date := http_response.headers.get("Date")):
-            self._clock = parsedate_to_datetime(date).timestamp()
+        if http_response.status_code != 200:
+            return
+        whole = http_response.content.rstrip().endswith(b"}") or http_response.headers.get("Content-Length") == "0"
+        if not whole:  # boto3 would take it for an empty reply
+            raise exceptions.HTTPClientError(error="the reply is cut short, or is not from MTurk's API")
+        # A proxy may put a date of its own in front of the marketplace's.
+        if dates := re.findall(r"\d\d \w{3} \d{4} [\d:]{8} GMT", http_response.headers.get("Date", "")):
+            self._clock = parsedate_to_datetime(dates[-1]).timestamp()

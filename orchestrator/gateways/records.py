@@ -11,7 +11,8 @@ class Account:
     id: str
     balance: Cents
     fees: Fees | None = None  # only our own market states its fees,
-    charged: Cents | None = None  # and all that it has ever charged
+    charged: Cents | None = None  # all that it has ever charged,
+    team: int | None = None  # and how many people can work there, unless anybody can
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class RemoteHit:
     reward: Cents
     slots: int
     created_at: float
+    deleted: bool
     submitted: int  # by its counters, which may be ahead of the list of its assignments
     claimable: bool  # somebody could still accept it, or holds it and could still submit
 

@@ -27,4 +27,7 @@ def _read(path: Path) -> dict[str, str | None]:
         raise InputError(f"The env_file {path} does not exist.")
     if os.name == "posix" and path.stat().st_mode & 0o077:
         raise InputError(f"Other users can read the env_file {path}. Make it private: chmod 600 {path}")
-    return dotenv_values(path, interpolate=False, encoding="utf-8-sig")
+    try:
+        return dotenv_values(path, interpolate=False, encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"The env_file {path} is not UTF-8 text. Save it as UTF-8.") from None

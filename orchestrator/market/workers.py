@@ -31,6 +31,10 @@ class Workers:
             "FROM workers ORDER BY name, id"
         )
 
+    def invited(self) -> int | None:
+        """How many people can work here, or None while anybody with the open link can."""
+        return None if self._store.get("open_token") else int(self._store.value("SELECT count(token) FROM workers"))
+
     def named(self, name: str, *, self_named: bool) -> Row | None:
         """The worker with this id, or the only one with this name in any letter case.
 

@@ -200,3 +200,31 @@ def test_an_idle_tick_looks_at_many_open_hits_by_the_hundred(world):
     w.wire.calls.clear()
     assert w.tick().answers == 6
     assert (w.wire.calls["ListHITs"], w.wire.calls["ListAssignmentsForHIT"]) == (1, 1)
+
+
+def test_pausing_keeps_hits_that_could_not_be_published_for_later(world):
+    w = world(max_rounds=1)
+    w.market.set_balance(0)
+    with pytest.raises(OrchestratorError, match="insufficient funds"):
+        w.tick()
+    w.campaign.pause()
+    w.market.set_balance(None)
+    assert w.tick().state == "paused" and not w.hits()
+    w.campaign.resume()
+    assert w.finish().answers == 12
+
+
+def test_setting_max_rounds_goes_past_the_default_cap(world, monkeypatch):
+    monkeypatch.setattr("orchestrator.campaign.settings.DEFAULT_ROUNDS", 1)
+    w = world(toy={"strategy": "adaptive"})
+    assert w.finish().ending == "max_rounds"
+    w.amend(max_rounds=5)
+    assert w.finish().answers == 24
+
+
+def test_a_dry_run_ignores_proxies_and_aws_profiles(world, monkeypatch):
+    w = world(marketplace={"kind": "simulated"})
+    monkeypatch.setenv("http_proxy", w.market.url)
+    monkeypatch.setenv("AWS_PROFILE", "long-gone")
+    monkeypatch.delenv("no_proxy", raising=False)
+    assert w.campaign.run().answers == 24 and not w.wire.calls

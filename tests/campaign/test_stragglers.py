@@ -140,3 +140,27 @@ def test_when_nobody_takes_the_hits_status_says_why_and_the_campaign_pauses(worl
     assert (status.state, status.rounds, status.reserved, len(w.hits())) == ("paused", 1, 0, 4)
     w.campaign.resume()
     assert w.finish().answers == 24
+
+
+def test_a_team_is_not_asked_for_more_opinions_than_it_has(world):
+    w = world(numbers=6, toy={"votes": 3})
+    with w.market.core.transaction():
+        w.market.core.workers.close_link()
+    w.tick()
+    assert w.do("AONE", w.open_ids()[0]) and w.do("ATWO", w.open_ids()[0])
+    w.market.advance(DAY + 1)
+    assert (w.tick().ending, len(w.hits()), set(votes(w).values())) == ("nothing_left", 1, {2})
+    w.assert_settled()
+
+
+def test_a_hit_that_was_deleted_with_work_on_it_holds_up_nothing_and_keeps_its_money(world):
+    w = world()
+    w.tick()
+    deleted, other = w.open_ids()
+    w.do("AFIRST", deleted)
+    w.api.approve_assignment(AssignmentId=w.assignments()[0]["AssignmentId"])
+    w.api.delete_hit(HITId=deleted)
+    w.do("ASECOND", other)
+    status = w.campaign.stop()
+    assert (status.state, status.open_hits) == ("finished", 0)
+    assert status.spent + status.reserved >= Decimal("0.48")

@@ -91,6 +91,8 @@ class World(ExitStack):
             "before-send", lambda request, **_: request.headers.update({"User-Agent": "observer"})
         )
         self.write_keys(market)
+        with market.core.transaction():
+            market.core.workers.open_link()  # so anybody may yet turn up
         (folder / "numbers.csv").write_text("number\n" + "".join(f"{n}\n" for n in range(numbers)))
         self.path = folder / "toy.toml"
         self.settings = {

@@ -45,7 +45,8 @@ class Amazon(MarketplaceSettings):
         names = ("aws_access_key_id", "aws_secret_access_key", "aws_session_token")
         floors = {APPROVAL_RATE: self.min_approval_rate, APPROVED_HITS: self.min_approved_hits}
         demands = tuple(Requirement(name, "GreaterThanOrEqualTo", floor) for name, floor in floors.items() if floor)
-        with closing(Client(url, {name: desk.credentials.get(name.upper()) for name in names}, amazon=True)) as client:
+        keys = {name: desk.credentials.get(name.upper()) for name in names}
+        with closing(Client(url, keys, profile=desk.credentials.get("AWS_PROFILE"), amazon=True)) as client:
             gateway = Gateway(client, ours=False)
             account = gateway.account()
             funding = RequesterFunding(desk.books, gateway, account.fees or self._fees, demands)

@@ -32,7 +32,7 @@ class Marketplace:
         """Simulated workers do their work now. People need no prompting."""
 
     def answers_left(self, question: Question, answered: Collection[str]) -> int | None:
-        """How many more answers can be had. Only a recording has a limit."""
+        """How many more answers can be had. None: as many as we like."""
         return None
 
 
@@ -43,7 +43,7 @@ class MarketplaceSettings(Section, ABC):
     few_workers: ClassVar[bool] = False  # so a HIT must not shut out most of those seen so far
     invited: ClassVar[bool] = False  # the owner chose the workers, so none is capped or barred by default
     poll_seconds: ClassVar[float] = 30
-    why_untaken: ClassVar[str] = "The pay may be too low, or the requirements too strict."
+    why_untaken: ClassVar[str] = "The pay may be too low, the requirements too strict, or workers.max_share too small."
     amendable: ClassVar[frozenset[str]] = frozenset()
 
     kind: str

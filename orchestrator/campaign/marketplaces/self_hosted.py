@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from orchestrator.campaign.marketplaces.base import Marketplace, MarketplaceSettings
@@ -14,6 +15,7 @@ from orchestrator.gateways.mturk import Gateway
 from orchestrator.gateways.mturk_client import Client
 from orchestrator.hits.pricing import Tariff
 from orchestrator.money import Fees
+from orchestrator.questions import Question
 
 if TYPE_CHECKING:
     from orchestrator.campaign.desk import Desk
@@ -37,6 +39,25 @@ def connect_to_market(desk: Desk, url: str, keys: tuple[str, str] | None = None)
         yield Marketplace(gateway, RequesterFunding(desk.books, gateway, account.fees), url, account.id)
 
 
+@dataclass
+class Team(Marketplace):
+    desk: Desk
+
+    @cached_property
+    def _size(self) -> int | None:
+        return self.gateway.account().team
+
+    @cached_property
+    def _barred(self) -> set[str]:
+        return set(self.desk.books.store.column("SELECT worker FROM workers WHERE barred"))
+
+    def answers_left(self, question: Question, answered: Collection[str]) -> int | None:
+        """A further opinion needs someone who has not given one. A first can wait for people to be invited."""
+        if not answered or self._size is None:
+            return None
+        return max(0, self._size - len(self._barred.union(answered)))
+
+
 class SelfHosted(MarketplaceSettings):
     few_workers = True
     invited = True
@@ -54,4 +75,5 @@ class SelfHosted(MarketplaceSettings):
     @contextmanager
     def connect(self, desk: Desk) -> Iterator[Marketplace]:
         with connect_to_market(desk, self.url) as marketplace:
-            yield marketplace
+            gateway = marketplace.gateway
+            yield Team(gateway, marketplace.funding, marketplace.endpoint, marketplace.account, desk)

@@ -25,6 +25,7 @@ class AssignmentOperations(Operations):
             "LargeHitFeePercent": str(accounts.fees.large_hit_percent),
             "MinimumFee": dollars(accounts.fees.minimum),
             "TotalCharged": dollars(accounts.charged()),
+            "InvitedWorkers": self._market.workers.invited(),
         }
 
     def get_assignment(self, assignment_id: Id) -> Reply:

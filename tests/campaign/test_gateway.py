@@ -1,16 +1,17 @@
-"""Lists come back whole, however a server pages them."""
+"""The gateway, against servers that page and reply as they please."""
 
 from contextlib import closing
 
 import pytest
 from starlette.applications import Starlette
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from orchestrator.gateways.mturk import Gateway
 from orchestrator.gateways.mturk_client import Client
 from orchestrator.market.server import serving
 
+KEYS = {"aws_access_key_id": "id", "aws_secret_access_key": "secret"}
 ITEM = {
     **dict.fromkeys(("HITId", "AssignmentId", "WorkerId", "Reason", "HITStatus", "AssignmentStatus"), "A1"),
     **dict.fromkeys(("CreationTime", "AcceptTime", "SubmitTime", "MaxAssignments"), 1),
@@ -28,7 +29,14 @@ def test_every_list_is_read_to_its_end_past_an_empty_page(count):
         items = dict.fromkeys(("HITs", "Assignments", "BonusPayments"), [ITEM] * sizes[number])
         return JSONResponse(items | ({"NextToken": str(number + 1)} if number + 1 < len(sizes) else {}))
 
-    keys = {"aws_access_key_id": "id", "aws_secret_access_key": "secret"}
-    with serving(Starlette(routes=[Route("/", page, methods=["POST"])])) as url, closing(Client(url, keys)) as client:
+    with serving(Starlette(routes=[Route("/", page, methods=["POST"])])) as url, closing(Client(url, KEYS)) as client:
         gateway = Gateway(client, ours=False)
         assert len(list(gateway.hits())) == len(gateway.assignments("H")) == len(gateway.bonuses("H")) == count
+
+
+def test_a_reply_that_a_proxy_cut_short_is_fetched_again_and_its_extra_date_is_ignored():
+    bodies = iter([b'{"AvailableBal', b'{"AvailableBalance": "1.00"}'])
+    dates = {"Date": "Mon, 04 Jan 2027 00:00:00 GMT, Thu, 01 Jan 1970 00:01:00 GMT"}
+    app = Starlette(routes=[Route("/", lambda _: Response(next(bodies), headers=dates), methods=["POST"])])
+    with serving(app) as url, closing(Client(url, KEYS)) as client:
+        assert (Gateway(client, ours=False).account().balance, client.now()) == (100, 60)
