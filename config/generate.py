@@ -95,16 +95,12 @@ def products(rng: Random) -> None:
             series, price = "".join(rng.sample("ACEHKLMRSTVXZ", 2)), rng.uniform(20, 200)
             for number in rng.sample(range(100, 1000, 10), 5):
                 features = [rng.choice(GOODS[goods][:2]), rng.choice(GOODS[goods][2:])]
-                catalogue.append(
-                    Product(brand, goods, f"{series}-{number}", features, price * rng.uniform(0.7, 1.5))
-                )
+                catalogue.append(Product(brand, goods, f"{series}-{number}", features, price * rng.uniform(0.7, 1.5)))
     left = {f"A{at:03}": product for at, product in enumerate(rng.sample(catalogue, 300), 1)}
     right = {f"B{at:03}": product for at, product in enumerate(rng.sample(catalogue, 300), 1)}
     columns = "id name description price"
     write("products/shop_a.csv", columns, [(key, *tidy_listing(rng, item)) for key, item in left.items()])
-    write(
-        "products/shop_b.csv", columns, [(key, *careless_listing(rng, item)) for key, item in right.items()]
-    )
+    write("products/shop_b.csv", columns, [(key, *careless_listing(rng, item)) for key, item in right.items()])
     pairs = [(a, b) for a in left for b in right if left[a] is right[b]]
     write("products/truth.csv", "left_id right_id", pairs)
 
@@ -136,9 +132,7 @@ def businesses(rng: Random) -> None:
             entries.append((business, mistyped(rng, again, 0.3), address, rng.choice((town, town, ""))))
     rng.shuffle(entries)
     listed = {f"D{at:03}": entry for at, entry in enumerate(entries, 1)}
-    write(
-        "businesses/directory.csv", "id name address town", [(key, *row[1:]) for key, row in listed.items()]
-    )
+    write("businesses/directory.csv", "id name address town", [(key, *row[1:]) for key, row in listed.items()])
     pairs = [(a, b) for a in listed for b in listed if a < b and listed[a][0] == listed[b][0]]
     write("businesses/truth.csv", "left_id right_id", pairs)
 
@@ -150,9 +144,7 @@ def acquisitions(rng: Random) -> None:
     for at in range(1, 801):
         (a, b), bought = rng.sample(companies, 2), rng.random() < 0.2
         goods = rng.choice(("sensors", "pumps", "batteries", "valves", "packaging"))
-        news = rng.choice(BOUGHT if bought else NOT_BOUGHT).format(
-            a=a, b=b, goods=goods, n=rng.randint(5, 900)
-        )
+        news = rng.choice(BOUGHT if bought else NOT_BOUGHT).format(a=a, b=b, goods=goods, n=rng.randint(5, 900))
         text = f"{rng.choice(OPENINGS)}{news}{rng.choice(CLOSINGS)}."
         items.append((f"S{at:03}", text[0].upper() + text[1:], a, b))
         truth.append((f"S{at:03}", int(bought)))
@@ -171,9 +163,7 @@ def landmarks(rng: Random) -> None:
         (next(names), *rng.choices(districts, sizes)[0], rng.choice(kinds), round(1e6 / rank**1.2))
         for rank in range(1, 701)
     ]
-    write(
-        "landmarks/domain.csv", "province district kind", [(*at, kind) for at in districts for kind in kinds]
-    )
+    write("landmarks/domain.csv", "province district kind", [(*at, kind) for at in districts for kind in kinds])
     write("landmarks/truth.csv", "name province district kind visitors", rows)
 
 

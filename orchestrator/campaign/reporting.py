@@ -1,7 +1,7 @@
 """Gathers the report's figures from a campaign's books and its job's outcome."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from heapq import nlargest
@@ -12,14 +12,14 @@ from typing import Any
 
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.status import read_status
-from orchestrator.campaign.workers import list_workers
+from orchestrator.campaign.workers import Worker, list_workers
 from orchestrator.jobs.base import Outcome
 from orchestrator.money import to_cents
-from orchestrator.questions import AnswerLog, Summary
+from orchestrator.questions import AnswerLog, Estimate
 from orchestrator.reports.page_data import Branch, Design, Report, RuleRow, Work, WorkerRow
 from orchestrator.sheets import Sheet
 
-VERDICTS = ("accepted", "refuted")
+VERDICTS = ("accepted", "refuted", "rejected")
 EXAMPLES = 2  # of each rule
 SAMPLE = 10  # entities
 
@@ -35,7 +35,7 @@ def gather_report(desk: Desk, *, worker_ids: bool = False) -> Report:
     history[float(status.spent)] = outcome.summary
     sheets = outcome.sheets
     decisions = _rows(sheets.get("matches.csv") or sheets.get("labels.csv"))
-    entities = list(_rows(sheets.get("entities.csv")))
+    entities = _rows(sheets.get("entities.csv"))
     return Report(
         status,
         _design(desk),
@@ -43,9 +43,9 @@ def gather_report(desk: Desk, *, worker_ids: bool = False) -> Report:
         history=sorted(history.items()),
         sources=dict(Counter(row["source"] for row in decisions).most_common()),
         rules=_rules(outcome),
-        branches=_branches(outcome.summary, entities),
+        branches=_branches(sheets.get("remaining.csv")),
         sample=nlargest(SAMPLE, entities, key=lambda entity: entity["mentions"]),
-        workers=list(_workers(desk, worker_ids)),
+        workers=worker_rows(list_workers(desk), worker_ids),
     )
 
 
@@ -118,14 +118,29 @@ def _rules(outcome: Outcome) -> Mapping[str, list[RuleRow]]:
     return rules
 
 
-def _branches(summary: Summary, entities: list[Row]) -> list[Branch]:
-    found = Counter(f"{column}: {value}" for entity in entities for column, value in entity.items())
-    branches = [Branch(name, found[name], remaining) for name, remaining in summary.breakdown.items()]
-    return sorted(branches, key=lambda branch: -branch.found - branch.remaining.value)
+def _branches(sheet: Sheet | None) -> list[Branch]:
+    return [
+        Branch(row["column"], row["value"], row["found"], Estimate(row["remaining"], row["low"], row["high"]))
+        for row in _rows(sheet)
+        if row["column"]
+    ]
 
 
-def _workers(desk: Desk, worker_ids: bool) -> Iterator[WorkerRow]:
-    for number, worker in enumerate(list_workers(desk), 1):
-        notes = [*([] if worker.standing == "active" else [worker.standing]), *worker.flags.values()]
-        name = worker.worker if worker_ids else f"Worker {number}"
-        yield WorkerRow(name, worker.answers, worker.accuracy, worker.paid, worker.hourly, notes)
+def worker_rows(workers: Sequence[Worker], worker_ids: bool) -> list[WorkerRow]:
+    """The reason for a flag may name another worker, so pseudonyms go into those too."""
+    aliases = {} if worker_ids else {each.worker: f"Worker {at}" for at, each in enumerate(workers, 1)}
+
+    def veiled(text: str) -> str:
+        return " ".join(aliases.get(word, word) for word in text.split(" "))
+
+    return [
+        WorkerRow(
+            aliases.get(each.worker, each.worker),
+            each.answers,
+            each.accuracy,
+            each.paid,
+            each.hourly,
+            notes=[*{each.standing} - {"active"}, *map(veiled, each.flags.values())],
+        )
+        for each in workers
+    ]

@@ -11,6 +11,7 @@ from orchestrator.questions import Estimate
 WIDTH, HEIGHT = 440, 250
 LEFT, RIGHT, TOP, BOTTOM = 56, 24, 12, 44  # margins, for the axes' labels
 MOST_POINTS = 200  # more than the eye can tell apart at this width
+HEADROOM = 2  # times the highest value: a first guess's vast interval must not flatten the line
 
 Point = tuple[float, Estimate]
 
@@ -31,7 +32,8 @@ class Axis:
         return cls([step * at for at in range(first, last + 1)])
 
     def place(self, value: float, start: float, end: float) -> float:
-        return round(start + (end - start) * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 1)
+        share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+        return round(start + (end - start) * min(share, 1), 1)
 
 
 def curve(points: Sequence[Point], *, across: str, title: str, share: bool = False) -> Markup:
@@ -41,7 +43,7 @@ def curve(points: Sequence[Point], *, across: str, title: str, share: bool = Fal
     if share:
         ys = Axis.over(min(y.low for _, y in points), 1, finest=0.01)
     else:
-        ys = Axis.over(0, max(y.high for _, y in points), finest=1)
+        ys = Axis.over(0, min(max(y.high for _, y in points), HEADROOM * max(y.value for _, y in points)), finest=1)
     bottom, right = HEIGHT - BOTTOM, WIDTH - RIGHT
 
     def path(pick: Callable[[Estimate], float]) -> list[str]:
@@ -73,4 +75,6 @@ def curve(points: Sequence[Point], *, across: str, title: str, share: bool = Fal
 
 
 def _number(tick: float) -> str:
-    return f"{tick:,.2f}".rstrip("0").rstrip(".")
+    if tick >= 10**6:
+        return f"{tick / 10**6:g}M"
+    return f"{tick / 1000:g}k" if tick >= 10_000 else f"{tick:,g}"

@@ -25,7 +25,7 @@ class Prospect:
     """What to expect once `budget` is spent, or the campaign has ended short of it.
 
     `figures` has `spent` (cents), `answers`, `rounds`, `hours` and `found`, and the job's own estimates.
-    Each is the mean over the rehearsals, with a range that takes in all of them and their intervals.
+    Each is the median over the rehearsals, with a range that takes in all of them.
     """
 
     budget: Money

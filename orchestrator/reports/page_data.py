@@ -23,7 +23,8 @@ class RuleRow:
 class Branch:
     """One top-level value of a gathering job's attribute."""
 
-    name: str
+    column: str
+    value: str
     found: int
     remaining: Estimate
 

@@ -15,12 +15,12 @@ from orchestrator.campaign.preparation import columns
 from orchestrator.errors import InputError
 from orchestrator.inputs.headers import column_key
 from orchestrator.inputs.tables import Table, read_table
+from orchestrator.jobs.gather.settings import OWN_COLUMNS
 from orchestrator.money import to_cents, to_decimal
 from orchestrator.reports.exports import write_file, write_sheet
 from orchestrator.sheets import Sheet
 
 UNWRITTEN = "WHAT YOU ARE LOOKING FOR"  # in a question that the user has yet to write
-RESULT_COLUMNS = ("mentions", "confirmed", "variants")  # of an earlier entities.csv, and no fields
 
 Keys = dict[str, Any]
 
@@ -90,7 +90,7 @@ class Starter:
         """A file with names is what the user has already. One without is the domain."""
         keys: Keys = {"entity": entity}
         if table and table.has("name"):
-            skipped = {"name", "id", *RESULT_COLUMNS}
+            skipped = {"id", *OWN_COLUMNS}
             fields = [name for name in table.columns if column_key(name) not in skipped]
             keys |= {"known": self._relative(table.path), "fields": fields}
             self.say(f"Gathering more than these, each with: {', '.join(['name', *fields])}.")
