@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from html import escape
 from urllib.parse import urlsplit
 from xml.etree.ElementTree import Element, ParseError
@@ -65,6 +66,7 @@ def integer(parent: Element, path: str, default: int | None = None) -> int:
     return int(text or "")
 
 
+@lru_cache(maxsize=32)  # a page is asked for by several workers in a row
 def read_task(xml: str) -> Task:
     root = parse(xml, "HTMLQuestion", "ExternalQuestion")
     content = "HTMLContent" if root.tag == "HTMLQuestion" else "ExternalURL"

@@ -1,5 +1,6 @@
 """How large a request may be, and how fast requests may come."""
 
+import asyncio
 import time
 from collections import OrderedDict
 from dataclasses import dataclass
@@ -9,6 +10,8 @@ from starlette.requests import ClientDisconnect, Request
 from orchestrator.market.refusals import TurnedAway
 
 MAX_BODY = 1 << 20  # bytes; the largest question, escaped as JSON, takes under half of it
+MAX_HEAD = 1 << 16  # bytes in the request line and the headers
+BODY_SECONDS = 60  # for a body to arrive
 BURST_SECONDS = 10  # a caller who has been quiet may send this many seconds' worth at once
 MAX_CALLERS = 50_000  # whose pace is remembered
 
@@ -61,10 +64,11 @@ async def read_body(request: Request) -> bytes:
     """The body, or a refusal as soon as it is known to be too large."""
     body, announced = bytearray(), int(request.headers.get("content-length", 0))
     try:
-        async for chunk in request.stream():
-            body += chunk
-            if max(announced, len(body)) > MAX_BODY:
-                raise TurnedAway(f"The request is larger than the limit of {MAX_BODY:,} bytes.", 413)
-    except ClientDisconnect:
-        raise TurnedAway("The request was cut short.", 400) from None
+        async with asyncio.timeout(BODY_SECONDS):
+            async for chunk in request.stream():
+                body += chunk
+                if max(announced, len(body)) > MAX_BODY:
+                    raise TurnedAway(f"The request is larger than the limit of {MAX_BODY:,} bytes.", 413)
+    except (ClientDisconnect, TimeoutError):
+        raise TurnedAway("The request did not arrive in full, so nothing was done. Reload the page.", 408) from None
     return bytes(body)

@@ -9,8 +9,10 @@ from ipaddress import ip_address
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from orchestrator.errors import OrchestratorError
+from orchestrator.market.limits import MAX_HEAD
 
 LOOPBACK = "127.0.0.1"
 BACKLOG = 2048
@@ -41,12 +43,39 @@ def is_loopback(listener: socket.socket) -> bool:
     return ip_address(listener.getsockname()[0]).is_loopback
 
 
+class _BoundedProtocol(HttpToolsProtocol):
+    """Uvicorn's own would keep a head of any size in memory."""
+
+    _head_room = MAX_HEAD
+    _in_body = False
+
+    def data_received(self, data: bytes) -> None:
+        if self._in_body:
+            super().data_received(data)
+        elif not self._head_room:
+            self.send_400_response(f"The request's address and headers pass the limit of {MAX_HEAD:,} bytes.")
+        else:
+            first, rest = data[: self._head_room], data[self._head_room :]
+            self._head_room -= len(first)
+            super().data_received(first)
+            if rest and not self.transport.is_closing():
+                self.data_received(rest)
+
+    def on_headers_complete(self) -> None:
+        self._in_body = True
+        super().on_headers_complete()
+
+    def on_message_complete(self) -> None:
+        self._in_body, self._head_room = False, MAX_HEAD
+        super().on_message_complete()
+
+
 def _config(app: ASGIApp) -> uvicorn.Config:
     """There is no access log, because addresses hold secrets."""
     return uvicorn.Config(
         app,
         interface="asgi3",
-        http="httptools",
+        http=_BoundedProtocol,
         ws="none",
         lifespan="off",
         log_config=None,

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from html import unescape
-from http.client import HTTPConnection, HTTPException
 from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
 
 from orchestrator.errors import TryAgain
+from orchestrator.simulation.connection import Connection
 
 ATTEMPTS = 10  # every request to the market is safe to repeat
 TIMEOUT_SECONDS = 60
@@ -75,13 +75,13 @@ class Page:
 class Browser:
     """One person's cookies. Browsers that take turns can share a connection."""
 
-    def __init__(self, connection: HTTPConnection, attempts: int = ATTEMPTS) -> None:
+    def __init__(self, connection: Connection, attempts: int = ATTEMPTS) -> None:
         self._connection, self._attempts = connection, attempts
         self._cookies: dict[str, str] = {}
 
     @staticmethod
-    def connect(url: str) -> HTTPConnection:
-        return HTTPConnection(urlsplit(url).netloc, timeout=TIMEOUT_SECONDS)
+    def connect(url: str) -> Connection:
+        return Connection(urlsplit(url).netloc, timeout=TIMEOUT_SECONDS)
 
     def open(self, url: str, form: Mapping[str, str] | None = None) -> Page:
         """Get the page, or post to it. A redirect to another site is not followed: it is the page's URL."""
@@ -109,18 +109,16 @@ class Browser:
         headers = {"Cookie": "; ".join(f"{name}={value}" for name, value in self._cookies.items())}
         if form is not None:
             headers["Content-Type"] = "application/x-www-form-urlencoded"
-        method, body = ("GET", None) if form is None else ("POST", urlencode(form).encode())
+        method, body = ("GET", b"") if form is None else ("POST", urlencode(form).encode())
         for _attempt in range(self._attempts):
             try:
-                self._connection.request(method, path, body, headers)
-                reply = self._connection.getresponse()
-                html = reply.read().decode()
-            except (OSError, HTTPException):
+                reply = self._connection.exchange(method, path, headers, body)
+            except OSError:
                 self._connection.close()
                 continue
             if reply.status < 500:
-                for cookie in reply.headers.get_all("Set-Cookie", ()):
+                for cookie in reply.headers(b"set-cookie"):
                     name, _, value = cookie.partition(";")[0].partition("=")
                     self._cookies[name] = value
-                return reply.status, reply.getheader("Location"), html
+                return reply.status, next(iter(reply.headers(b"location")), None), reply.body.decode()
         raise TryAgain("The market keeps failing a simulated worker. Nothing is lost: the next tick carries on.")

@@ -9,7 +9,7 @@ from botocore import auth
 from orchestrator.errors import OrchestratorError
 from orchestrator.market.app import create_app
 from orchestrator.market.core import Market
-from orchestrator.market.limits import MAX_BODY, Rates
+from orchestrator.market.limits import MAX_BODY, MAX_HEAD, Rates
 from orchestrator.market.server import serving
 from tests.market.harness import client_for, refused
 
@@ -100,6 +100,12 @@ def test_a_request_past_the_size_limit_is_refused_and_the_work_is_still_held(pla
         assert place.http.post(path, content=body).status_code == 413
     assert place.http.post("/mturk/externalSubmit", content="a=b&" * 10_001).status_code == 413
     assert place.state(hit) == ("Unassignable", 0, 1, 0)
+
+
+def test_a_head_past_its_limit_is_refused(place):
+    sizes = [MAX_HEAD - 1000] * 3 + [MAX_HEAD]
+    statuses = [place.http.get("/health", headers={"Padding": "x" * size}).status_code for size in sizes]
+    assert statuses == [200, 200, 200, 400]
 
 
 def test_each_caller_has_a_rate_of_their_own(tmp_path):

@@ -30,6 +30,13 @@ if (all("[data-refresh]").length) {
   }, REFRESH_MS);
 }
 
+// The list of HITs shows all that are held, so the drafts of any others can go.
+if (all("[aria-current][href='/']").length) {
+  const held = [...all("a[href^='/work/']")].map(link => link.pathname.split("/").pop());
+  Object.keys(localStorage).filter(key => /^3[A-Z0-9]{29}$/.test(key) && !held.includes(key))
+    .forEach(key => localStorage.removeItem(key));
+}
+
 // A sandboxed task has no storage, so this page keeps its unsent answers for it (see drafts.js).
 // The task can say anything, but at worst it gets itself reloaded: the server knows what was submitted.
 const draft = document.querySelector("[data-draft]")?.dataset.draft;
