@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from orchestrator.engines.crowdgame.polls import Poll, poll
-from orchestrator.engines.crowdgame.problem import Labelling, Plan, Problem, Rules, Source
+from orchestrator.engines.crowdgame.problem import Labelling, Plan, Problem, Rules, Source, Untaught, Weighing
 from orchestrator.engines.crowdgame.rules import apply, expected_precision, rule_question
 from orchestrator.engines.crowdgame.selection import Selection, Standing
 from orchestrator.engines.crowdgame.terms import Terms
@@ -94,7 +94,7 @@ class Adaptive:
         next_right = np.full((problem.size, 2), USUAL_ACCURACY)
         for _ in range((PASSES if self.votes == "weighted" else 1) if len(asked) else 0):
             if self.votes == "weighted":
-                trust = Trust(answers.ballots, odds[asked].clip(-PLAIN, PLAIN) + owner[asked], self._looks[asked])
+                trust = self._weigh(answers, odds[asked].clip(-PLAIN, PLAIN) + owner[asked])
                 said, weight = trust.evidence, trust.weight
                 answered, next_right[:] = trust.next_right()
                 next_right[asked] = answered
@@ -105,6 +105,11 @@ class Adaptive:
             odds = problem.believe(evidence, np.zeros(problem.size))
         count = answers.tally(problem.size).sum(axis=1)
         return Standing(odds + evidence, evidence, count, next_right, weight, np.arange(problem.size))
+
+    def _weigh(self, answers: Poll, odds: Floats) -> Weighing:
+        if isinstance(self.problem, Untaught):
+            return self.problem.weigh(answers.ballots, odds)
+        return Trust(answers.ballots, odds, self._looks[answers.asked])
 
     @cached_property
     def _owner(self) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 
-from orchestrator.votes.ballots import Ints
+from orchestrator.votes.ballots import Floats, Ints
 
 Vectors = NDArray[np.float32]
 
@@ -30,15 +30,19 @@ def embed(sequence: Ints, words: int) -> Vectors:
     neighbours = counts.sum(axis=0) ** SMOOTHING
     expected = counts.sum(axis=1)[counts.row] * neighbours[counts.col] / max(neighbours.sum(), 1)
     counts.data = np.maximum(np.log(counts.data / expected), 0)
-    vectors = _factorise(counts.tocsr())
+    directions, strengths = factorise(counts.tocsr())
+    return unit_rows(directions * np.sqrt(strengths))
+
+
+def unit_rows(vectors: Floats | Vectors) -> Vectors:
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9), np.float32)
 
 
-def _factorise(matrix: csr_array) -> NDArray[np.float64]:
-    """The rows in their leading singular directions, by a randomised decomposition."""
+def factorise(matrix: csr_array) -> tuple[Floats, Floats]:
+    """The leading left singular vectors and their values, weakest first, by a randomised decomposition."""
     basis = np.random.default_rng(0).normal(size=(matrix.shape[0], DIMENSIONS))
     for _ in range(POWER_STEPS):
         basis = np.linalg.qr(matrix @ (matrix.T @ basis))[0]
     projected = matrix.T @ basis
     squares, turn = np.linalg.eigh(projected.T @ projected)
-    return np.asarray(basis @ turn * np.abs(squares) ** 0.25)
+    return basis @ turn, np.sqrt(np.abs(squares))

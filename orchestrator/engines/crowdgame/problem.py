@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from orchestrator.questions import AnswerLog, Ask, Question, Situation
-from orchestrator.votes.ballots import Floats, Ints
+from orchestrator.votes.ballots import Ballots, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -114,3 +114,22 @@ class Problem(Protocol):
         `evidence` is the log-likelihood ratio of each tuple's answers (0 where there are none), to learn
         from and to pass along the structure. `rule_odds` is what the vetted rules add to each tuple.
         """
+
+
+class Weighing(Protocol):
+    """A crowd, fitted to its ballots. `Trust` describes each part."""
+
+    @property
+    def evidence(self) -> Floats: ...
+
+    @property
+    def weight(self) -> float: ...
+
+    def next_right(self) -> tuple[Floats, Floats]: ...
+
+
+@runtime_checkable
+class Untaught(Protocol):
+    """A problem whose model starts out too ignorant to judge the crowd by, and which weighs the answers itself."""
+
+    def weigh(self, ballots: Ballots, odds: Floats) -> Weighing: ...

@@ -57,7 +57,7 @@ class LabelJob(GameJob):
         probability = self._probability(labelling)
         found = int((probability > 0.5).sum())
         estimates = precision_and_recall(labelling)
-        return Summary(f"{found:,} of {len(probability):,} items labelled yes", found, estimates)
+        return Summary(f"{found:,} of {len(probability):,} items labelled yes", found, estimates, notes=labelling.notes)
 
     def sheets(self, labelling: Labelling) -> Mapping[str, Sheet]:
         return {"labels.csv": Sheet(COLUMNS, list(self._rows(labelling)))}

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from orchestrator.engines.crowdgame.embeddings import Vectors
 from orchestrator.engines.crowdgame.labelling.hashing import Family, hashed, joint
 from orchestrator.engines.crowdgame.labelling.passages import MENTION, Passages, spread, tokens
+from orchestrator.engines.crowdgame.labelling.topics import topics
 from orchestrator.engines.crowdgame.labelling.words import FRAME_WORDS, is_content, stem
 from orchestrator.votes.ballots import Floats, Ints
 
@@ -15,9 +17,10 @@ REACH = 20  # tokens from a mention, past which nothing is read
 FADING = 4.0  # tokens from a mention, over which a word's weight falls to 1/e
 PATTERN = 8  # tokens between the mentions, up to which they count as a whole too
 NAME_WORDS = 4  # of a mention
+PLAIN_TOPICS, RELATION_TOPICS = 4.0, 1.5  # the spread of the topics' weights
 
 # The log-odds of "yes" before any answer.
-START = -2.0
+PLAIN_START, RELATION_START = -1.0, -2.0
 QUESTION_WORD = 2.0  # for sharing a word with the question
 COMMON = 0.3  # a word in this share of the items tells nothing, even if the question has it
 DISTANCE = 0.4  # lost for each e-fold of the distance between the mentions
@@ -25,10 +28,11 @@ DISTANCE = 0.4  # lost for each e-fold of the distance between the mentions
 
 @dataclass(frozen=True)
 class Features:
-    """Each matrix has a row for each item. In plain labelling, all but `wording` have no columns."""
+    """Each matrix has a row for each item. In plain labelling, those from `names` on have no columns."""
 
     start: Floats
     wording: csr_array
+    topics: Vectors
     names: csr_array
     # Items that share a column here have the same two entities, one entity, one mention, or their text in common.
     same_pair: csr_array
@@ -42,11 +46,14 @@ def describe(passages: Passages, question: str) -> Features:
     start = reader.starting_odds(question)
     if not passages.relation:
         nothing = csr_array((items, 0), dtype=np.float32)
-        return Features(start, hashed(items, reader.plain), nothing, nothing, nothing, nothing, nothing)
+        wording = hashed(items, reader.plain)
+        return Features(start, wording, PLAIN_TOPICS * topics(wording), nothing, nothing, nothing, nothing, nothing)
     starts, ends = passages.mentions.T
+    wording = hashed(items, lambda rows: [*reader.context(rows), *reader.layout(rows)])
     return Features(
         start,
-        wording=hashed(items, lambda rows: [*reader.context(rows), *reader.layout(rows)]),
+        wording,
+        RELATION_TOPICS * topics(wording),
         names=hashed(items, reader.names),
         same_pair=hashed(items, lambda rows: [reader.name_pairs(rows, 1.0)]),
         same_entity=hashed(items, lambda rows: [_each(1.0, *map(reader.spelling, starts[:, rows], ends[:, rows]))]),
@@ -73,17 +80,19 @@ class _Reader:
             has = np.diff(np.searchsorted(places, passages.bounds))[:, 0] > 0
             if has.mean() < COMMON:
                 cued |= has
-        gap = (passages.outline[3] - passages.outline[2]) * passages.relation
-        return np.asarray(START + QUESTION_WORD * cued - DISTANCE * np.log1p(gap / FADING))
+        if not passages.relation:
+            return PLAIN_START + QUESTION_WORD * cued
+        gap = passages.outline[3] - passages.outline[2]
+        return np.asarray(RELATION_START + QUESTION_WORD * cued - DISTANCE * np.log1p(gap / FADING))
 
     def plain(self, rows: Ints) -> Iterator[Family]:
         """Words, their stems and pairs of them. In a long text each counts for less."""
         start, end = self._passages.bounds[rows].T
         item, place = spread(start, end)
         words, strength = self._passages.codes, np.sqrt(4 / (4 + end - start))[item]
-        yield Family(1.0, item, words[place], strength)
-        yield Family(1.0, item, self._stems[place], strength)
-        yield Family(0.7, item, joint(words[place], words[place + 1]), strength)
+        yield Family(1.5, item, words[place], strength)
+        yield Family(1.5, item, self._stems[place], strength)
+        yield Family(1.0, item, joint(words[place], words[place + 1]), strength)
         yield _each(0.5, words[start])
         yield _steps(0.3, end - start, (3, 6, 12, 25, 50, 100, 200))
 
@@ -125,11 +134,10 @@ class _Reader:
 
     def names(self, rows: Ints) -> Iterator[Family]:
         """The words of the mentions, alone and in pairs, so that "Curie" shares in what "Marie Curie" has learned."""
-        for words in self._name_words(rows):
+        ours, theirs = self._name_words(rows)
+        for weight, words in (0.3, ours), (0.3, theirs), (0.5, np.hstack([ours, theirs])):
             item, at = np.nonzero(words >= 0)
-            yield Family(0.3, item, words[item, at], _shares(item))
-        item, at = np.nonzero((words := np.hstack(self._name_words(rows))) >= 0)
-        yield Family(0.5, item, words[item, at], _shares(item))
+            yield Family(weight, item, words[item, at], _shares(item))
         yield self.name_pairs(rows, 1.8)
 
     def name_pairs(self, rows: Ints, weight: float) -> Family:

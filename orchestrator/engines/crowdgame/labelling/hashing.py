@@ -32,10 +32,14 @@ def joint(*keys: Ints | int) -> Ints:
     return mixed
 
 
+def chunks(items: int) -> list[Ints]:
+    return np.array_split(np.arange(items), 1 + items // CHUNK)
+
+
 def hashed(items: int, describe: Callable[[Ints], Iterable[Family]]) -> csr_array:
     """Items x features. `describe` gets some of the items, and numbers them from 0. What only one has is left out."""
     parts, counts = [], np.zeros(2**COLUMN_BITS, np.int32)
-    for rows in np.array_split(np.arange(items), 1 + items // CHUNK):
+    for rows in chunks(items):
         part = csr_array((len(rows), len(counts)), dtype=np.float32)
         for number, family in enumerate(describe(rows)):
             part += _matrix(family, number, part.shape)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 
-from orchestrator.engines.crowdgame.labelling.hashing import CHUNK
+from orchestrator.engines.crowdgame.labelling.hashing import chunks
 from orchestrator.engines.crowdgame.labelling.passages import Passages, tokens
 from orchestrator.engines.crowdgame.labelling.words import is_content
 from orchestrator.votes.ballots import Ints
@@ -76,7 +76,7 @@ def _marks(column: Ints, width: int) -> csr_array:
 def _near(passages: Passages, begins: csr_array) -> csr_array:
     """Keywords x items."""
     parts = []
-    for rows in np.array_split(np.arange(len(passages)), 1 + len(passages) // CHUNK):
+    for rows in chunks(len(passages)):
         cells = np.array(passages.around(rows, WINDOW), np.int32)
         parts.append(csr_array((np.ones(cells.shape[1], bool), cells), shape=(len(rows), begins.shape[0])) @ begins)
     return vstack(parts).T.tocsr()

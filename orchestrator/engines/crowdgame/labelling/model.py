@@ -35,7 +35,7 @@ class Model:
         if not len(asked):
             return start, np.zeros(len(start))
         general = np.column_stack([np.full(len(start), BASE_RATE_SPREAD), RESCALING_SPREAD * (start - start.mean())])
-        blocks = features.wording, features.names, general
+        blocks = features.wording, features.names, features.topics, general
         design = hstack([csr_array(block[asked]) for block in blocks], format="csr", dtype=float)
         used = np.flatnonzero(np.bincount(design.indices))
         design, ends = design[:, used], np.cumsum([block.shape[1] for block in blocks])
@@ -44,8 +44,8 @@ class Model:
         kept = self._fold[asked, None] != np.arange(FOLDS)
         weights = _fit(csr_array(design * scale), evidence[asked], start[asked], kept) * scale[:, None]
         mean = np.bincount(used, weights.mean(axis=1), ends[-1]).astype(np.float32)
-        wording, names, rest = (block @ part for block, part in zip(blocks, np.split(mean, ends[:-1]), strict=True))
-        total, names = wording + names + rest, names.astype(float)
+        parts = [block @ part for block, part in zip(blocks, np.split(mean, ends[:-1]), strict=True)]
+        total, names = np.sum(parts, axis=0), parts[1].astype(float)
         total[asked] = (design @ weights)[~kept]
         names[asked] = (design @ (weights * ((used >= ends[0]) & (used < ends[1]))[:, None]))[~kept]
         return start + total, names

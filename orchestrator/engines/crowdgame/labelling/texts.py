@@ -9,9 +9,10 @@ from scipy.special import expit
 
 from orchestrator.engines.crowdgame.labelling.features import Features
 from orchestrator.engines.crowdgame.labelling.model import Model
+from orchestrator.engines.crowdgame.labelling.reliance import Reliance
 from orchestrator.engines.crowdgame.problem import Rules
 from orchestrator.questions import Question
-from orchestrator.votes.ballots import Floats, Ints
+from orchestrator.votes.ballots import Ballots, Floats, Ints
 
 LABEL_EVIDENCE = 4.0  # what a voted label counts for, as a log-likelihood ratio
 HINT_ODDS = 2.0  # and a known pair of entities, which a sentence may name without stating their relation
@@ -49,7 +50,8 @@ class Texts:
         wordings = self.wordings
         sign = np.where(labels >= 0, 2 * labels - 1, self.hints)
         wording, label = np.nonzero(wordings.own | (wordings.covers @ np.column_stack([sign < 0, sign > 0])))
-        return Rules([wordings.text[at] for at in wording.tolist()], label, wordings.covers[wording])
+        own = frozenset(wordings.text[at] for at in np.flatnonzero(wordings.own.any(axis=1)))
+        return Rules([wordings.text[at] for at in wording.tolist()], label, wordings.covers[wording], own)
 
     def guess(self, labels: Ints) -> Floats:
         evidence = np.where(labels >= 0, LABEL_EVIDENCE * (2 * labels - 1), 0)
@@ -61,6 +63,9 @@ class Texts:
 
     def believe(self, evidence: Floats, rule_odds: Floats) -> Floats:
         return self._model.believe(self._taught(evidence), self.hints + rule_odds)
+
+    def weigh(self, ballots: Ballots, odds: Floats) -> Reliance:
+        return Reliance(ballots, odds)
 
     def imagine(self, random: np.random.Generator) -> Ints:
         """Labels that could be the true ones: the model's odds, with some words mattering as they would."""

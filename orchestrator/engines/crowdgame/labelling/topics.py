@@ -1,0 +1,25 @@
+"""Latent semantic analysis: words that go together let a few answers speak for texts with no word in common."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from orchestrator.engines.crowdgame.embeddings import Vectors, factorise, unit_rows
+from orchestrator.engines.crowdgame.labelling.hashing import chunks
+
+ITEMS_TO_LEARN_FROM = 30_000
+COLUMNS = 30_000  # the commonest
+
+
+def topics(wording: csr_array) -> Vectors:
+    """A unit vector for each item. The strongest direction says only what all texts share, and is left out."""
+    sample = wording[:: 1 + wording.shape[0] // ITEMS_TO_LEARN_FROM]
+    counts = np.bincount(sample.indices)
+    common = np.argsort(-counts, kind="stable")[: min(COLUMNS, np.count_nonzero(counts))]
+    rarity = np.log(sample.shape[0] / counts[common])
+
+    def weighted(rows: csr_array) -> csr_array:
+        rare = csr_array((rows[:, common] > 0) * rarity)
+        return csr_array(rare / np.sqrt(rare.power(2).sum(axis=1) + 1e-9)[:, None])
+
+    directions = factorise(weighted(sample).T)[0][:, :-1]
+    return np.concatenate([unit_rows(weighted(wording[rows]) @ directions) for rows in chunks(wording.shape[0])])
