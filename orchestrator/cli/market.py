@@ -8,7 +8,7 @@ import sys
 from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
@@ -140,7 +140,7 @@ def revoke(state: Path, names: tuple[str, ...], anyone: bool) -> None:
 @state_option
 @click.argument("text_file", type=click.File(encoding="utf-8-sig"), required=False)
 @click.option("--off", is_flag=True, help="Stop asking for consent.")
-def consent(state: Path, text_file: click.utils.LazyFile | None, off: bool) -> None:
+def consent(state: Path, text_file: TextIO | None, off: bool) -> None:
     """Have every worker agree to the text in a file before they see any HIT."""
     if off == bool(text_file):
         raise click.UsageError("Give either a text file or --off.")

@@ -29,7 +29,7 @@ Requirement: TypeAlias = Mapping[str, Any]  # a QualificationRequirement, as the
 
 def satisfies(value: int | str | None, requirement: Requirement) -> bool:
     """`value` is a score, a locale such as "US-NY", or None for a worker who has neither."""
-    comparator = requirement["Comparator"]
+    comparator: str = requirement["Comparator"]
     if comparator in ("Exists", "DoesNotExist"):
         return (value is not None) == (comparator == "Exists")
     if value is None:

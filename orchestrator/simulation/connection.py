@@ -1,7 +1,7 @@
 """A quick HTTP exchange. The standard client reads headers as e-mail, which costs more than serving the page."""
 
 from collections.abc import Mapping
-from http.client import HTTPConnection, RemoteDisconnected
+from http.client import HTTPConnection
 
 from httptools import HttpResponseParser
 
@@ -37,7 +37,7 @@ class Connection(HTTPConnection):
         reply = Received()
         while not reply.complete:
             if not (data := self.sock.recv(1 << 16)):
-                raise RemoteDisconnected
+                raise ConnectionResetError
             reply.parser.feed_data(data)
         if reply.last:
             self.close()
