@@ -16,12 +16,12 @@ class VoteSet:
     ballots: Ballots
     truth: Ints  # a class for each item, or UNKNOWN
 
-    def score(self, probability: Floats) -> tuple[float, float]:
-        """Accuracy and Brier score (summed over the classes), on the items that have a truth."""
+    def score(self, probability: Floats) -> tuple[float, float, float]:
+        """Accuracy, Brier score and the mean probability of the label given, on items with a truth."""
         known = self.truth != UNKNOWN
         truth, probability = self.truth[known], probability[known]
         misses = probability - np.eye(self.ballots.classes)[truth]
-        return np.mean(probability.argmax(1) == truth), np.mean((misses**2).sum(1))
+        return np.mean(probability.argmax(1) == truth), np.mean((misses**2).sum(1)), probability.max(1).mean()
 
     def thinned(self, per_item: int, seed: int) -> "VoteSet":
         """The same items, with no more than so many of their answers, drawn at random."""
@@ -51,7 +51,7 @@ def _read(folder: Path) -> VoteSet:
 
 @dataclass(frozen=True)
 class Shape:
-    """A recipe for a generated set. None of its crowds follows the model that `weighted` assumes."""
+    """A recipe for a generated set."""
 
     items: int
     workers: int

@@ -33,14 +33,14 @@ def compare(groups: Mapping[str, Sequence[VoteSet]]) -> str:
     behind = [name for name, (_, peer, ours) in means.items() if ours[0] < peer[0] - ALLOWED_SHORTFALL]
     vaguer = [name for name, (_, peer, ours) in means.items() if ours[1] > peer[1]]
     return (
-        f"{table(['Set', *columns, 'Lead in accuracy'], rows)}\n\n"
+        f"{table(['Set', *columns, 'Claimed', 'Lead in accuracy'], rows)}\n\n"
         f"More than {ALLOWED_SHORTFALL} under Dawid-Skene in accuracy: {'; '.join(behind) or 'none'}."
         f" A worse Brier score: {'; '.join(vaguer) or 'none'}."
     )
 
 
 def _cells(means: np.ndarray) -> list[str]:
-    return [f"{value:.3f}" for value in means.T.ravel()]
+    return [f"{value:.3f}" for value in (*means[:, :2].T.ravel(), means[-1, -1])]
 
 
 def _lead(runs: np.ndarray) -> str:
@@ -54,7 +54,8 @@ def main() -> None:
     section = f"""## Votes
 
 `python -m benchmarks.votes --data DIR`, beside `DawidSkene(n_iter=100)` of crowd-kit 1.4.2 in the same run.
-The Brier score is summed over the classes, and lower is better. One set of defaults serves all the data. It
+The Brier score is summed over the classes, and lower is better. Claimed is the mean probability that `weighted`
+gives its own labels, which would equal its accuracy if it were calibrated. One set of defaults serves all. It
 was chosen while looking at these public sets and at other seeds of the generated ones, so none is held out.
 
 Recorded answers of real workers, with repeats of a task and worker dropped:

@@ -187,7 +187,7 @@ def _shown(cell: Any) -> str:
 def _text(value: object) -> str:
     match value:
         case str():
-            return plain_spaces(value).strip()
+            return plain_spaces(value).strip().encode(errors="replace").decode()  # JSON can hold half an emoji
         case None:
             return ""
         case bool():

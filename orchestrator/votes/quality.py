@@ -12,7 +12,8 @@ from orchestrator.questions import Answer, AnswerLog
 from orchestrator.votes.ballots import Ballots, Floats, Ints, codes
 from orchestrator.votes.suspicion import CONVINCING, consult_peers, copying, guessing
 
-CONSTANT_SHARE = 0.95  # a guesser who gives one answer this often is constant, and any other is random
+LEAST_CHECKED = 15  # tuple checks, before a worker can be called a guesser
+CONSTANT_SHARE = 0.9  # a guesser who gives one answer this often is constant, and any other is random
 TOO_FAST = 0.25  # of the typical worker's time
 LEAST_TIMED = 10  # answers
 
@@ -81,7 +82,7 @@ class _Review:
         due = np.bincount(ballots.worker, self._chance[ballots.item])
         constant = np.maximum(yeses, answers - yeses) >= CONSTANT_SHARE * answers
         accuracy = self.accuracy()
-        for at in np.flatnonzero(self._guessing() > CONVINCING):
+        for at in np.flatnonzero((self._guessing() > CONVINCING) & (answers >= LEAST_CHECKED)):
             name, said = self._names[at], f"said yes to {yeses[at]:,.0f} of {answers[at]:,} questions"
             if constant[at]:
                 yield name, "constant", f"{said}, where about {due[at]:,.0f} deserved it"

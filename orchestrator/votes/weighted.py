@@ -19,19 +19,19 @@ SHARED_ERROR_SPREAD = 0.15
 PRIOR_STEPS = 40
 STEPS_PER_REVIEW = 8
 
-# With no prior.
+# With no prior. benchmarks/votes.py shows what these come to; the results change little around them.
 STEPS = 30
 LARGE = 500_000  # items times classes; past it, half the steps cost little accuracy and save seconds
 WARM_UP_STEPS = 2  # for the rates alone, which move by no more than one unit of log-odds a step
+STARTING_DOUBT = 1.4  # a lone ballot starts out 85% believed, and a larger majority nearly in full
 ORDINARY_AGREEMENT = 0.7  # an item starts out easy if more of its ballots than this name the class
-LEVEL_SORTING = 4  # how sharply
-STARTING_SHARED_ERROR = 0.04  # just enough to tell the levels apart
-STARTING_DOUBT = 1.4  # ballots, spread over the classes; a lone ballot then starts out 85% believed
-ITEMS_PER_CLASS = 10  # assumed before any is seen
+LEVEL_SORTING = 7  # how sharply
+STARTING_SHARED_ERROR = 0.04  # just enough to keep the levels apart
+ITEMS_PER_CLASS = 5  # assumed before any is seen
 MAJORITY_PULL = 0.1  # the weight of the majority's class shares beside EM's own
 PLAIN_SHARE = 0.25
-PLAIN_STEPS = 10
-PLAIN_SMOOTHING = 0.01
+PLAIN_SMOOTHING = 0.01  # in ballots: only enough to keep clear of log(0)
+UNSEEN_OVERLAP = 0.15  # errors that all workers share can't be seen, so log-odds shrink by this times log(n)
 
 
 def weighted(ballots: Ballots, prior: Floats | None = None) -> Verdicts:
@@ -77,10 +77,12 @@ def _from_agreement(poll: Poll, tally: Ints) -> Verdicts:
     EM starts from the majority and slowly grows too sure of its own story, so all its steps count alike.
     A share also goes to the plain model, in which workers have nothing in common.
     """
-    start = shares((tally + STARTING_DOUBT / poll.classes) ** 2).T
+    sizes = tally.sum(1, keepdims=True).clip(1)
+    start = shares((tally + STARTING_DOUBT / poll.classes / sizes) ** 2).T
     winners = shares(tally == tally.max(1, keepdims=True)).sum(0)
     path, spread = _mean_of_steps(poll, _sorted_by_level(start, tally), ITEMS_PER_CLASS + MAJORITY_PULL * winners)
-    probability = ((1 - PLAIN_SHARE) * path + PLAIN_SHARE * _plain(poll, start)).T
+    blend = (1 - PLAIN_SHARE) * path + PLAIN_SHARE * _plain(poll, start)
+    probability = shares(blend.T ** (1 / (1 + UNSEEN_OVERLAP * np.log(sizes))))
     evidence = np.log(np.maximum(probability / probability.mean(0), np.finfo(float).tiny))
     return Verdicts(probability, evidence * tally.any(1, keepdims=True), _by_class(poll, spread)[1].T)
 
@@ -98,7 +100,7 @@ def _mean_of_steps(poll: Poll, start: Floats, assumed_items: Floats) -> tuple[Fl
     for _ in range(WARM_UP_STEPS):
         confusions.update(counts.sum(3))
     total = np.zeros_like(classes)
-    for _ in range(STEPS if classes.size <= LARGE else STEPS // 2):
+    for _ in _steps(classes):
         rates = confusions.update(counts.sum(3))
         spread = as_recorded(by_level(rates, poll.activity, STARTING_SHARED_ERROR), counts)
         belief, _ = _posterior(poll, spread, np.log(classes.sum(1) + assumed_items)[:, None])
@@ -108,10 +110,14 @@ def _mean_of_steps(poll: Poll, start: Floats, assumed_items: Floats) -> tuple[Fl
 
 
 def _plain(poll: Poll, belief: Floats) -> Floats:
-    for _ in range(PLAIN_STEPS):
+    for _ in _steps(belief):
         rates = shares(poll.counts(belief) + PLAIN_SMOOTHING)
         belief, _ = normalised(poll.log_likelihood(rates) + np.log(belief.sum(1) + PLAIN_SMOOTHING)[:, None])
     return belief
+
+
+def _steps(belief: Floats) -> range:
+    return range(STEPS if belief.size <= LARGE else STEPS // 2)
 
 
 def _posterior(poll: Poll, spread: Floats, log_prior: Floats) -> tuple[Floats, Floats]:

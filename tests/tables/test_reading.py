@@ -81,6 +81,10 @@ def test_json_lines_keep_the_spelling_of_numbers(read):
     assert list(table.lines) == [1, 3]
 
 
+def test_half_an_emoji_in_json_becomes_storable_text(read):
+    assert read('{"text": "cut \\ud83d"}', "table.jsonl").rows == [["cut ?"]]
+
+
 def test_a_workbook_is_read_as_it_is_shown(tmp_path):
     book = Workbook()
     book.active.append(["About", "this file"])
