@@ -12,12 +12,14 @@ from orchestrator.engines.crowdgather import merging, trust
 from orchestrator.engines.crowdgather.checks import Check, Polls
 from orchestrator.engines.crowdgather.domain import Domain, Node
 from orchestrator.engines.crowdgather.listings import OWNER, Entry, Listing
-from orchestrator.engines.crowdgather.merging import Variant
 from orchestrator.engines.crowdgather.queries import Mention, Query
-from orchestrator.engines.crowdgather.spelling import fold
+from orchestrator.engines.crowdgather.spelling import fold, is_cased
+from orchestrator.engines.crowdgather.variants import Variant, find_variants, slip_rate
 from orchestrator.votes.ballots import Floats, Ints
 
-BELIEVED = 0.8  # the least chance of being real for a place in the result
+# The least chance of being real for a place in the result, and the least until anything has been checked.
+BELIEVED, BELIEVED_UNCHECKED = 0.9, 0.5
+STRAYS, STRAY_SHARE = 2, 0.1  # unconfirmed entities that a true "there are no more" may leave out, at most
 FALSE_CLAIMS, CLAIMS_WEIGHT = 0.15, 4  # the prior share of "there are no more" that is wrong, and its weight
 
 
@@ -30,6 +32,7 @@ class Entity:
     mentions: int = 0  # the workers' lists that name it
     real: float = 1.0
     vouched_for: bool = False  # by the votes on it
+    believed: bool = True
 
     @property
     def place(self) -> Node:
@@ -50,7 +53,7 @@ class Entity:
 
     @property
     def confirmed(self) -> bool:
-        return not self.alone or (self.vouched_for and self.real >= BELIEVED)
+        return not self.alone or (self.vouched_for and self.believed)
 
     @property
     def variants(self) -> list[str]:
@@ -80,16 +83,16 @@ class Census:
     def __init__(self, domain: Domain, listings: Sequence[Listing], polls: Polls, aliases: Mapping[str, str]) -> None:
         """The owner's listing, if any, comes first. `aliases` gives the owner's name for a folded one."""
         self.domain, self.polls, self._listings, self._aliases = domain, polls, listings, aliases
-        variants = merging.find_variants(domain, listings, aliases)
-        self.slips = merging.slip_rate(listings, variants)
-        self.links = merging.misspellings(domain, variants, polls, self.slips)
+        variants = find_variants(domain, listings, aliases)
+        self.slips = slip_rate(listings, variants)
+        self.links = list(merging.misspellings(domain, variants, polls, self.slips))
         self.links += merging.misplacements(variants, polls, self.slips)
         everything = self._merge(variants)
         self._claimed = self._claims(everything)
         self.suspects = self._weigh()
         """For each worker, the chance of each rate of invention, and the entities that rest on their word."""
-        self.entities = [entity for entity in everything if entity.real >= BELIEVED]
-        self.doubtful = [entity for entity in everything if entity.real < BELIEVED]
+        self.entities = [entity for entity in everything if entity.believed]
+        self.doubtful = [entity for entity in everything if not entity.believed]
         self._number = {entity: at for at, entity in enumerate(self.entities)}
         self.places = domain.array([entity.place for entity in self.entities])
 
@@ -139,7 +142,9 @@ class Census:
         if not sample.listing.no_more:
             return False
         others = set(self.inside(self.domain.array([sample.node])).indices) - {*sample.found, *sample.excluded}
-        return all(self.entities[at].workers == {OWNER} for at in others)
+        missed = [self.entities[at] for at in others if self.entities[at].mentions]
+        strays = min(STRAYS, STRAY_SHARE * (len(sample.found) + len(sample.excluded)))
+        return len(missed) <= strays and not any(entity.confirmed for entity in missed)
 
     def _merge(self, variants: Sequence[Variant]) -> list[Entity]:
         into = {link.variant: link.target for link in self.links if link.merged}
@@ -192,11 +197,17 @@ class Census:
         evidence = np.array([self.polls.evidence(entity.check) for _, entity in claims])
         alone = np.array([entity.alone for _, entity in claims], dtype=float)
         who, alike = np.array([worker for worker, _ in claims]), np.unique([*claims.values()], return_inverse=True)[1]
-        verdict = trust.assess(trust.Claims(who, alike, alone, evidence), self.slips)
+        typing = np.zeros((len(workers), 2), np.int64)
+        for listing in self._listings:
+            if listing.worker in workers:
+                typing[workers[listing.worker]] += listing.typed - listing.tidy, listing.tidy
+        verdict = trust.assess(trust.Claims(who, alike, alone, evidence), typing, self.slips)
+        bar = BELIEVED if evidence.any() else BELIEVED_UNCHECKED
         suspects: list[tuple[Floats, dict[Entity, Floats]]] = [(habit, {}) for habit in verdict.habits]
         for at, (worker, entity) in enumerate(claims):
             if alone[at]:
                 entity.real, entity.vouched_for = float(verdict.real[at]), bool(evidence[at] > 0)
+                entity.believed = bool(entity.real >= bar)
                 suspects[worker][1][entity] = verdict.real_given[at]
         return suspects
 
@@ -204,4 +215,4 @@ class Census:
 def _commonest(texts: Sequence[str]) -> str:
     """Of equally common texts, the first that has both capitals and small letters."""
     counts = Counter(texts)
-    return max(counts, key=lambda text: (counts[text], not (text.islower() or text.isupper())), default="")
+    return max(counts, key=lambda text: (counts[text], is_cased(text)), default="")

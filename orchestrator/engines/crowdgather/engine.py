@@ -41,7 +41,7 @@ class Gatherer:
                 if key not in self._read or self._read[key][0] != answer.value:
                     self._read[key] = answer.value, Listing.read(answer, domain)
                 listings.append(self._read[key][1])
-        return Census(domain, listings, Polls(log, self.vote), self.aliases)
+        return Census(domain, listings, Polls(log, listings, self.vote), self.aliases)
 
     def survey(self, log: AnswerLog, pending: Sequence[Query] = ()) -> Survey:
         return Survey(self.census(log), self.menu, self.seed, pending)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from orchestrator.engines.crowdgather.domain import Domain
 from orchestrator.engines.crowdgather.queries import Mention, Query
-from orchestrator.engines.crowdgather.spelling import fold, words
+from orchestrator.engines.crowdgather.spelling import fold, is_cased, words
 from orchestrator.questions import Answer
 
 OWNER = ""  # stands for the worker in the listing of the entities that the owner already has
@@ -25,6 +25,11 @@ class Listing:
     entries: tuple[Entry, ...]
     typed: int  # rows, kept or not
     no_more: bool = False
+
+    @property
+    def tidy(self) -> int:
+        """The rows that were kept, and have capitals and small letters."""
+        return sum(is_cased(entry.mention.name) for entry in self.entries)
 
     @classmethod
     def read(cls, answer: Answer, domain: Domain) -> "Listing":

@@ -24,7 +24,14 @@ _SOUNDS = [
 ]
 _PLURALS = [
     (re.compile(ending), singular)
-    for ending, singular in [("ies$", "y"), ("(?<=[la])ves$", "f"), ("(?<=[sxzho])es$", ""), ("(?<![sui])s$", "")]
+    for ending, singular in [
+        ("mice$", "mouse"),
+        ("geese$", "goose"),
+        ("ies$", "y"),
+        ("(?<=[la])ves$", "f"),
+        ("(?:(?<=ss|ch|sh)|(?<=[xo]))es$", ""),
+        ("(?<![sui])s$", ""),
+    ]
 ]
 SHORTEST_PLURAL = 4  # letters: "gas" and "CBS" are not plurals
 OTHER_INITIAL = 0.1  # taken off the similarity, since people seldom get the first sound wrong
@@ -36,6 +43,11 @@ def words(text: str) -> tuple[str, ...]:
     plain = unicodedata.normalize("NFKD", _APOSTROPHES.sub("", text)).casefold().translate(_BARE_LETTERS)
     kept = (c if c == "#" or unicodedata.category(c)[0] in "LMNS" else " " for c in _ACCENTS.sub("", plain))
     return tuple("".join(kept).split())
+
+
+def is_cased(text: str) -> bool:
+    """Whether it is neither all in small letters nor all in capitals."""
+    return not (text.islower() or text.isupper())
 
 
 def label(text: str) -> str:
@@ -66,11 +78,20 @@ def similarity(one: str, other: str) -> float:
     """
     if _NUMBER.findall(one) != _NUMBER.findall(other):
         return 0.0
-    shared = set(words(one)) & set(words(other))
-    left, right = (fold(" ".join(word for word in words(name) if word not in shared)) for name in (one, other))
+    left, right = fold(" ".join(own_words(one, other))), fold(" ".join(own_words(other, one)))
     heard_left, heard_right = _sound(left), _sound(right)
     mean = (OSA.normalized_similarity(left, right) + OSA.normalized_similarity(heard_left, heard_right)) / 2
     return mean - OTHER_INITIAL * (heard_left[:1] != heard_right[:1])
+
+
+def is_part(one: str, other: str) -> bool:
+    """Whether one name starts or ends the other, as "chimp" does "chimpanzee". "Ward 1" is no part of "Ward 12"."""
+    short, long = sorted([fold(one), fold(other)], key=len)
+    return (long.startswith(short) or long.endswith(short)) and _NUMBER.findall(one) == _NUMBER.findall(other)
+
+
+def own_words(name: str, other: str) -> list[str]:
+    return [word for word in words(name) if word not in words(other)]
 
 
 def _sound(letters: str) -> str:

@@ -3,21 +3,24 @@
 An entity that two workers named is real. One that a single worker named looks the same whether it is rare or
 invented, but inventions come in runs: each worker has one of a few rates of invention, and the evidence on some
 of their entries speaks for the rest. That evidence is the votes on those entries, and whether fewer of them are
-named by others than is usual for the same query. How common each rate is in this crowd is fitted by EM.
+named by others than is usual for the same query. Untidy typing counts against a worker too, though only
+by enough to get them checked. How common each rate is in this crowd is fitted by EM.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import betaln, softmax
 
 from orchestrator.votes.ballots import Floats, Ints
 
-RATES = np.array([0.001, 0.02, 0.2, 0.8])  # the share of a worker's entries that are invented
-SLOPPY_CROWD = np.array([0.35, 0.5, 0.07, 0.08])  # the prior share of workers at each rate
-SLOPPY_SLIPS = 0.05  # the rate of plain slips from which a crowd gets all of that prior
+RATES = np.array([0.002, 0.02, 0.2, 0.8])  # the share of a worker's entries that are invented
+SLOPPY_CROWD = np.array([0.62, 0.26, 0.04, 0.08])  # the prior share of workers at each rate
+SLOPPY_SLIPS = 0.02  # the rate of plain slips from which a crowd gets all of that prior
 PRIOR_WORKERS = 30
 OVERLAP_WEIGHT = 0.5  # an honest specialist also names what others don't, so this evidence is discounted
+UNTIDY_ODDS = np.array([0.5, 2, 2, 2])  # at each rate, against the crowd's
+UNTIDY_CONCENTRATION = 10  # of the beta distribution of a worker's own share of untidy rows
 EM_STEPS = 8
 
 
@@ -43,10 +46,12 @@ def sloppiness(slips: float) -> float:
     return min(1, slips / SLOPPY_SLIPS)
 
 
-def assess(claims: Claims, slips: float) -> Trust:
-    prior = sloppiness(slips) * SLOPPY_CROWD + (1 - sloppiness(slips)) * (RATES == RATES[0])
+def assess(claims: Claims, typing: Ints, slips: float) -> Trust:
+    """`typing` has a row for each worker: their untidy rows and their tidy ones."""
+    prior = sloppiness(slips) * SLOPPY_CROWD + (1 - sloppiness(slips)) * np.eye(len(RATES))[0]
+    tidiness = sloppiness(slips) * _tidiness(typing)
     crowd, real = prior, np.ones(len(claims.worker))
-    alone, support = claims.alone[:, None], np.exp(claims.evidence.clip(-30, 30))[:, None]
+    alone, support = claims.alone[:, None], np.exp(claims.evidence)[:, None]
     for _ in range(EM_STEPS):
         rare = (np.bincount(claims.query, real * claims.alone) + 1) / (np.bincount(claims.query, real) + 1)
         rare_and_real = (1 - RATES) * rare[claims.query, None]
@@ -54,7 +59,16 @@ def assess(claims: Claims, slips: float) -> Trust:
         overlap = np.log(np.where(alone, rare_and_real + RATES, 1 - RATES))
         votes = alone * np.log((rare_and_real * support + RATES) / (rare_and_real + RATES))
         fit = np.column_stack([np.bincount(claims.worker, column) for column in (OVERLAP_WEIGHT * overlap + votes).T])
-        habits = softmax(fit + np.log(crowd), axis=1)
+        habits = softmax(fit + tidiness + np.log(crowd), axis=1)
         crowd = (habits.sum(0) + PRIOR_WORKERS * prior) / (len(habits) + PRIOR_WORKERS)
         real = (habits[claims.worker] * real_given).sum(1)
     return Trust(habits, real_given, real)
+
+
+def _tidiness(typing: Ints) -> Floats:
+    """The beta-binomial log-likelihood of each worker's typing, at each of the `RATES`."""
+    untidy, tidy = typing.T[:, :, None]
+    odds = UNTIDY_ODDS * (untidy.sum() + 1) / (tidy.sum() + 1)
+    alpha, beta = UNTIDY_CONCENTRATION * odds / (1 + odds), UNTIDY_CONCENTRATION / (1 + odds)
+    fit: Floats = betaln(alpha + untidy, beta + tidy) - betaln(alpha, beta)
+    return fit

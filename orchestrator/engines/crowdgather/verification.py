@@ -53,7 +53,7 @@ def _entities(census: Census) -> Iterator[Doubt]:
     entities = [entity for entity in (*census.entities, *census.doubtful) if entity.alone]
     worths, votes = _worth(np.array([entity.real for entity in entities]), BELIEVED, census.polls.right)
     for entity, worth, count in zip(entities, worths, votes, strict=True):
-        if not entity.confirmed and entity.real >= BELIEVED and census.polls.votes(entity.check) < CONFIRMATION_VOTES:
+        if not entity.confirmed and entity.believed and census.polls.votes(entity.check) < CONFIRMATION_VOTES:
             worth += CONFIRMATION
         yield Doubt(entity.check, entity.real, worth, count, entity)
 

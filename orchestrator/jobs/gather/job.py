@@ -6,6 +6,7 @@ from orchestrator.engines.crowdgather.census import Entity
 from orchestrator.engines.crowdgather.checks import Check
 from orchestrator.engines.crowdgather.domain import Node
 from orchestrator.engines.crowdgather.engine import Gatherer
+from orchestrator.engines.crowdgather.lopsided import lopsided
 from orchestrator.engines.crowdgather.queries import Mention, Menu, Query
 from orchestrator.hits.cards import Blank, Card, FactCard, ListCard, PairCard
 from orchestrator.jobs.base import Context, Job, Outcome
@@ -14,7 +15,6 @@ from orchestrator.jobs.gather.settings import GatherSettings
 from orchestrator.questions import AnswerLog, Proposal, Question, Situation
 from orchestrator.sheets import Sheet
 from orchestrator.votes.majority import majority
-from orchestrator.votes.weighted import weighted
 
 SUGGESTION_BYTES = 24_000  # on one card, of the 65,535 that a HIT holds
 OPTION_BYTES = len("<option>")
@@ -26,7 +26,7 @@ class GatherJob(Job):
         self.domain = tables.read_domain(settings)
         self.engine = Gatherer(
             Menu(self.domain, settings.sets_own_prices, settings.fields),
-            vote=weighted if context.votes == "weighted" else majority,
+            vote=lopsided if context.votes == "weighted" else majority,
             strategy=settings.strategy,
             known=tables.read_known(settings, self.domain),
             aliases=tables.read_aliases(settings.aliases, settings.encoding),

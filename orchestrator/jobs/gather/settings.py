@@ -16,9 +16,9 @@ MAX_COLUMNS = 20  # for a worker to fill in with each name
 class GatherSettings(JobSettings):
     entity: Text
     domain: UserFile | None = None
-    attributes: dict[str, Annotated[list[Text], Field(min_length=1)]] = {}
+    attributes: dict[str, Annotated[list[Text], Field(min_length=1)]] = Field(default_factory=dict)
     prices: Literal["time", "paper"] = "time"
-    fields: list[Text] = []
+    fields: list[Text] = Field(default_factory=list)
     known: UserFile | None = None
     aliases: UserFile | None = None
     strategy: Literal["adaptive", "gs-chao", "gs-hwang", "gs-newr"] = "adaptive"

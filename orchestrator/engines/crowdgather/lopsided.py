@@ -1,0 +1,42 @@
+"""Weighted votes on checks, nearly all of which have the same true answer.
+
+Dawid and Skene's EM with firm priors. From such ballots alone, voters who often can't find a real entity look
+the same as voters who guess, and `votes.weighted` would give up on both. So it is assumed, until the ballots say
+otherwise, that few people vouch for what is false. A yes then counts for much, and a no for as much as its
+worker's readiness to say yes allows.
+"""
+
+import numpy as np
+from scipy.special import softmax
+
+from orchestrator.votes.ballots import Ballots, Floats, Verdicts
+
+# For a true no and a true yes: the prior chance of a yes, its weight for the crowd, and the crowd's for a worker.
+SAYS_YES = np.array([0.12, 0.75])
+CROWD_WEIGHT = np.array([30, 8])
+WORKER_WEIGHT = np.array([10, 3])
+SHARED_ERROR = 0.15  # the correlation between two workers' errors on one check
+EM_STEPS = 6
+
+
+def lopsided(ballots: Ballots, prior: Floats | None = None) -> Verdicts:
+    """Each ballot is weighed by its worker's other ballots."""
+    belief = prior = np.full((ballots.items, 2), 0.5) if prior is None else prior
+    yes = ballots.label[:, None]
+    discount = 1 + SHARED_ERROR * (ballots.tally().sum(1, keepdims=True) - 1).clip(0)
+    for _ in range(EM_STEPS):
+        cast = belief[ballots.item]
+        crowd = ((cast * yes).sum(0) + CROWD_WEIGHT * SAYS_YES) / (cast.sum(0) + CROWD_WEIGHT)
+        rates = (_others(ballots, cast * yes) + WORKER_WEIGHT * crowd) / (_others(ballots, cast) + WORKER_WEIGHT)
+        rates[:, 1] = rates.max(1)  # nobody is taken to mean the opposite of what they say
+        said = np.log(np.where(yes, rates, 1 - rates))
+        evidence = np.column_stack([np.bincount(ballots.item, column, ballots.items) for column in said.T]) / discount
+        belief = softmax(np.log(prior) + evidence, axis=1)
+    return Verdicts(belief, evidence, np.tile([1 - crowd[0], crowd[1]], (ballots.items, 1)))
+
+
+def _others(ballots: Ballots, values: Floats) -> Floats:
+    """For each ballot, the sum of the values of its worker's other ballots."""
+    totals = np.column_stack([np.bincount(ballots.worker, column) for column in values.T])
+    others: Floats = totals[ballots.worker] - values
+    return others

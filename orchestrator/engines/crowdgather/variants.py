@@ -1,0 +1,61 @@
+"""Names that fold to the same text in compatible places are one *variant*."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from orchestrator.engines.crowdgather.domain import Domain, Node
+from orchestrator.engines.crowdgather.listings import OWNER, Entry, Listing
+from orchestrator.engines.crowdgather.queries import Mention
+from orchestrator.engines.crowdgather.spelling import fold, words
+
+OWNERS_SUPPORT = 3  # in workers
+
+
+@dataclass(eq=False)
+class Variant:
+    key: str
+    place: Node
+    entries: list[tuple[int, Entry]] = field(default_factory=list)  # each with the number of its listing
+    workers: set[str] = field(default_factory=set)
+    fixed: bool = False  # the owner has named it, so it joins nothing else
+    support: int = 0  # the most workers who agree on one spelling of it; the owner counts for several
+
+    @property
+    def mention(self) -> Mention:
+        """As first typed, which stays the same while more answers come in."""
+        return self.entries[0][1].mention
+
+
+def find_variants(domain: Domain, listings: Sequence[Listing], aliases: Mapping[str, str]) -> list[Variant]:
+    """`aliases` gives the owner's name for a folded one. A vague place joins the commonest that fits it."""
+    named = {fold(name) for name in aliases.values()}
+    by_key: defaultdict[str, defaultdict[Node, list[tuple[int, Entry]]]] = defaultdict(lambda: defaultdict(list))
+    for number, listing in enumerate(listings):
+        for entry in listing.entries:
+            key = fold(entry.mention.name)
+            by_key[fold(aliases[key]) if key in aliases else key][entry.mention.place].append((number, entry))
+    variants = []
+    for key, places in by_key.items():
+        namesakes: list[Variant] = []
+        for place in sorted(places, key=lambda place: (-sum(domain.depths(place)), -len(places[place]))):
+            variant = next((other for other in namesakes if domain.compatible(other.place, place)), None)
+            if variant is None:
+                namesakes.append(variant := Variant(key, place))
+            variant.place = tuple(map(max, variant.place, place))
+            variant.entries = sorted(variant.entries + places[place], key=lambda pair: pair[0])
+        variants += namesakes
+    for variant in variants:
+        variant.workers = {listings[number].worker for number, _ in variant.entries}
+        variant.fixed = variant.key in named or OWNER in variant.workers
+        spellings = {(words(entry.mention.name), listings[number].worker) for number, entry in variant.entries}
+        variant.support = max(Counter(spelling for spelling, _ in spellings).values()) + OWNERS_SUPPORT * variant.fixed
+    return variants
+
+
+def slip_rate(listings: Sequence[Listing], variants: Sequence[Variant]) -> float:
+    """The share of rows with a slip that is plain to see: dropped, or a second spelling of one variant."""
+    typed = sum(listing.typed for listing in listings if listing.worker != OWNER)
+    slips = sum(listing.typed - len(listing.entries) for listing in listings)
+    slips += sum(len({entry.mention.name for _, entry in variant.entries}) - 1 for variant in variants)
+    return (slips + 0.1) / (typed + 1)
