@@ -63,10 +63,11 @@ class ProlificChaos(Chaos):
     def wind_down(self):
         """The owner does what the campaign asks: adds to the budget for debts, and pays the bonuses in doubt."""
         world = self.world
+        world.amend(budget=str(world.campaign.status().budget + 20), pay={"top_up_share": 1})
+        world.tick()
         world.campaign.stop()
         for person in self.holds:
             self.submit(person)
-        world.amend(budget=str(world.campaign.status().budget + 20), pay={"top_up_share": 1})
         for wait in (HOUR, HOUR, 22 * DAY, HOUR):
             world.market.advance(wait)
             world.tick()

@@ -22,13 +22,16 @@ pytestmark = pytest.mark.skipif(
 # Where we follow Prolific's guides and its own client instead. docs/prolific.md lists these.
 UNLISTED_QUERIES = {"/api/v1/participant-groups/": {"workspace_id"}}  # there, it is a member of `filter`
 UNLISTED_MEMBERS = {"_links", "meta"}  # of a list
+# A value must fit exactly one option of these, and every right value fits two. We ask for at least one.
+OVERLAPPING = ["FilterListResultsItems", "RangeFilterSelectedRangeLower", "RangeFilterSelectedRangeUpper"]
 
 
 class Specification:
     def __init__(self, path):
         self.document = yaml.load(path.read_text(encoding="utf-8"), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-        filters = self.document["components"]["schemas"]["FilterListResultsItems"]
-        filters["anyOf"] = filters.pop("oneOf")  # every filter fits two of its options, so no reply could pass
+        for name in OVERLAPPING:
+            schema = self.document["components"]["schemas"][name]
+            schema["anyOf"] = schema.pop("oneOf")
 
     def operation(self, method, path):
         """The template, and its operation. A fixed segment wins over a parameter."""

@@ -31,6 +31,7 @@ from orchestrator.simulation.prolific.participants import Participants
 from orchestrator.simulation.prolific.service import Service
 
 KIND = "rehearsal"  # and so the name of its state folder
+ENDPOINT = "on a stand-in for Prolific"
 KEPT = {"min_approval_rate", "max_submissions", "reserve_share", "fee_percent"}  # the rest name things at Prolific
 IDLE_SECONDS = 900  # that pass on the simulated clock when nobody has come
 
@@ -53,7 +54,7 @@ class Stage:
     drop_out: float
 
     def __str__(self) -> str:
-        return "the stand-in"
+        return ENDPOINT
 
 
 @dataclass
@@ -79,7 +80,7 @@ class Staged(Prolific):
     def connect(self, desk: Desk) -> Iterator[Marketplace]:
         market = self.stage.market
         with connect(desk, self, self.stage.token, (market.key_id, market.secret)) as usual:
-            yield StagedMarketplace(usual.gateway, usual.funding, "the stand-in", usual.account, desk, self.stage)
+            yield StagedMarketplace(usual.gateway, usual.funding, ENDPOINT, usual.account, desk, self.stage)
 
 
 class Rehearsal(Campaign):

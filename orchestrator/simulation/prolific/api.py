@@ -21,6 +21,7 @@ Json = dict[str, Any]
 PARTICIPANT_COOKIE = "participant"
 DEFAULT_PAGE_SIZE = 20
 ELIGIBLE = 5000
+LISTED_FIELDS = ("id", "name", "internal_name", "status", "total_available_places", "reward")
 CHOICES = {
     "current-country-of-residence": ["United Kingdom", "United States", "Ireland", "Canada", "Australia"],
     "fluent-languages": ["English", "Spanish", "French", "German"],
@@ -152,7 +153,7 @@ class Api:
 
     def studies(self, call: Call) -> Json:
         studies = [study for study in self._service.studies.values() if study.fields["project"] == call.id]
-        return _page(call, studies[::-1], _study)
+        return _page(call, studies[::-1], lambda study: _only(_study(study), LISTED_FIELDS))
 
     def create_study(self, call: Call) -> Json:
         return _study(self._service.create_study(call.body))
@@ -198,7 +199,7 @@ class Api:
         if call.body["action"] != "APPROVE":
             raise Refusal("The stand-in takes no other action through the API.")
         self._service.approve(_find(self._service.submissions, call.id))
-        return self.submission(call)
+        return _only(self.submission(call), ("id", "status", "participant", "study_id", "started_at"))
 
     def bulk_approve(self, call: Call) -> str:
         for key in call.body["submission_ids"]:
@@ -207,7 +208,7 @@ class Api:
 
     def request_return(self, call: Call) -> Json:
         _find(self._service.submissions, call.id).return_requested = self._service.now
-        return self.submission(call)
+        return _only(self.submission(call), ("id", "status", "participant", "return_requested"))
 
     def quote_bonuses(self, call: Call) -> Json:
         service, batch = self._service, []
@@ -241,6 +242,11 @@ def _page(call: Call, items: Sequence[Item], describe: Callable[[Item], Json]) -
     following = str(call.request.url.include_query_params(**step)) if start + size < len(items) else None
     results = [describe(item) for item in items[start : start + size]]
     return {"results": results, "meta": {"count": len(items)}, "_links": {"next": {"href": following}}}
+
+
+def _only(reply: Json, members: Sequence[str]) -> Json:
+    """No more than the specification promises, so that nothing can come to rely on more."""
+    return {member: reply[member] for member in members}
 
 
 def _study(study: Study) -> Json:
