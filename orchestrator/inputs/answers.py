@@ -12,6 +12,7 @@ from orchestrator.errors import InputError
 from orchestrator.inputs.cells import FLAGS
 from orchestrator.inputs.tables import MissingColumn, Table, read_table
 
+IDLE_ENDING = re.compile(r"(?<=\d)[.,]0$|(?<=\w)\.$")
 REMARKS = re.compile("comment|feedback|remark|explanation|submit", re.IGNORECASE)  # fields that are no vote
 
 
@@ -76,12 +77,12 @@ def _answer_columns(table: Table) -> list[str]:
 
 
 def _one_spelling(labels: Sequence[str]) -> list[str]:
-    """`Yes` and `yes`, or `1` and `1.0`, become whichever is commoner. Classes `a` and `A` stay apart."""
+    """`Yes.` and `yes`, or `1` and `1.0`, become whichever is commoner. Classes `a` and `A` stay apart."""
     counts = Counter(labels)
     yes_or_no = all(label.casefold() in FLAGS for label in counts if label)
     commonest: dict[str, str] = {}
     spelling = {}
     for label, _ in counts.most_common():
-        key = re.sub(r"^([+-]?\d+)[.,]0$", r"\1", " ".join(unicodedata.normalize("NFKC", label).split()))
+        key = IDLE_ENDING.sub("", " ".join(unicodedata.normalize("NFKC", label).split()))
         spelling[label] = commonest.setdefault(key.casefold() if len(key) > 1 or yes_or_no else key, label)
     return [spelling[label] for label in labels]

@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 from orchestrator.cli.main import main
 
-ANSWERS = "task,worker,label\n007,a,cat\n007,b,Cat\n007,c,dog\n8,a,bird\n8,b,bird\n8,b,dog\n8,c,\n9,c,cat\n"
+ANSWERS = "task,worker,label\n007,a,cat\n007,b,Cat.\n007,c,dog\n8,a,bird\n8,b,bird\n8,b,dog\n8,c,\n9,c,cat\n"
 BATCH = "HITId,WorkerId,AssignmentStatus,Input.text,{},Approve,Reject\n"
 
 
