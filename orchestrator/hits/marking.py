@@ -8,6 +8,7 @@ from markupsafe import Markup, escape
 Span = tuple[int, int]
 
 CELL_LIMIT = 700  # characters: more than a worker reads of one cell, and 18 pairs still fit in a HIT
+VALUE_WORDS = 2  # a cell this short is one value, such as a price or a surname
 SHORTENED = Markup(" <small>[… shortened]</small>")
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # kana and Han, which are compared character by character
@@ -26,15 +27,17 @@ def highlight(text: str, spans: Iterable[Span]) -> Markup:
     return Markup("".join([*pieces, escape(text[done:])]))
 
 
-def differences(text: str, other: str, limit: int = CELL_LIMIT) -> Markup:
+def differences(text: str, other: str, limit: int = CELL_LIMIT, elsewhere: str = "") -> Markup:
     """Mark the words of `text` that `other` lacks, whatever their order, letter case and hyphens.
 
-    Nothing is marked against a blank, which is a gap in the data and not a difference.
+    Nothing is marked against a blank, which is a gap in the data and not a difference. What one record's name
+    says, another may say in its description, so a phrase is also looked for `elsewhere` in the other record.
     """
     shown = text[:limit]
     spans: list[Span] = []
     if other.strip():
-        theirs = {_spelling(word) for word in _WORD.findall(other)} | {""}
+        is_phrase = len(shown.split()) > VALUE_WORDS
+        theirs = _vocabulary(f"{other} {elsewhere}" if is_phrase else other)
         in_run = False
         for word in _WORD.finditer(shown):
             differs = _spelling(word[0]) not in theirs
@@ -54,6 +57,10 @@ def excerpt(text: str, spans: Sequence[Span], margin: int) -> Markup:
     end = max((end for _, end in spans), default=margin) + margin
     kept = highlight(text[start:end], [(first - start, last - start) for first, last in spans])
     return ("… " if start else "") + kept + (" …" if end < len(text) else "")
+
+
+def _vocabulary(text: str) -> set[str]:
+    return {"", *map(_spelling, set(_WORD.findall(text)))}
 
 
 def _spelling(word: str) -> str:

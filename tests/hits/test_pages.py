@@ -68,6 +68,13 @@ def test_only_real_differences_are_marked(text, other, marked):
     assert differences(text, other) == marked
 
 
+def test_a_phrase_may_be_matched_in_another_column_but_a_value_may_not():
+    rows = [("name", "AT&T 27 inch screen", "AT&T screen"), ("about", "flat", "27 inch"), ("stock", "27", "3")]
+    page = PAGES.html([("q", PairCard("Same?", rows))])
+    assert "AT&amp;T 27 inch screen" in page
+    assert "<mark>27</mark>" in page
+
+
 @given(st.text(max_size=30), st.lists(st.tuples(st.integers(0, 35), st.integers(0, 35)), max_size=4))
 def test_highlighting_never_changes_the_text(text, spans):
     assert visible(str(highlight(text, spans))).replace("\r", "") == text.replace("\r", "")
