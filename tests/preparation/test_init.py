@@ -48,6 +48,20 @@ def test_spreadsheets_as_people_keep_them(folder):
     assert campaign.check().problems == []
 
 
+@pytest.mark.parametrize("column", ["Post code", "part"])
+def test_a_column_that_tells_of_a_match_is_not_used_up_as_the_id(folder, column):
+    first, second = ("8001", "8002") if column == "Post code" else ("KT-200", "KT-300")
+    for name in ("a.csv", "b.csv"):
+        (folder / name).write_text(f"{column},name,contact\n{first},Acme,a@x.example\n{second},Fern,f@x.example\n")
+    job = orchestrator.init("a.csv", "b.csv").settings.job
+    assert (job.id, job.show) == ("id", [column, "name"])
+
+
+def test_a_row_of_group_headings_is_passed_over(folder):
+    (folder / "a.csv").write_text("Who,,Where\nid,name,town\n1,Acme,Ely\n2,Fern,Rye\n")
+    assert orchestrator.init("a.csv").settings.job.show == ["name", "town"]
+
+
 def test_a_text_column_need_not_be_called_text(folder):
     (folder / "r.csv").write_text("ref,stars,Review body\nr1,5,It came on time and it works very well\n")
     campaign = orchestrator.init("r.csv")

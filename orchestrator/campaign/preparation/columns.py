@@ -7,8 +7,12 @@ from orchestrator.inputs.cells import number
 from orchestrator.inputs.tables import Table
 
 SENTENCE_WORDS = 6  # a column that averages fewer holds names, not text
+COUNTER_DIGITS = 6  # two files may share numbers this short by chance
 
-_ID = re.compile(r"(?i:(^|[\W_])(id|uid|uuid|key|sku|code|ref|no|nr|number)\W*$)|[a-z]I[Dd]$|^#$")
+_ID = re.compile(r"(?i:(^|[\W_])(id|uid|uuid)$)|[a-z]I[Dd]$")
+_CODE = re.compile(r"(?=.*\d)[\w-]{1,64}")
+_PLACE = re.compile(r"(?i)zip|post")
+_EMAIL = re.compile(r"[^\s@]+@[^\s@]+")
 _TEXT = re.compile(r"(?i)text|sentence|passage|tweet|post|review|comment|abstract|message")
 _PERSONAL = re.compile(
     r"(?i)e.?mail|phone|mobile|social.?security|birth|passport|password|salary"
@@ -16,22 +20,27 @@ _PERSONAL = re.compile(
 )
 
 
-def id_column(table: Table) -> str | None:
-    """One called `id`, whose faults are errors; else the first that is named or made like one and can serve."""
+def id_column(table: Table, others: Sequence[Table] = ()) -> str | None:
+    """One called `id`, whose faults are errors; or else one named like it, or a first column of codes.
+
+    An id is neither compared nor shown. So a postcode won't do, nor a part number that `others` have too.
+    """
     if table.has("id"):
         table.ids("id")
         return table.columns[table.position("id")]
-    first = table.columns[0]
-    coded = all(re.fullmatch(r"[\w-]*\d[\w-]*", cell) for cell in table.column(first))
-    for name in [*filter(_ID.search, table.columns), *([first] if coded else [])]:
-        cells = table.column(name)
-        if all(cells) and len(set(cells)) == len(cells) and not is_personal(name):
-            return name
-    return None
+    names, first = [*filter(_ID.search, table.columns)], table.columns[0]
+    codes = table.column(first)
+    if all(map(_CODE.fullmatch, codes)) and not (_PLACE.search(first) or is_personal(table, first)):
+        telling = {code for code in codes if not code.isdigit() or len(code) > COUNTER_DIGITS}
+        if all(telling.isdisjoint(row) for other in others for row in other.rows):
+            names.append(first)
+    return next((name for name in names if len(set(table.column(name)) - {""}) == len(table)), None)
 
 
-def is_personal(column: str) -> bool:
-    return bool(_PERSONAL.search(column))
+def is_personal(table: Table, column: str) -> bool:
+    """By its name, or because it holds e-mail addresses."""
+    cells = [cell for cell in table.column(column) if cell]
+    return bool(_PERSONAL.search(column)) or 2 * sum(map(bool, map(_EMAIL.fullmatch, cells))) > len(cells)
 
 
 def text_column(table: Table) -> str:

@@ -5,7 +5,6 @@ Where the real number of rounds would take too long, it plays fewer and larger o
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
 from math import ceil, inf, sqrt
 from time import monotonic
@@ -19,7 +18,7 @@ from orchestrator.questions import AnswerLog, Estimate, Prices, Proposal, Situat
 from orchestrator.reports.forecast import Forecast, Prospect
 from orchestrator.simulation.rehearsal import FRESH, rehearse
 
-SECONDS = 35.0  # for all the rehearsals together
+SECONDS = 30.0  # for all the rehearsals together
 WANTED_REHEARSALS, MOST_REHEARSALS = 3, 5
 PILOT_ROUNDS = 4
 SECOND_BUDGET_ROUNDS = 0.25  # as a share of the first budget's rounds
@@ -39,9 +38,9 @@ class _Trial:
     """One rehearsal, marked before every round and at the end."""
 
     marks: Sequence[Mark]
-    complete: bool
-    shortened: bool
-    seconds: float
+    shortened: bool  # to fewer rounds than the campaign would have
+    cut_off: bool  # with money left and more to ask
+    seconds: float  # infinite if it ran out of time
 
     @property
     def spent(self) -> float:
@@ -61,7 +60,8 @@ class Planner:
         self._budget, self._prices = to_cents(desk.settings.budget), _prices(desk)
         self._cap = desk.settings.last_round()
         first_round = sum(self._prices.cost(ask.question) * ask.answers for ask in first_proposal(desk).asks)
-        self._real_rounds = min(self._budget / max(first_round, 1), inf if self._cap is None else self._cap)
+        self._round_cost = max(first_round, 1)
+        self._real_rounds = min(self._budget / self._round_cost, inf if self._cap is None else self._cap)
         self._deadline = monotonic() + seconds
 
     def forecast(self) -> Forecast:
@@ -69,7 +69,7 @@ class Planner:
         reach = max(trial.spent for trial in trials)
         rows = [
             Prospect(self._settings.money(round(total)), _figures(trials, total))
-            for total in self._sums(reach, trials[0].complete)
+            for total in self._sums(reach, trials[0].cut_off)
         ]
         notes = list(self._notes(trials, reach))
         return Forecast(self._settings.name, self._settings.money(self._budget), rows, notes)
@@ -82,37 +82,43 @@ class Planner:
         trials: list[_Trial] = []
         while len(trials) < MOST_REHEARSALS and monotonic() + last.seconds < self._deadline:
             last = self._rehearse(len(trials) + 1, max(affordable, PILOT_ROUNDS))
-            trials += [last] if last.complete else []
+            trials += [last] if last.seconds < inf else []
         return [pilot, *trials] if not trials or affordable <= PILOT_ROUNDS else trials
 
     def _rehearse(self, number: int, most_rounds: int) -> _Trial:
         settings, job, started = self._settings, self._desk.job, monotonic()
         crowd = self._desk.make_crowd(settings.seed + number)
-        stretch = max(1, self._real_rounds / most_rounds)  # the real rounds that each one stands for
+        stretch = max(1, self._real_rounds / most_rounds)  # the real rounds that each may stand for
         rounds = most_rounds if stretch > 1 else self._cap
         marks: list[Mark] = []
 
+        def mark(log: AnswerLog, spent: float, played: int, summary: Summary) -> None:
+            real = min(played * stretch, max(played, spent / self._round_cost))
+            marks.append(_mark(log, spent, real, summary))
+
         def watch(now: Situation, proposal: Proposal) -> None:
-            marks.append(_mark(now.log, budget - now.money_left, (now.round - 1) * stretch, proposal.summary))
-            if monotonic() > self._deadline:
+            mark(now.log, budget - now.money_left, now.round - 1, proposal.summary)
+            if monotonic() + (monotonic() - started) / len(marks) > self._deadline:
                 raise _OutOfTime
 
-        done, complete = FRESH, False
-        with suppress(_OutOfTime):
+        done = FRESH
+        try:
             for budget in (self._budget, 2 * self._budget):
                 caps = {"max_answers": settings.max_answers, "max_rounds": rounds}
                 done = rehearse(job, crowd, budget, prices=self._prices, on_round=watch, after=done, **caps)
+                cut_off = stretch > 1 and done.rounds == rounds and not _spends(done.spent, budget)
                 rounds = rounds and done.rounds + ceil(rounds * SECOND_BUDGET_ROUNDS)
-            marks.append(_mark(done.log, done.spent, done.rounds * stretch, job.outcome(done.log).summary))
-            complete = True
-        return _Trial(marks, complete, stretch > 1, monotonic() - started)
+        except _OutOfTime:
+            return _Trial(marks, stretch > 1, cut_off=True, seconds=inf)
+        mark(done.log, done.spent, done.rounds, job.outcome(done.log).summary)
+        return _Trial(marks, stretch > 1, cut_off, monotonic() - started)
 
-    def _sums(self, reach: float, complete: bool) -> list[float]:
+    def _sums(self, reach: float, cut_off: bool) -> list[float]:
         """Shares of the budget, or of what the rehearsals spent if that is less."""
         sums = [share * self._budget for share in SHARES if _spends(reach, share * self._budget)]
         if self._budget in sums:
             return sums
-        return sorted({*(share * reach for share in SHARES if share < 1), self._budget if complete else reach})
+        return sorted({*(share * reach for share in SHARES if share < 1), reach if cut_off else self._budget})
 
     def _notes(self, trials: Sequence[_Trial], reach: float) -> Iterator[str]:
         simulation, spent = self._settings.simulation, self._settings.money(round(reach))
@@ -125,7 +131,7 @@ class Planner:
             )
         if trials[0].shortened:
             yield "To save time they played fewer, larger rounds, which tends to understate the result."
-        if not trials[0].complete:
+        if trials[0].cut_off:
             yield f"There was time to rehearse only the first {spent}."
         elif not _spends(reach, 2 * self._budget):
             yield f"They ended by {spent}, at a cap or with nothing worth asking left."

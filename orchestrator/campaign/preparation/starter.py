@@ -50,13 +50,17 @@ class Starter:
             )
         if tables and self.encoding != "utf-8":
             keys["encoding"] = self.encoding
-        name = re.sub(r"\W+", "-", self.out.stem).strip("-")[:100] or "campaign"
+        about = entity or " ".join(path.stem for path in files)
+        words = re.findall(r"\w+", about if self.out.stem == "campaign" else self.out.stem)
+        name = "-".join(words).lower()[:60] or "campaign"
         write_file(self.out, _render(name=name, budget=amount, job=job, keys=keys).encode())
 
     def _read(self, path: Path) -> Table:
         if path.resolve() == self.out.resolve():
             raise InputError(f"{path} is one of the files to read. Give another name to --out.")
         table = read_table(path, encoding=self.encoding)
+        if table.rows and "id" in map(column_key, table.rows[0]) and _has_gaps(table):
+            table = read_table(path, encoding=self.encoding, required=["id"])  # under a row of group headings
         if not table.rows:
             raise InputError(f"{path} has a header and no rows.")
         self.say(f"{path}: {len(table):,} rows of {', '.join(table.columns)}")
@@ -65,12 +69,14 @@ class Starter:
     def _match(self, tables: Sequence[Table]) -> Keys:
         keys: Keys = {}
         others: dict[str, str] = {}
+        personal: set[str] = set()
         for table, side, id_key in zip(tables, ("left", "right"), ("id", "right_id"), strict=False):
-            keys[side], keys[id_key] = self._identified(table)
+            keys[side], keys[id_key] = self._identified(table, [each for each in tables if each is not table])
+            personal |= {column_key(name) for name in table.columns if columns.is_personal(table, name)}
             others |= {column_key(name): name for name in table.columns if name != keys[id_key]}
         if column_key(keys.get("right_id", "")) == column_key(keys["id"]):
             del keys["right_id"]
-        keys["show"] = [name for name in others.values() if not columns.is_personal(name)] or [*others.values()]
+        keys["show"] = [name for key, name in others.items() if key not in personal] or [*others.values()]
         task = "Matching the rows of one with the other's" if len(tables) == 2 else "Looking for duplicates"
         self.say(f"{task}. Workers will see: {', '.join(keys['show'])}.")
         if hidden := [name for name in others.values() if name not in keys["show"]]:
@@ -92,6 +98,7 @@ class Starter:
         if table and table.has("name"):
             skipped = {"id", *OWN_COLUMNS}
             fields = [name for name in table.columns if column_key(name) not in skipped]
+            fields = [name for name in fields if not columns.is_personal(table, name)]
             keys |= {"known": self._relative(table.path), "fields": fields}
             self.say(f"Gathering more than these, each with: {', '.join(['name', *fields])}.")
         elif table:
@@ -101,9 +108,9 @@ class Starter:
             self.say("If the file is instead a list of those that you have, call its column of names `name`.")
         return keys
 
-    def _identified(self, table: Table) -> tuple[str, str]:
+    def _identified(self, table: Table, others: Sequence[Table] = ()) -> tuple[str, str]:
         """The file to use and its id column. A table with none is copied, with its line numbers as ids."""
-        if name := columns.id_column(table):
+        if name := columns.id_column(table, others):
             return self._relative(table.path), name
         copy = self.out.with_name(f"{table.path.stem}-with-ids.csv")
         while copy.exists():
@@ -115,6 +122,11 @@ class Starter:
 
     def _relative(self, path: Path) -> str:
         return Path(os.path.relpath(path.resolve(), self.out.resolve().parent)).as_posix()
+
+
+def _has_gaps(table: Table) -> bool:
+    """Whether the reader had to name a column itself."""
+    return any(name == f"column {at}" for at, name in enumerate(table.columns, 1))
 
 
 def _amount(budget: str) -> str:
