@@ -19,12 +19,18 @@ RESCALING_SPREAD = 0.3  # how far a part of the score is expected to be too stro
 KIN_SPREAD = 0.7
 # A few words say nearly everything. After a first fit, each word's variance is scaled by this, plus its weight's size.
 IDLE_WORD = 0.5
+MODERATION = 0.3  # how much the variance of a score draws it toward even odds (MacKay, 1992)
+BLINDEST = 30  # the most that the variance of a common, never answered feature is multiplied by
 
 
 class Model:
     def __init__(self, features: Features) -> None:
         self._features = features
         self._fold = np.random.default_rng(0).integers(FOLDS, size=len(features.start))
+        wording = features.wording
+        self._squares = csr_array((wording.data**2, wording.indices, wording.indptr), shape=wording.shape)
+        self._frequency = np.zeros(wording.shape[1])
+        np.add.at(self._frequency, wording.indices, 1 / wording.shape[0])
         kin = features.same_pair, features.same_entity, features.same_mention, features.same_text
         self._kin = [Kin(shared) for shared in kin if shared.nnz]
 
@@ -61,7 +67,22 @@ class Model:
         columns += [KIN_SPREAD * column for kin in self._kin for column in kin.signs(before, after)]
         design = np.array(columns, np.float32).T
         weights = _fit(csr_array(design[asked]), evidence[asked], odds[asked], np.ones((len(asked), 1)))[:, 0]
-        return np.asarray(odds + design @ weights.astype(np.float32))
+        return np.asarray(
+            (odds + design @ weights.astype(np.float32)) / np.sqrt(1 + MODERATION * self._variance(asked))
+        )
+
+    def _variance(self, asked: Ints) -> Floats:
+        """Roughly, how unsure each item's score is: every feature is in doubt until answered items have had it.
+
+        One that a fair sample of this size would have shown often is a blind spot, which the choice of doubtful
+        items would never reach. It counts for more, so that some item with it gets asked.
+        """
+        answered = self._squares[asked]
+        seen = np.bincount(answered.indices, minlength=len(self._frequency))
+        doubt = np.where(seen, 1 / (1 + seen), np.minimum(1 + self._frequency * len(asked), BLINDEST))
+        variance = self._squares @ doubt.astype(np.float32)
+        variance[asked] = answered @ (1 / np.maximum(seen, 1))
+        return np.asarray(variance)
 
 
 class Kin:
