@@ -5,9 +5,9 @@ import resource
 import shutil
 import subprocess
 import sys
-import threading
 import time
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
@@ -85,14 +85,16 @@ def kill_under_load(folder: Path, seconds: float, repeats: int) -> str:
     stock(folder, MANY_HITS, SLOTS)
     rows = []
     for life in range(repeats):
-        with served(folder) as server:
+        with served(folder) as server, ThreadPoolExecutor() as pool:
             workers = [market_load.Worker(link) for link in server.links(CROWD)]
-            killed_at = time.monotonic() + seconds
-            threading.Timer(seconds, server.process.kill).start()
-            tally = drive(workers, 2 * seconds)
+            start, driving = time.monotonic(), pool.submit(drive, workers, 10 * seconds)
+            time.sleep(seconds)
+            killed_at = time.monotonic()
+            server.process.kill()
+            tally = driving.result()
         errors = sum(when < killed_at for when in tally.failures)
         slowest = quantiles(tally.waits, n=100)[-1]
-        speed = (f"{len(tally.waits) / seconds:,.0f}", f"{slowest:.2f} s")
+        speed = (f"{len(tally.waits) / (killed_at - start):,.0f}", f"{slowest:.2f} s")
         rows.append((life + 1, f"{len(tally.waits):,}", *speed, tally.refused + errors, *damage(folder, tally)))
     columns = ("Kill", "Acknowledged", "A second", "99th percentile", "Errors or refusals", "Lost", "Over-assigned")
     return table(columns, rows)

@@ -75,6 +75,7 @@ def serve(
         click.echo(f"  env_file = {json.dumps(str(office.keys_file.resolve()), ensure_ascii=False)}")
         click.echo(f'  [marketplace]\n  kind = "self-hosted"\n  url = "{local}"\n')
         if names or anyone:  # links are secrets, and what a service prints ends up in a log
+            click.echo("Send each worker their link.")
             _show(_links(office, names, anyone, None), None if sys.stdout.isatty() else state / LINKS_FILE)
         else:
             click.echo(f"To let somebody work: orchestrator market invite --state {state} NAME")

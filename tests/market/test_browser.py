@@ -116,7 +116,7 @@ ANSWER_ALL = """(form, name) => [...form.querySelectorAll(".question")].map((que
 def write_campaign(folder, job, url):
     """The example campaign, made short and pointed at the market."""
     example = (CONFIG / f"{job}.toml").read_text(encoding="utf-8").replace('"data/', f'"{CONFIG.as_posix()}/data/')
-    short = re.sub(r"(?m)^budget = .*", 'budget = "4.00"\nmax_rounds = 2\nenv_file = "market/keys.env"', example)
+    short = re.sub(r"(?m)^budget = .*", 'budget = "2.50"\nmax_rounds = 2\nenv_file = "market/keys.env"', example)
     file = folder / "campaign.toml"
     file.write_text(f'{short}\n[marketplace]\nkind = "self-hosted"\nurl = "{url}"\n', encoding="utf-8")
     return file
