@@ -139,6 +139,7 @@ CREATE TABLE submissions (
 );
 CREATE INDEX submissions_by_stage ON submissions (stage, study);
 CREATE INDEX submissions_by_status ON submissions (study, status);
+CREATE INDEX submissions_without_work ON submissions (study, work) WHERE work = 'no work';
 
 -- The record.
 

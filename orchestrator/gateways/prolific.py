@@ -121,6 +121,11 @@ class ProlificGateway:
 
         return self._change(study, done, "PATCH", "", {"total_available_places": places})
 
+    def limit_repeats(self, study: str, submissions: int) -> None:
+        """For each participant. Submissions that exist already are not affected."""
+        body = {"submissions_config": {"max_submissions_per_participant": submissions}}
+        self.client.call("PATCH", f"/studies/{study}/", body)
+
     def cost(self, study: str) -> StudyCost:
         return self._get(StudyCost, f"/studies/{study}/cost/")
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from pydantic import AliasChoices, BaseModel, Field
+from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
 from orchestrator.money import Cents
 
@@ -56,6 +56,9 @@ class RemoteStudy(BaseModel):
     internal_name: str | None = None
     places: int = Field(0, validation_alias="total_available_places")
     reward: Cents = 0
+    max_submissions: int | None = Field(
+        None, validation_alias=AliasPath("submissions_config", "max_submissions_per_participant")
+    )
 
 
 class Submission(BaseModel):

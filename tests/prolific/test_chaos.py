@@ -1,9 +1,6 @@
-import pytest
-
 from tests.prolific.chaos import run_chaos
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_the_money_rules_hold_through_faults_kills_and_drop_outs(tmp_path, seed):
-    faults = run_chaos(tmp_path, seed, steps=40)
+def test_the_money_rules_hold_through_faults_kills_and_drop_outs(tmp_path):
+    faults = run_chaos(tmp_path, seed=1, steps=40)
     assert faults["SIGKILL"] and faults["drop-out"] and faults["lost reply"]

@@ -93,6 +93,11 @@ def use_everything(w):
     late.becomes("TIMED-OUT")
     w.tick()
     slow.finish()
+    w.service.follows_groups = False
+    w.campaign.set_standing([late.submission.participant], "blocked")
+    w.tick()
+    for _ in range(2):
+        w.arrive(late.submission.participant).finish()
     w.fill()
     w.tick()
     cheat.becomes("RETURNED")
@@ -114,6 +119,7 @@ def test_every_request_and_reply_follows_the_specification(world, specification)
     assert {route.name for route in Api(w.service, "").app().routes} - w.wire.calls.keys() == {"complete"}
     actions = {body["action"] for _, path, _, body, *_ in w.exchanges if path.endswith("/transition/")}
     assert actions == {"PUBLISH", "PAUSE", "START", "STOP", "APPROVE"}
+    assert any(method == "PATCH" and "submissions_config" in body for method, _, _, body, *_ in w.exchanges)
     assert any(status == 404 for *_, status, _ in w.exchanges)
     assert set().union(*(specification.check(*exchange) for exchange in w.exchanges)) == UNLISTED_MEMBERS
 

@@ -106,6 +106,18 @@ def test_someone_who_could_only_find_no_work_is_not_invited_back(world):
     assert not w.service.may_join(w.study, first)
 
 
+def test_if_the_block_list_is_not_followed_the_study_takes_newcomers_while_they_come(world):
+    w = world(numbers=6, toy={"votes": 4})
+    w.service.follows_groups = False
+    w.tick()
+    w.arrive("early").finish()
+    assert [bool(w.arrive("greedy").finish().hold) for _ in range(3)] == [True, False, False]
+    w.tick()
+    assert not w.service.may_join(w.study, "early")
+    w.tick()
+    assert w.service.may_join(w.study, "early")
+
+
 def test_the_study_is_paused_while_the_public_address_is_down(world):
     w = world()
     w.put_proxy_in_front()

@@ -1,17 +1,22 @@
 """The participant group that the study turns away: barred workers, and those who would find no work.
 
-Whether a running study follows its group is unconfirmed, so nothing but thrift depends on it. Our market
-keeps the same people from the same HITs.
+Whether a running study follows its group is unconfirmed, so our market keeps the same people from the
+same HITs. They must then be paid for no work, and if that happens often the study takes newcomers only.
 """
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from math import ceil
 
 from orchestrator.campaign.board import Hit
 from orchestrator.campaign.books import Books
 from orchestrator.campaign.prolific.account import Account
-from orchestrator.gateways.prolific_records import Filter
+from orchestrator.campaign.prolific.studies import Study
+from orchestrator.gateways.prolific_client import Declined
+from orchestrator.gateways.prolific_records import Filter, RemoteStudy
+
+TOLERATED_WASTE = 0.02  # the share of paid places that may find no work
 
 
 class BlockList:
@@ -21,7 +26,7 @@ class BlockList:
     def filter(self) -> Filter:
         return {"filter_id": "participant_group_blocklist", "selected_values": [self._group()]}
 
-    def update(self, on_offer: Sequence[Hit], *, rush: bool) -> None:
+    def update(self, study: Study, remote: RemoteStudy, on_offer: Sequence[Hit], *, rush: bool) -> None:
         """While places are going fast, nobody is let in who may find only HITs that they can't take.
 
         Once they are not, only those are kept out who can take none, so that a small pool can finish the work.
@@ -32,6 +37,19 @@ class BlockList:
             shut_out = [self._shut_out(hit) for hit in on_offer]
             wanted |= busy | self._at_their_share(on_offer)
             wanted |= set.union(*shut_out) if rush or busy else set.intersection(*shut_out)
+            self._limit_repeats(study, remote, rush=rush or bool(busy))
+        self._list(wanted)
+
+    def _limit_repeats(self, study: Study, remote: RemoteStudy, *, rush: bool) -> None:
+        idle = self._store.one("SELECT count(*) FROM submissions WHERE work = 'no work' AND study = ?", study.number)
+        usual = self._account.table.max_submissions
+        limit = 1 if rush and idle > max(1, TOLERATED_WASTE * study.taken) else usual
+        if limit != (remote.max_submissions or usual):
+            with suppress(Declined):  # it only saves money, so the study goes on without it
+                self._account.prolific.limit_repeats(study.id, limit)
+
+    def _list(self, wanted: set[str]) -> None:
+        """An edit that was cut short leaves people who may or may not be in the group."""
         listed, doubtful = (set(self._store.get(name, ())) for name in ("kept_out", "maybe_kept_out"))
         add, remove = wanted - listed, (listed | doubtful) - wanted
         if add or remove:

@@ -89,7 +89,7 @@ class Recruiter:
             self._give_up(on_offer)
             return
         opened = 0 if remote.status == "UNPUBLISHED" else remote.places
-        self._block_list.update(on_offer, rush=places > opened)
+        self._block_list.update(study, remote, on_offer, rush=places > opened)
         affordable = self._affordable(study, places - opened) if places > opened else 0
         if opened + affordable:
             self._open(study, opened + affordable, remote)
