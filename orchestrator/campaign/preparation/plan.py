@@ -23,6 +23,7 @@ WANTED_REHEARSALS, MOST_REHEARSALS = 3, 5
 PILOT_ROUNDS = 4
 SECOND_BUDGET_ROUNDS = 0.25  # as a share of the first budget's rounds
 SHARES = (0, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2)  # of the budget: the forecast's rows
+REPRICING = 1.15  # a campaign reprices work by its crowd's measured pace, which a rehearsal leaves out
 SMALL_CHANGE = 0.05  # the share of a sum that may be left when it counts as spent
 
 Mark = dict[str, Estimate]
@@ -67,10 +68,7 @@ class Planner:
     def forecast(self) -> Forecast:
         trials = self._trials()
         reach = max(trial.spent for trial in trials)
-        rows = [
-            Prospect(self._settings.money(round(total)), _figures(trials, total))
-            for total in self._sums(reach, trials[0].cut_off)
-        ]
+        rows = [self._prospect(trials, total) for total in self._sums(reach, trials[0].cut_off)]
         notes = list(self._notes(trials, reach))
         return Forecast(self._settings.name, self._settings.money(self._budget), rows, notes)
 
@@ -120,6 +118,16 @@ class Planner:
             return sums
         return sorted({*(share * reach for share in SHARES if share < 1), reach if cut_off else self._budget})
 
+    def _prospect(self, trials: Sequence[_Trial], total: float) -> Prospect:
+        names = [name for name in trials[0].marks[-1] if all(name in trial.marks[-1] for trial in trials)]
+        figures = {name: _pool([trial.at(total, name) for trial in trials]) for name in names}
+        caps = {"answers": self._settings.max_answers, "rounds": self._cap if total <= self._budget else None}
+        for name, cap in caps.items():
+            value, low, high = astuple(figures[name])
+            high = min(max(high, value * REPRICING), max(value, cap or inf))
+            figures[name] = Estimate(value, min(low, value / REPRICING), high)
+        return Prospect(self._settings.money(round(total)), figures)
+
     def _notes(self, trials: Sequence[_Trial], reach: float) -> Iterator[str]:
         simulation, spent = self._settings.simulation, self._settings.money(round(reach))
         crowd = "a recorded crowd" if simulation.recorded else "simulated workers"
@@ -145,11 +153,6 @@ def _mark(log: AnswerLog, spent: float, rounds: float, summary: Summary) -> Mark
     hours = sum(answer.seconds for answer in log.answers) / 3600
     exact = {"spent": spent, "answers": len(log.answers), "rounds": rounds, "hours": hours, "found": summary.found}
     return {name: Estimate(value, value, value) for name, value in exact.items()} | dict(summary.estimates)
-
-
-def _figures(trials: Sequence[_Trial], spent: float) -> Mark:
-    names = [name for name in trials[0].marks[-1] if all(name in trial.marks[-1] for trial in trials)]
-    return {name: _pool([trial.at(spent, name) for trial in trials]) for name in names}
 
 
 def _pool(figures: Sequence[Estimate]) -> Estimate:
