@@ -116,8 +116,8 @@ class _Reader:
         yield _each(0.25, *(joint(side, stems[place], swapped) for side, place in enumerate(beside)))
         short = np.flatnonzero(second - first_end <= PATTERN)
         pattern = _sequence(stems, first_end[short], second[short])
-        yield Family(0.7, short, pattern)
-        yield Family(0.7, short, joint(pattern, swapped[short]))
+        yield Family(0.5, short, pattern)
+        yield Family(1.2, short, joint(pattern, swapped[short]))
 
     def layout(self, rows: Ints) -> Iterator[Family]:
         """How far apart the mentions are, how many others there are, and how alike the two are."""
