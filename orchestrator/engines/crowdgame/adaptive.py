@@ -21,12 +21,9 @@ from orchestrator.engines.crowdgame.vetting import Vetting
 from orchestrator.questions import AnswerLog, Situation
 from orchestrator.votes.ballots import Floats, Ints
 from orchestrator.votes.majority import USUAL_ACCURACY, majority
-import os
 
 FINAL = 100.0  # the evidence of the owner's own decision
-PASSES = int(
-    os.environ.get("PA", 2)
-)  # the crowd is weighed against the starting model, and then against the one that it has taught
+PASSES = 2  # the crowd is weighed against the starting model, and then against the one that it has taught
 SETTLED = 1.5  # log-odds from which an answered tuple counts as checked, for the rules and for transitivity
 MOST_VALIDATIONS = 50  # in a round
 DISTRUSTED = (
@@ -91,12 +88,12 @@ class Adaptive:
         """The beliefs before any rule has its say."""
         problem, asked, owner = self.problem, answers.asked, self._owner
         evidence, odds, weight = owner.copy(), self._starting_odds, 1.0
-        next_right = np.full((problem.size, 2), USUAL_ACCURACY)
+        next_right, earlier = np.full((problem.size, 2), USUAL_ACCURACY), None
         for _ in range((PASSES if self.votes == "weighted" else 1) if len(asked) else 0):
             if self.votes == "weighted":
-                trust = self._weigh(answers, odds[asked].clip(-PLAIN, PLAIN) + owner[asked])
-                said, weight = trust.evidence, trust.weight
-                answered, next_right[:] = trust.next_right()
+                earlier = weighing = self._weigh(answers, odds[asked].clip(-PLAIN, PLAIN) + owner[asked], earlier)
+                said, weight = weighing.evidence, weighing.weight
+                answered, next_right[:] = weighing.next_right()
                 next_right[asked] = answered
             else:
                 verdicts = majority(answers.ballots)
@@ -106,10 +103,10 @@ class Adaptive:
         count = answers.tally(problem.size).sum(axis=1)
         return Standing(odds + evidence, evidence, count, next_right, weight, np.arange(problem.size))
 
-    def _weigh(self, answers: Poll, odds: Floats) -> Weighing:
+    def _weigh(self, answers: Poll, odds: Floats, earlier: Weighing | None) -> Weighing:
         if isinstance(self.problem, Untaught):
             return self.problem.weigh(answers.ballots, odds)
-        return Trust(answers.ballots, odds, self._looks[answers.asked])
+        return Trust(answers.ballots, odds, self._looks[answers.asked], earlier if isinstance(earlier, Trust) else None)
 
     @cached_property
     def _owner(self) -> Floats:

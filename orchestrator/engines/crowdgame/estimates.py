@@ -12,7 +12,7 @@ from orchestrator.questions import Estimate
 from orchestrator.votes.ballots import Floats
 
 DRAWS = 4_000
-UNCHECKED_SPREAD, CHECKED_SPREAD = 1.2, 0.6  # of the logarithm of that factor
+UNCHECKED_SPREAD, CHECKED_SPREAD = 1.2, 0.7  # of the logarithm of that factor
 HALF_CHECKED = 200  # answers
 
 

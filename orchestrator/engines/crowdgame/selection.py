@@ -9,16 +9,14 @@ from scipy.special import expit
 
 from orchestrator.engines.crowdgame.problem import Problem
 from orchestrator.questions import Ask, Question, Situation
-from orchestrator.votes.ballots import Floats, Ints
-import os
+from orchestrator.votes.ballots import Flags, Floats, Ints
 
-P = lambda k, v: float(os.environ.get(k, v))
-
-LEAST_DOUBT = P("LW", 0.002)  # wrong labels that an answer must stand to put right, or it is not bought
-EXPLORING = P("EX", 0.1)  # of a round: drawn at random from the runners-up
-PROBING = P("PR0", 0.05), P("PR", 0.25)  # of a round, for a perfect and a poor crowd: on tuples that are not in doubt
-SURE = P("SURE", 4.5)  # log-odds
-PROBE_ANSWERS = 3
+LEAST_DOUBT = 0.002  # wrong labels that an answer must stand to put right, or it is not bought
+EXPLORING = 0.1  # of a round: drawn at random from the runners-up
+PROBING = 0.05, 0.25  # of a round, for a perfect and a poor crowd: on tuples that are not in doubt
+SURE = 4.5  # log-odds
+PROBE_BLUR = 2.0  # log-odds: the barely sure are preferred, but not always
+MOST_ANSWERS = 3  # on a probe, and on any tuple in one round
 SPARES = 40
 USUAL_ROUNDS = 40
 SMALLEST_ROUND = 18  # about one HIT
@@ -74,12 +72,12 @@ class Selection:
         left = situation.money_left / max(self._cost, 1e-9)
         if situation.answers_left is not None:
             left = min(left, situation.answers_left)
-        size = min(ceil(left / self._rounds), PROBE_ANSWERS * self._problem.size)
+        size = min(ceil(left / self._rounds), MOST_ANSWERS * self._problem.size)
         if self._rounds > USUAL_ROUNDS / 2:
             size = min(size, FIRST_ROUND + len(situation.log.answers))
         return max(SMALLEST_ROUND, size)
 
-    def _still_askable(self) -> Floats:
+    def _still_askable(self) -> Flags:
         problem, log, group = self._problem, self._situation.log, self._standing.group
 
         def places(questions: Iterable[Question]) -> list[int]:
@@ -92,9 +90,9 @@ class Selection:
     def _power(self) -> Floats:
         """How much likelier a "yes" is when it is true."""
         standing = self._standing
-        return np.maximum((standing.next_right.sum(axis=1) - 1) * standing.weight, self._unchecked / 2)
+        return np.asarray(np.maximum((standing.next_right.sum(axis=1) - 1) * standing.weight, self._unchecked / 2))
 
-    def _ranked(self) -> tuple[Ints, Floats, Floats]:
+    def _ranked(self) -> tuple[Ints, Floats, Flags]:
         """One tuple from each group, best first; its worth; and whether it is worth buying at all.
 
         Worth is how far one answer is expected to move the probability, times the labels that hang on it. At even
@@ -115,15 +113,15 @@ class Selection:
     def _wanted(self, rule: Question, gain: float, bar: float) -> bool:
         situation = self._situation
         fresh = rule not in situation.open and rule.key not in situation.log.unanswerable
-        return fresh and gain * self._cost >= P("RB", 1) * bar * situation.prices.cost(rule)
+        return fresh and gain * self._cost >= bar * situation.prices.cost(rule)
 
     def _checks(self, ranked: Ints, worth: Floats, room: int) -> dict[int, int]:
         """The number of answers for each tuple that is chosen."""
         if self._rounds <= LAST_ROUNDS:
-            later = (SECOND_ANSWER / self._rounds) ** np.arange(PROBE_ANSWERS)
+            later = (SECOND_ANSWER / self._rounds) ** np.arange(MOST_ANSWERS)
             offers = np.outer(worth[:room], later).ravel()
             taken = np.argsort(-offers, kind="stable")[: min(room, np.count_nonzero(offers > LEAST_DOUBT))]
-            return dict(zip(ranked.tolist(), np.bincount(taken // PROBE_ANSWERS).tolist(), strict=False))
+            return dict(zip(ranked.tolist(), np.bincount(taken // MOST_ANSWERS).tolist(), strict=False))
         best = room - int(room * EXPLORING)
         luck = self._random.exponential(size=len(worth[best:])) / np.sqrt(worth[best:])
         return dict.fromkeys(np.append(ranked[:best], ranked[best:][np.argsort(luck)])[:room].tolist(), 1)
@@ -134,16 +132,14 @@ class Selection:
         They show how each worker leans and how errors are shared, and they catch a model that is sure and wrong.
         """
         standing = self._standing
-        free = self._askable & (standing.answers < PROBE_ANSWERS)
+        free = self._askable & (standing.answers < MOST_ANSWERS)
         free[list(taken)] = False
         probes: list[int] = []
         for sign, share in ((1, ceil(count / 2)), (-1, count // 2)):
             sureness = sign * (standing.odds - standing.evidence)
             sure = np.flatnonzero(free & (sureness > SURE))
-            blurred = (
-                sureness[sure] + 2 * self._random.gumbel(size=len(sure)) - P("RP", 100) * (standing.answers[sure] > 0)
-            )
-            probes += sure[np.argsort(blurred)[:share]].tolist()
+            blurred = sureness[sure] + PROBE_BLUR * self._random.gumbel(size=len(sure))
+            probes += sure[np.lexsort((blurred, standing.answers[sure] == 0))[:share]].tolist()
         return probes
 
     def _obtainable(self, asks: Iterable[Ask]) -> list[Ask]:

@@ -9,7 +9,6 @@ threshold and scale are fitted alongside. Everything takes its most probable val
 quirks summed out. That joint fit is what `votes.weighted` can't do, since it knows nothing of the tuples.
 """
 
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +17,6 @@ from scipy.sparse import csr_array
 from scipy.special import expit, log_expit
 
 from orchestrator.votes.ballots import Ballots, Floats
-
-P = lambda k, v: float(os.environ.get(k, v))
 
 
 class Crowd(NamedTuple):
@@ -32,19 +29,26 @@ class Crowd(NamedTuple):
     threshold: float  # added to the model's log-odds
     scale: float  # the logarithm of a factor on them
 
+    @property
+    def unseen(self) -> float:
+        """The size of what workers have in common and the model can't see."""
+        return float(np.hypot(self.truth, self.quirk))
+
 
 # The prior: a mean, a standard deviation and limits. A larger quirk would start to stand in for the label.
-USUAL = Crowd(truth=P("TH", 1.2), looks=P("K", 0.7), quirk=P("SG", 0.8), lean=0.0, threshold=0.0, scale=0.0)
-SPREAD = Crowd(
-    truth=P("THS", 1.0), looks=0.5, quirk=P("SGS", 0.4), lean=1.0, threshold=P("MS", 0.5), scale=P("MC", 0.25)
-)
-LEAST = Crowd(truth=P("TL", 0.1), looks=0.0, quirk=0.0, lean=-6.0, threshold=-6.0, scale=-3.0)
-MOST = Crowd(truth=6.0, looks=6.0, quirk=P("QH", 1.2), lean=6.0, threshold=6.0, scale=1.0)
-ACUITY_SPREAD, LEAN_SPREAD = P("WK", 0.4), P("WL", 1.4)
+USUAL = Crowd(truth=1.2, looks=0.7, quirk=0.8, lean=0.0, threshold=0.0, scale=0.0)
+SPREAD = Crowd(truth=1.0, looks=0.5, quirk=0.4, lean=1.0, threshold=0.5, scale=0.25)
+LEAST = Crowd(truth=0.1, looks=0.0, quirk=0.0, lean=-6.0, threshold=-6.0, scale=-3.0)
+MOST = Crowd(truth=6.0, looks=6.0, quirk=1.2, lean=6.0, threshold=6.0, scale=1.0)
+ACUITY_SPREAD, LEAN_SPREAD = 0.4, 1.4
 
 # Workers see more of a tuple's surface than any model does, and that part passes for truth. So answers count
-# less once looks sway them as much as the first of these times the truth, and for nothing from the second.
-SWAYED, FOOLED = P("G0", 0.35), P("G1", 0.8)
+# less once looks sway them by the first of these times all that the model can't see, and for nothing by the second.
+SWAYED, FOOLED = 0.8, 1.6
+# Workers who agree among themselves may know better than the model. Over this range of what they see and it
+# can't, its threshold and scale get up to LATITUDE times the room, and the search starts from their side.
+COHERENT, LATITUDE = (1.1, 1.4), 3.0
+TRUSTING = USUAL._replace(truth=2.5, looks=0.0, quirk=0.2)
 PLAIN = 9.0  # log-odds at which a tuple looks about as plainly "yes" as any does
 STEPS = 40
 
@@ -54,30 +58,21 @@ _SHARES = _SHARES[:, None] / _SHARES.sum()
 
 
 class Trust:
-    """`odds` are what the model says of each item, and `looks` what it says from the item's content alone."""
+    """`odds` are what the model says of each item, and `looks` what it says from the item's content alone.
 
-    def __init__(self, ballots: Ballots, odds: Floats, looks: Floats) -> None:
+    `weight` runs from 1 down to 0, for a crowd that only tells what the model could see for itself. A model that
+    has learned from the answers can't judge that, so a later fit takes it from the `earlier` one.
+    """
+
+    def __init__(self, ballots: Ballots, odds: Floats, looks: Floats, earlier: "Trust | None" = None) -> None:
         count, self._activity = len(ballots.item), np.bincount(ballots.worker)
         self._ballots, self._odds, self._said = ballots, odds, (2 * ballots.label - 1).astype(np.float32)
-        self._looks = np.tanh(looks / PLAIN).astype(np.float32)
+        self._looks: Floats = np.tanh(looks / PLAIN)
         self._looks -= self._looks.mean()
         self._by_item = csr_array((np.ones(count, np.float32), (ballots.item, np.arange(count))))
-        self._usual, self._spread = self._all(USUAL, 1, 0), self._all(SPREAD, ACUITY_SPREAD, LEAN_SPREAD)
-        # The search goes in units of about one posterior standard deviation, which takes a tenth of the steps.
-        seen = np.concatenate([np.full(len(USUAL), count / 5), self._activity, self._activity])
-        self._unit = (self._spread**-2 + seen / 10) ** -0.5
-        limits = self._all(LEAST, -3, -9), self._all(MOST, 3, 9)
-        bounds = Bounds(*((limit - self._usual) / self._unit for limit in limits))
-        options = {"maxiter": STEPS, "ftol": 1e-5}
-        self._loss(minimize(self._loss, np.zeros(len(seen)), jac=True, bounds=bounds, options=options).x)
-        if os.environ.get("V"):
-            print(count, np.round(self.crowd, 2), self._looks.std().round(2), self.weight)
-
-    @property
-    def weight(self) -> float:
-        """From 1 down to 0, for a crowd that only tells what the model could see for itself."""
-        sway = self.crowd.looks * float(self._looks.std()) / self.crowd.truth
-        return float(np.interp(sway, [SWAYED, FOOLED], [1, 0]))
+        self._fit(float(np.interp(earlier.crowd.unseen, COHERENT, [1, LATITUDE])) if earlier else 1.0)
+        sway = self.crowd.looks / self.crowd.unseen
+        self.weight: float = earlier.weight if earlier else float(np.interp(sway, [SWAYED, FOOLED], [1, 0]))
 
     @property
     def evidence(self) -> Floats:
@@ -98,19 +93,30 @@ class Trust:
 
         return right(self._looks, self._quirks), right(np.zeros(1), _SHARES)
 
+    def _fit(self, latitude: float) -> None:
+        """The search goes in units of about one posterior standard deviation, so that a few steps are enough."""
+        spread = SPREAD._replace(threshold=SPREAD.threshold * latitude, scale=SPREAD.scale * latitude)
+        self._usual, self._spread = self._all(USUAL, 1, 0), self._all(spread, ACUITY_SPREAD, LEAN_SPREAD)
+        seen = np.concatenate([np.full(len(USUAL), len(self._said) / 5), self._activity, self._activity])
+        self._unit = (self._spread**-2 + seen / 10) ** -0.5
+        points = self._all(TRUSTING if latitude > 1 else USUAL, 1, 0), self._all(LEAST, -3, -9), self._all(MOST, 3, 9)
+        start, least, most = ((point - self._usual) / self._unit for point in points)
+        options = {"maxiter": STEPS, "ftol": 1e-5}
+        self._loss(minimize(self._loss, start, jac=True, bounds=Bounds(least, most), options=options).x)
+
     def _all(self, crowd: Crowd, acuity: float, lean: float) -> Floats:
         return np.concatenate([crowd, np.repeat([acuity, lean], len(self._activity))])
 
     def _impression(self, looks: Floats) -> Floats:
         """Labels x quirks x items."""
         hidden = self.crowd.truth * _SIGN + self.crowd.quirk * _QUIRKS
-        return np.asarray(hidden.astype(np.float32)[:, :, None] + np.float32(self.crowd.looks) * looks)
+        return np.asarray(hidden.astype(np.float32)[:, :, None] + (self.crowd.looks * looks).astype(np.float32))
 
     def _loss(self, moved: Floats) -> tuple[float, Floats]:
         """The negative log-posterior and its gradient. The fit at this point is kept."""
         item, worker = self._ballots.item, self._ballots.worker
         values = self._usual + moved * self._unit
-        self.crowd = Crowd(*values[: len(USUAL)])
+        self.crowd: Crowd = Crowd(*values[: len(USUAL)])
         self._acuity, self._lean = values[len(USUAL) :].reshape(2, -1) + np.array([[0], [self.crowd.lean]])
         acuity, lean = self._acuity[worker].astype(np.float32), self._lean[worker].astype(np.float32)
         impression = self._impression(self._looks[item])

@@ -15,11 +15,8 @@ from orchestrator.engines.crowdgame.rules import best, checks, estimate, expecte
 from orchestrator.engines.crowdgame.terms import Terms
 from orchestrator.questions import AnswerLog
 from orchestrator.votes.ballots import Floats, Ints
-import os
 
-P = lambda k, v: float(os.environ.get(k, v))
-
-VOTE_ODDS = P("VO", 0.8)  # log-odds between a rule that passed its vote and the same rule had it failed
+VOTE_ODDS = 0.8  # log-odds between a rule that passed its vote and the same rule had it failed
 STRICTNESS = 6  # a worker is taken to pass a rule if this many tuples that come to mind all bear it out
 LEAST_SURPRISE = 0.15
 CHECKS_TO_ACCEPT = 5  # passed, for a rule that was never put to a vote

@@ -7,13 +7,13 @@ import numpy as np
 from orchestrator.engines.crowdgame.matching.candidates import MAX_PAIRS, MAX_RECORDS
 from orchestrator.engines.crowdgame.matching.features import Comparisons, compare
 from orchestrator.engines.crowdgame.matching.model import Deduplication, Linking
-from orchestrator.engines.crowdgame.matching.starting import starting_odds
-from orchestrator.engines.crowdgame.matching.records import pair_codes
 from orchestrator.engines.crowdgame.matching.pairs import Pairs
-from orchestrator.jobs.match.rules import candidate_rules
+from orchestrator.engines.crowdgame.matching.records import pair_codes
+from orchestrator.engines.crowdgame.matching.starting import starting_odds
 from orchestrator.errors import InputError
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.cache import Arrays, cached
+from orchestrator.jobs.match.rules import candidate_rules
 from orchestrator.jobs.match.settings import MatchSettings
 from orchestrator.jobs.match.tables import Tables
 from orchestrator.votes.ballots import Ints

@@ -21,16 +21,15 @@ class Tables:
     def __init__(self, settings: MatchSettings) -> None:
         self.encoding = settings.encoding
         self.source = settings.left, settings.right, settings.encoding  # for cache keys
+        right_id = settings.right_id or settings.id
         self.left, left_ids = self._read(settings.left, settings.id)
-        self.right, right_ids = (None, [])
-        if settings.right:
-            self.right, right_ids = self._read(settings.right, settings.right_id or settings.id)
+        self.right, right_ids = self._read(settings.right, right_id) if settings.right else (None, [])
         self.ids = left_ids + right_ids
         by_left = {name: record for record, name in enumerate(left_ids)}
         by_right = {name: record for record, name in enumerate(right_ids, len(left_ids))}
         self.numbers = by_left, by_right or by_left
         ours = _columns(self.left, settings.id)
-        theirs = _columns(self.right, settings.right_id or settings.id) if self.right else None
+        theirs = _columns(self.right, right_id) if self.right else None
         headings = align(ours, theirs)
         self.compared_headings = self._chosen(headings, "compare", settings.compare)
         self.shown_headings = self._chosen(headings, "show", settings.show)

@@ -10,8 +10,8 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
-from orchestrator.engines.crowdgame.matching.text import Corpus, grams, products, spelled
 from orchestrator.engines.crowdgame.matching.records import pair_codes
+from orchestrator.engines.crowdgame.matching.text import Corpus, grams, products, spelled
 from orchestrator.votes.ballots import Floats, Ints
 
 MAX_RECORDS = 500_000  # in all, when we look for the candidates
@@ -21,7 +21,7 @@ MAX_PAIRS = 5_000_000
 POSTINGS = 200_000_000, 3_000, 100_000
 SHORTLIST = 600_000, 16, 250
 NEIGHBOURS = 200_000, 4, 12
-ALIKE = 0.5  # in one table, a shortlisted record this similar is kept at any rank: clusters can be large
+ALIKE = 0.5  # clusters can be large, so in one table records this similar don't count among the neighbours
 BATCH = 10_000_000  # postings read at once
 
 
@@ -35,9 +35,10 @@ def nearest_pairs(corpus: Corpus, vectors: csr_array, lefts: int) -> Ints:
     everyone = np.arange(size)
     one_table = lefts == size
     sides = (everyone, everyone) if one_table else (everyone[:lefts], everyone[lefts:])
+    shortlist = shortlist if one_table else min(shortlist, 5 * neighbours)
     found = []
     for asking, asked in [sides] if one_table else [sides, sides[::-1]]:
-        rows, columns = _look_up(keys[asking], keys[asked], postings, shortlist if one_table else min(shortlist, 60))
+        rows, columns = _look_up(keys[asking], keys[asked], postings, shortlist)
         apart = asking[rows] != asked[columns]
         first, second = asking[rows[apart]], asked[columns[apart]]
         cosine = products(vectors, vectors, first, second)
@@ -54,6 +55,14 @@ def ranks(group: Ints, score: Floats) -> Ints:
     result = np.empty(len(group), np.int64)
     result[order] = np.arange(len(group)) - (np.cumsum(counts) - counts)[group[order]]
     return result
+
+
+def lead(record: Ints, score: Floats) -> Floats:
+    """How far each pair is ahead of its record's best other candidate."""
+    rank = ranks(record, score)
+    top = np.full((2, record.max() + 1), score.min())
+    top[rank[rank < 2], record[rank < 2]] = score[rank < 2]
+    return np.asarray(score - top[(rank == 0).astype(int), record])
 
 
 def _look_up(queries: csr_array, targets: csr_array, postings: int, shortlist: int) -> tuple[Ints, Ints]:

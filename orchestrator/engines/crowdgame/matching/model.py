@@ -4,20 +4,21 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from orchestrator.engines.crowdgame.matching.candidates import ranks
+from orchestrator.engines.crowdgame.matching.candidates import lead
 from orchestrator.engines.crowdgame.matching.clusters import agglomerate, components
 from orchestrator.engines.crowdgame.matching.features import Comparisons
-from orchestrator.engines.crowdgame.matching.partners import rivalry, sensitivity, vacancy
-from orchestrator.engines.crowdgame.matching.regression import Weights, fit
-from orchestrator.engines.crowdgame.matching.starting import P, sharing
+from orchestrator.engines.crowdgame.matching.partners import judged_tolerance, rivalry, sensitivity, vacancy
 from orchestrator.engines.crowdgame.matching.records import pair_codes
+from orchestrator.engines.crowdgame.matching.regression import Prior, fit
 from orchestrator.votes.ballots import Floats, Ints
 
 # How far the answers are expected to move the starting model, as standard deviations.
-SCALE_SPREAD = P("SS", 0.25)
-THRESHOLD_SPREAD = P("TS", 1)
-FEATURE_SPREAD = P("FS", 0.5)
-TOLERANCE_SPREAD = P("TOS", 1.5)
+SCALE_SPREAD = 0.25
+THRESHOLD_SPREAD = 1.0
+FEATURE_SPREAD = 0.5
+TOLERANCE_SPREAD = 1.5
+USUAL_EVIDENCE = 0.7  # on an answered pair, for which those hold
+LONGEST_LEASH = 2.5
 
 
 class PairModel(ABC):
@@ -28,6 +29,7 @@ class PairModel(ABC):
     def __init__(self, pairs: Comparisons, start: Floats, context: list[Floats]) -> None:
         self.ends, self.start = (pairs.left, pairs.right), start
         features = np.column_stack([pairs.features, *context]).astype(np.float32)
+        # Centred on the doubtful pairs, so that a feature's weight leaves the threshold alone.
         doubt = np.exp(-np.abs(start - start[np.abs(start).argmin()]))
         features -= (doubt @ features / doubt.sum()).astype(np.float32)
         self.design = np.column_stack([features, start.astype(np.float32), np.ones(len(start), np.float32)])
@@ -37,8 +39,8 @@ class PairModel(ABC):
         """The log-odds of each pair, taken by itself."""
         asked = np.flatnonzero(evidence)
         odds = self.start + rule_odds
-        weights = fit(_prior(self.spreads), self.design[asked], evidence[asked], odds[asked])
-        return self._corrected(odds, weights.mean)
+        weights = fit(_prior(self.spreads, evidence[asked]), self.design[asked], evidence[asked], odds[asked])
+        return self._corrected(odds, weights)
 
     @abstractmethod
     def believe(self, evidence: Floats, rule_odds: Floats) -> Floats:
@@ -49,20 +51,21 @@ class PairModel(ABC):
         return np.arange(len(odds))
 
     def _corrected(self, odds: Floats, weights: Floats) -> Floats:
-        return odds + self.design @ weights.astype(np.float32)
+        return np.asarray(odds + self.design @ weights.astype(np.float32))
 
 
 class Linking(PairModel):
     """Two tables. How readily a record takes a second partner is learned with the other weights."""
 
-    PASSES = int(P("LP", 3))
+    PASSES = 3
+    HUMILITY = 0.75  # the starting odds were fitted to tell a partner from its rivals, and rivalry now does that too
     STRICT, RARE, LAX = -60.0, -3.0, 0.0  # log-tolerances
 
     def __init__(self, pairs: Comparisons, start: Floats, one_to_one: bool | None) -> None:
-        start = start * P("ZS", 0.75)
+        start = start * self.HUMILITY
         ends = pairs.left, pairs.right
-        leads = [np.tanh(_lead(end, start) / scale) for end in ends for scale in (1, 4)]
-        judged = np.clip(P("TM", 2) * np.log(sharing(pairs, start) / P("T0", 0.6)), -7, -0.5)
+        leads = [np.tanh(lead(end, start) / scale) for end in ends for scale in (1, 4)]
+        judged = judged_tolerance(ends, start)
         self.tolerance = {None: judged, True: np.full(2, self.STRICT), False: np.full(2, self.LAX)}[one_to_one]
         left, right = ("seldom more than one" if rare else "often several" for rare in judged < self.RARE)
         told = {True: "at most one", False: "any number"}
@@ -72,16 +75,15 @@ class Linking(PairModel):
 
     def believe(self, evidence: Floats, rule_odds: Floats) -> Floats:
         asked = np.flatnonzero(evidence)
-        prior = _prior(np.append(self.spreads, [self.tolerance_spread] * 2))
-        odds, tolerance, weights = self.start + rule_odds, self.tolerance, prior.mean
-        rivals = rivalry(self.ends, odds + evidence, tolerance)
+        prior = _prior(np.append(self.spreads, [self.tolerance_spread] * 2), evidence[asked])
+        start, tolerance, weights = self.start + rule_odds, self.tolerance, prior.mean
+        odds, rivals = start, rivalry(self.ends, start + evidence, tolerance)
         for _ in range(self.PASSES if len(asked) else 0):
+            # Rivalry is taken as linear in the tolerances, which makes them two more weights.
             slope = sensitivity(rivals[:, asked], tolerance).T
-            offset = (
-                (self.start + rule_odds)[asked] + rivals[:, asked].sum(axis=0) - slope @ (tolerance - self.tolerance)
-            )
-            weights = fit(prior, np.hstack([self.design[asked], slope]), evidence[asked], offset, weights).mean
-            odds = self._corrected(self.start + rule_odds, weights[:-2])
+            offset = start[asked] + rivals[:, asked].sum(axis=0) - slope @ (tolerance - self.tolerance)
+            weights = fit(prior, np.hstack([self.design[asked], slope]), evidence[asked], offset, weights)
+            odds = self._corrected(start, weights[:-2])
             tolerance = np.minimum(self.tolerance + weights[-2:], self.LAX)
             rivals = rivalry(self.ends, odds + evidence, tolerance, rivals)
         return np.asarray(odds + rivals.sum(axis=0))
@@ -94,7 +96,7 @@ class Deduplication(PairModel):
 
     def __init__(self, pairs: Comparisons, start: Floats) -> None:
         both = np.concatenate([pairs.left, pairs.right])
-        leads = np.sort(_lead(both, np.tile(start, 2)).reshape(2, -1), axis=0)
+        leads = np.sort(lead(both, np.tile(start, 2)).reshape(2, -1), axis=0)
         super().__init__(pairs, start, list(np.tanh(leads / 4)))
 
     def believe(self, evidence: Floats, rule_odds: Floats) -> Floats:
@@ -108,13 +110,7 @@ class Deduplication(PairModel):
         return np.unique(joins, return_inverse=True)[1]
 
 
-def _prior(spreads: Floats) -> Weights:
-    return Weights(np.zeros(len(spreads)), np.diag(spreads**-2.0))
-
-
-def _lead(record: Ints, odds: Floats) -> Floats:
-    """How far each pair is ahead of its record's best other candidate."""
-    rank = ranks(record, odds)
-    top = np.full((2, record.max() + 1), odds.min())
-    top[rank[rank < 2], record[rank < 2]] = odds[rank < 2]
-    return np.asarray(odds - top[(rank == 0).astype(int), record])
+def _prior(spreads: Floats, evidence: Floats) -> Prior:
+    """Weak answers get a shorter leash: thousands of them add up, and so would the smallest bias in them."""
+    leash = np.clip(np.abs(evidence).clip(0, 10).mean() / USUAL_EVIDENCE, 1e-3, LONGEST_LEASH) if len(evidence) else 1
+    return Prior(np.zeros(len(spreads)), spreads * leash)

@@ -5,19 +5,22 @@ near 0 for "at most one", 1 for no limit. A pair is then only as likely as its r
 """
 
 import numpy as np
-
-from orchestrator.votes.ballots import Floats, Ints
-
-import os
 from scipy.special import expit
 
-P = lambda k, v: float(os.environ.get(k, v))
-VACANCY_PASSES = int(P("VP", 3))
+from orchestrator.engines.crowdgame.matching.candidates import lead
+from orchestrator.votes.ballots import Floats, Ints
+
+Ends = tuple[Ints, Ints]  # the left and the right record of each pair
+
+VACANCY_PASSES = 3
+CLEAR_ODDS, CLEAR_LEAD = 1.0, 2.0
+USUALLY_SHARED = 0.6  # of clear choices, where records take any number of partners
+JUDGED_RANGE = -7.0, -0.5  # neither so strict nor so lax that the answers could not change it
 SWEEPS = 12
 MAX_ODDS = 30.0  # log-odds beyond which rounding would spoil a sum with one term taken out
 
 
-def rivalry(ends: tuple[Ints, Ints], odds: Floats, log_tolerance: Floats, start: Floats | None = None) -> Floats:
+def rivalry(ends: Ends, odds: Floats, log_tolerance: Floats, start: Floats | None = None) -> Floats:
     """What its rivals add to each pair's log-odds: a row for its left record and a row for its right."""
     messages = np.zeros((2, len(odds))) if start is None else start.copy()
     for _ in range(SWEEPS):
@@ -28,12 +31,24 @@ def rivalry(ends: tuple[Ints, Ints], odds: Floats, log_tolerance: Floats, start:
     return messages
 
 
+def judged_tolerance(ends: Ends, odds: Floats) -> Floats:
+    """Each table's log-tolerance, from how often two records of the other make the same clear choice in it.
+
+    Look-alikes cause a few such collisions even where no record has two partners, so the share is squared.
+    """
+    shares = []
+    for chosen, chooser in (ends, ends[::-1]):
+        clear = chosen[(odds > CLEAR_ODDS) & (lead(chooser, odds) > CLEAR_LEAD)]
+        shares.append((len(clear) - len(np.unique(clear)) + 1) / (len(clear) + 5))
+    return np.asarray(np.clip(2 * np.log(np.array(shares) / USUALLY_SHARED), *JUDGED_RANGE))
+
+
 def sensitivity(messages: Floats, log_tolerance: Floats) -> Floats:
     """How fast each message moves with its log-tolerance: the chance that a rival holds the record anyway."""
     return np.asarray(np.expm1(-messages) / np.expm1(-np.minimum(log_tolerance, -1e-3))[:, None]).clip(0, 1)
 
 
-def vacancy(ends: tuple[Ints, Ints], odds: Floats, log_tolerance: Floats) -> float:
+def vacancy(ends: Ends, odds: Floats, log_tolerance: Floats) -> float:
     """What every pair's log-odds gain, to make up for what rivalry takes from the average pair.
 
     When nine records in ten have found a partner, the rest have few others left to be confused with, and a
@@ -45,6 +60,6 @@ def vacancy(ends: tuple[Ints, Ints], odds: Floats, log_tolerance: Floats) -> flo
         chance, gain = expit(odds + gain + messages.sum(axis=0)), 0.0
         for record, tolerance in zip(ends, np.exp(log_tolerance), strict=True):
             partners = np.bincount(record, chance)[np.bincount(record) > 0]
-            taken = np.minimum(partners, 1).sum() / (len(partners) + 1) * P("VM", 1)
+            taken = np.minimum(partners, 1).sum() / (len(partners) + 1)
             gain -= np.log(1 - taken + tolerance * taken)
     return gain

@@ -48,7 +48,7 @@ class Records:
 
 def pair_codes(one: Ints, other: Ints, size: int) -> Ints:
     """One number for each unordered pair of `size` things; `divmod` by `size` gives them back, lower first."""
-    return np.minimum(one, other) * size + np.maximum(one, other)
+    return np.asarray(np.minimum(one, other) * size + np.maximum(one, other))
 
 
 def align(left: Columns, right: Columns | None) -> list[Heading]:

@@ -6,56 +6,39 @@ set the weight of each feature, once. After that only answers move the weights.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from orchestrator.engines.crowdgame.matching.candidates import ranks
 from orchestrator.engines.crowdgame.matching.features import Comparisons
-from orchestrator.engines.crowdgame.matching.regression import Weights, fit
-from orchestrator.votes.ballots import Floats, Ints
-
-Flags = NDArray[np.bool_]
-import os
-
-P = lambda k, v: float(os.environ.get(k, v))
+from orchestrator.engines.crowdgame.matching.regression import Prior, fit
+from orchestrator.votes.ballots import Flags, Floats, Ints
 
 PASSES = 3
 MAX_EXAMPLES = 50_000
-WEIGHT_SPREAD = P("WS", 0.5)
-WHOLE_RECORD_WEIGHT, OTHER_WEIGHT = 4.0, 0.5
-DROP = P("DROP", 0.6)  # a drop counts if it is this large, against the distance from a perfect match down to the best
+WHOLE_RECORD_WEIGHT, OTHER_WEIGHT, THRESHOLD = 4.0, 0.5, -5.0  # before any example, which is all that tiny tables have
+WEIGHT_SPREAD, THRESHOLD_SPREAD = 0.5, 3.2
+EXAMPLE_EVIDENCE = 4.0, -6.0  # log-likelihood ratios: a stand-in for a match is the likelier to be wrong
+DROP = 0.6  # a drop counts if it is this large, against the distance from a perfect match down to the best
 
 
 def starting_odds(pairs: Comparisons) -> Floats:
     """The log-odds of a match for each pair, from its features alone."""
     ends, features = np.stack([pairs.left, pairs.right]), pairs.features
     guess = np.full(features.shape[1] + 1, OTHER_WEIGHT)
-    guess[:2], guess[-1] = WHOLE_RECORD_WEIGHT, -1.25 * WHOLE_RECORD_WEIGHT
-    prior = Weights(guess, np.diag(np.append(np.full(features.shape[1], WEIGHT_SPREAD**-2), 0.1)))
+    guess[:2], guess[-1] = WHOLE_RECORD_WEIGHT, THRESHOLD
+    prior = Prior(guess, np.append(np.full(features.shape[1], WEIGHT_SPREAD), THRESHOLD_SPREAD))
     score, perfect = features[:, :2].mean(axis=1, dtype=float), 1.0
     for _ in range(PASSES):
         matches, others = _examples(ends, score, perfect)
         chosen = np.flatnonzero(matches | others)
         chosen = chosen[:: 1 + len(chosen) // MAX_EXAMPLES]
         rows = np.column_stack([features[chosen], np.ones(len(chosen))])
-        weights = fit(prior, rows, np.where(matches[chosen], P("EP", 4.0), -P("EN", 6.0))).mean
+        weights = fit(prior, rows, np.where(matches[chosen], *EXAMPLE_EVIDENCE))
         score = (features @ weights[:-1].astype(features.dtype)).astype(float) + weights[-1]
         perfect = float(np.quantile(score[matches], 0.95)) if matches.any() else score.max()
-    return score
-
-
-def sharing(pairs: Comparisons, odds: Floats) -> Floats:
-    """For each table, how often a record is the clear choice of one that another has chosen too."""
-    shares = []
-    for chosen, chooser in ((pairs.left, pairs.right), (pairs.right, pairs.left)):
-        rank = ranks(chooser, odds)
-        runner_up = np.full(chooser.max() + 1, -np.inf)
-        runner_up[chooser[rank == 1]] = odds[rank == 1]
-        clear = chosen[(rank == 0) & (odds > 1) & (odds > runner_up[chooser] + 2)]
-        shares.append((len(clear) - len(np.unique(clear)) + 1) / (len(clear) + 5))
-    return np.array(shares)
+    return np.asarray(score)
 
 
 def _examples(ends: Ints, score: Floats, perfect: float) -> tuple[Flags, Flags]:
+    """The stand-ins for matches and for non-matches."""
     record, scores = ends.ravel(), np.tile(score, 2)
     order = np.lexsort((-scores, record))
     record, scores = record[order], scores[order]
@@ -68,6 +51,6 @@ def _examples(ends: Ints, score: Floats, perfect: float) -> tuple[Flags, Flags]:
     above[order] = scores >= edge[owner]
     clear[order] = (largest > DROP * np.maximum(perfect - scores[starts], 0))[owner]
     above, chosen = above.reshape(2, -1), (above & clear).reshape(2, -1)
-    matches = chosen.all(axis=0)
+    matches = chosen[0] & chosen[1]
     partnered = np.isin(ends, ends[:, matches])
-    return matches, (partnered & ~above).any(axis=0) & ~chosen.any(axis=0)
+    return matches, (partnered & ~above).any(axis=0) & ~(chosen[0] | chosen[1])

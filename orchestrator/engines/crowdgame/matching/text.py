@@ -83,7 +83,8 @@ def unit(matrix: csr_array) -> csr_array:
 
 def rarity(matrix: csr_array) -> Floats:
     """Each column's inverse document frequency."""
-    return np.log((matrix.shape[0] + 2) / (np.bincount(matrix.indices, minlength=matrix.shape[1]) + 1))
+    holders = np.bincount(matrix.indices, minlength=matrix.shape[1])
+    return np.asarray(np.log((matrix.shape[0] + 2) / (holders + 1)))
 
 
 def products(first: csr_array, second: csr_array, left: Ints, right: Ints) -> Floats:
