@@ -58,13 +58,13 @@ def among_recorded(data: Path) -> str:
     flagged = {each.worker: each for each in assess(AnswerLog(answers), {}, {}) if each.flags}
 
     def row(name: str, flags: str, count: np.ndarray) -> list[str]:
-        no, yes = count.diagonal() / count.sum(1)
-        return [name, flags, f"{count.sum():,}", f"{count.trace() / count.sum():.2f}", f"{yes:.2f}", f"{no:.2f}"]
+        no, yes = (f"{count[truth, truth]:,} of {count[truth].sum():,}" for truth in (0, 1))
+        return [name, flags, f"{count.sum():,}", f"{count.trace() / count.sum():.2f}", yes, no]
 
     rows = [row(name, ", ".join(each.flags), counts[study.workers.index(name)]) for name, each in flagged.items()]
     others = counts[[name not in flagged for name in study.workers]]
     rows.append(row(f"the other {len(others)}", "none", others.sum(0)))
-    return table(["Worker", "Flags", "Answers", "True accuracy", "On matches", "On non-matches"], rows)
+    return table(["Worker", "Flags", "Answers", "True accuracy", "Matches right", "Non-matches right"], rows)
 
 
 def main() -> None:
