@@ -65,7 +65,7 @@ def test_a_round_is_an_even_share_of_the_tighter_cap(world):
 
 
 def test_the_last_round_orders_second_answers_at_once(world):
-    assert max(ask.answers for ask in world[0].propose(situation(rounds_left=1, answers_left=300)).asks) > 1
+    assert max(ask.answers for ask in world[0].propose(situation(rounds_left=1, answers_left=900)).asks) > 1
 
 
 def test_open_and_unanswerable_questions_are_left_alone(world):

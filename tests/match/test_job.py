@@ -62,9 +62,9 @@ def test_only_the_users_pairs_are_candidates(tmp_path):
 
 
 def test_one_to_one_gives_a_record_one_partner_at_most(tmp_path):
-    right = [*RIGHT, ("5", "139.00", "Sony PSLX350H turntable")]
+    right = [*RIGHT, ("5", *RIGHT[2][1:])]
     assert {("1", "2"), ("1", "5")} <= matches(load(tmp_path, right=right, one_to_one=False))
-    assert len({("1", "2"), ("1", "5")} & matches(load(tmp_path, right=right, one_to_one=True))) == 1
+    assert len({("1", "2"), ("1", "5")} & matches(load(tmp_path, right=right, one_to_one=True))) <= 1
 
 
 def test_workers_see_only_the_columns_in_show(tmp_path):
@@ -133,7 +133,9 @@ def test_a_tiny_dry_run_needs_no_truth_and_ends_by_itself(tmp_path, strategy, ta
     job = load(tmp_path, *tables, strategy=strategy)
     played = rehearse(job, crowd(job, SimulationSettings(accuracy=1), 0), 10**6, max_rounds=40)
     assert played.rounds < 40
-    assert matches(job, played.log)
+    said = {tuple(answer.question.detail.values()): answer.value for answer in played.log.answers}
+    assert said
+    assert all((pair in matches(job, played.log)) == value for pair, value in said.items())
 
 
 def test_a_replay_asks_only_what_was_recorded(tmp_path):

@@ -30,7 +30,7 @@ def precision_and_recall(labelling: Labelling) -> dict[str, Estimate]:
     right, missed = yes.sum() - mistakes(1 - chance[yes]), mistakes(chance[~yes])
     if not yes.any():
         return dict.fromkeys(("precision", "recall"), Estimate(0.0, 0.0, 1.0))
-    return {"precision": _interval(right / yes.sum()), "recall": _interval(right / (right + missed))}
+    return {"precision": _interval(right / yes.sum()), "recall": _interval(right / (right + missed + 1e-9))}
 
 
 def _interval(draws: Floats) -> Estimate:

@@ -12,6 +12,8 @@ from orchestrator.questions import Ask, Question, Situation
 from orchestrator.votes.ballots import Flags, Floats, Ints
 
 LEAST_DOUBT = 0.002  # wrong labels that an answer must stand to put right, or it is not bought
+FEW_FOUND = 100  # with fewer "yes" labels than this, each matters more, and that bar comes down
+ENOUGH_ANSWERS = 15  # on one tuple: if these have not settled it, people can't
 EXPLORING = 0.1  # of a round: drawn at random from the runners-up
 PROBING = 0.05, 0.25  # of a round, for a perfect and a poor crowd: on tuples that are not in doubt
 SURE = 4.5  # log-odds
@@ -47,6 +49,7 @@ class Selection:
         self._rounds = situation.rounds_left or USUAL_ROUNDS
         self._unchecked = exp(-len(situation.log.answers) / UNCHECKED_ANSWERS)
         self._cost = situation.prices.cost(problem.question(int(np.abs(standing.odds).argmin())))
+        self._least = LEAST_DOUBT * float(np.clip(np.count_nonzero(standing.odds > 0) / FEW_FOUND, 0.1, 1))
         self._askable = self._still_askable()
         self.size = self._size()
 
@@ -56,7 +59,7 @@ class Selection:
         chosen = ranked[worthy]
         probing = np.interp(self._power().mean(), [0.6, 1], PROBING[::-1]) * (self._rounds > 1)
         room = self.size - round(probing * self.size)
-        bar = worth[worthy][room - 1] if len(chosen) >= room else LEAST_DOUBT
+        bar = worth[worthy][room - 1] if len(chosen) >= room else self._least
         rules = [Ask(rule) for rule, gain in validations if self._wanted(rule, gain, bar)][: ceil(room / 2)]
         checks = self._checks(chosen, worth[worthy], max(1, room - len(rules)))
         probes = self._probes(round(len(checks) * probing / (1 - probing)), list(checks))
@@ -84,6 +87,7 @@ class Selection:
             return [at for at in map(problem.index, questions) if at is not None]
 
         askable = (problem.known < 0) & ~np.isin(group, group[places(self._situation.open)])
+        askable &= self._standing.answers < ENOUGH_ANSWERS
         askable[places(answer.question for answer in log.answers if answer.question.key in log.unanswerable)] = False
         return np.asarray(askable)
 
@@ -104,11 +108,14 @@ class Selection:
         doubt = chance * (1 - chance) * self._power() * np.bincount(standing.group)[standing.group]
         yes = chance * standing.next_right[:, 1] + (1 - chance) * (1 - standing.next_right[:, 0])
         worth = doubt / np.sqrt(yes * (1 - yes) + 1e-4)
-        ranked = np.flatnonzero(self._askable & (doubt > LEAST_DOUBT / 100))
+        ranked = np.flatnonzero(self._askable & (doubt > self._least / 100))
         ranked = ranked[np.argsort(standing.answers[ranked], kind="stable")]
         ranked = self._random.permutation(ranked[np.unique(standing.group[ranked], return_index=True)[1]])
         ranked = ranked[np.argsort(-worth[ranked], kind="stable")]
-        return ranked, worth[ranked], doubt[ranked] > LEAST_DOUBT
+        if gone := self._situation.log.unanswerable:
+            top = ranked[: self.size + SPARES + len(gone)].tolist()
+            ranked = np.delete(ranked, [n for n, at in enumerate(top) if self._problem.question(at).key in gone])
+        return ranked, worth[ranked], doubt[ranked] > self._least
 
     def _wanted(self, rule: Question, gain: float, bar: float) -> bool:
         situation = self._situation
@@ -120,7 +127,7 @@ class Selection:
         if self._rounds <= LAST_ROUNDS:
             later = (SECOND_ANSWER / self._rounds) ** np.arange(MOST_ANSWERS)
             offers = np.outer(worth[:room], later).ravel()
-            taken = np.argsort(-offers, kind="stable")[: min(room, np.count_nonzero(offers > LEAST_DOUBT))]
+            taken = np.argsort(-offers, kind="stable")[: min(room, np.count_nonzero(offers > self._least))]
             return dict(zip(ranked.tolist(), np.bincount(taken // MOST_ANSWERS).tolist(), strict=False))
         best = room - int(room * EXPLORING)
         luck = self._random.exponential(size=len(worth[best:])) / np.sqrt(worth[best:])

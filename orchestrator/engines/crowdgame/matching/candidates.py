@@ -18,9 +18,9 @@ MAX_RECORDS = 500_000  # in all, when we look for the candidates
 MAX_PAIRS = 5_000_000
 
 # Each of these is a total, shared among the records, between a least and a most for each.
-POSTINGS = 200_000_000, 3_000, 100_000
-SHORTLIST = 600_000, 16, 250
-NEIGHBOURS = 200_000, 4, 12
+POSTINGS = 200_000_000, 6_000, 100_000
+SHORTLIST = 600_000, 25, 250
+NEIGHBOURS = 200_000, 5, 12
 ALIKE = 0.5  # clusters can be large, so in one table records this similar don't count among the neighbours
 BATCH = 10_000_000  # postings read at once
 
