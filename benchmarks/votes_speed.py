@@ -79,7 +79,7 @@ beside crowd-kit 1.4.2 on the recorded sets:
 
 {table(["Answers", "Classes", "Wall time, s", "CPU time, s", "Peak memory, MB"], rows)}
 
-A campaign's vote on {CAMPAIGN.items:,} answers with a prior takes {1000 * in_a_round:.0f} ms of CPU time. Assessing
+A weighted vote on {CAMPAIGN.items:,} answers with a prior takes {1000 * in_a_round:.0f} ms of CPU time. Assessing
 the workers behind a million answers takes {assessing:.1f} s."""
     publish("votes-speed", section, write=options.write)
 
