@@ -75,7 +75,7 @@ class Contest:
     def section(self) -> str:
         figures = table(["Tasks in Phase I", *(f"{budget:,}" for budget in self.budgets)], self.rows())
         gamma, size = self._terms.gamma, self._problem.size
-        return f"**{self.name}**: {size:,} tuples, γ = {gamma}, and a loss of {gamma * size:.1f} with no rules.\n\n{figures}"
+        return f"**{self.name}**: {size:,} tuples, γ = {gamma}. With no rules: {gamma * size:.1f}.\n\n{figures}"
 
     def _losses(self, method: Method, seed: int) -> Iterator[float]:
         crowd, random, answers = self._crowd(seed), np.random.default_rng(seed), []

@@ -31,7 +31,7 @@ class Rules:
 
     @property
     def coverage(self) -> Ints:
-        return np.diff(self.covers.indptr)
+        return np.diff(np.asarray(self.covers.indptr))
 
     @cached_property
     def places(self) -> dict[tuple[str, int], int]:

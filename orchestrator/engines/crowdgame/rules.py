@@ -37,7 +37,7 @@ def estimate(prior: Beta, passed: Floats, refuted: Floats) -> Floats:
 def expected_precision(rules: Rules, probability: Floats) -> Floats:
     """The share of each rule's tuples that it labels rightly, if each is "yes" with this probability."""
     yes = rules.covers @ probability / np.maximum(rules.coverage, 1)
-    return np.where(rules.label, yes, 1 - yes)
+    return np.asarray(np.where(rules.label, yes, 1 - yes))
 
 
 def best(rules: Rules, score: Floats) -> Floats:

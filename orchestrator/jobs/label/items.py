@@ -46,7 +46,7 @@ class Items:
     @property
     def seconds(self) -> Floats:
         """The time to judge each tuple."""
-        return np.round(LEAST_SECONDS + np.array(list(map(len, self.texts))) / CHARACTERS_A_SECOND)
+        return np.array([LEAST_SECONDS + len(text) // CHARACTERS_A_SECOND for text in self.texts])
 
     def names(self, index: int) -> list[str]:
         """A tuple's subject and object, as its text has them."""
@@ -96,7 +96,8 @@ def _occurrences(text: str, name: str, offset: float | None) -> list[Span]:
     """An offset may be a little out, from trimmed space or counting from 1: the nearest occurrence is meant."""
     if offset is not None and 0 <= offset < len(text) and text.startswith(name, int(offset)):
         return [(int(offset), int(offset) + len(name))]
-    spans, at = [], text.find(name)
+    spans: list[Span] = []
+    at = text.find(name)
     while at >= 0 and len(spans) < MOST_OCCURRENCES:
         spans.append((at, at + len(name)))
         at = text.find(name, at + len(name))

@@ -17,8 +17,8 @@ from orchestrator.jobs.label.items import ROLES, Items
 MAX_RULES = 5_000
 MAX_PATTERN = 500  # characters
 MAX_REPEATS = 100_000  # the product of a pattern's least counts, which are written out in memory when it is compiled
-# A pattern may use this much processor time, plus so much for each character that it has read.
-GRACE_SECONDS, SECONDS_A_CHARACTER = 1.0, 1e-6
+# A pattern may use this much processor time, plus so much for each text and each character that it has read.
+GRACE_SECONDS, SECONDS_A_TEXT, SECONDS_A_CHARACTER = 1.0, 5e-5, 1e-6
 
 _STAND_INS = ("\ufdd0", "\ufdd1")  # for the subject and the object; Unicode keeps these out of any text
 
@@ -52,7 +52,7 @@ def pattern_covers(rule: OwnRule, items: Items) -> csr_array:
     deadline = time.process_time() + GRACE_SECONDS
     for text in _marked(items) if any(mark in pattern.pattern for mark in _STAND_INS) else items.texts:
         now = time.process_time()
-        deadline = min(deadline, now + GRACE_SECONDS) + SECONDS_A_CHARACTER * len(text)
+        deadline = min(deadline, now + GRACE_SECONDS) + SECONDS_A_TEXT + SECONDS_A_CHARACTER * len(text)
         try:
             found.append(pattern.search(text, timeout=max(deadline - now, 0)) is not None)
         except (TimeoutError, MemoryError):

@@ -67,7 +67,7 @@ class _Reader:
         self._passages = passages
         self._stem_codes: dict[str, int] = {}
         stems = [self._stem_codes.setdefault(stem(word), len(self._stem_codes)) for word in passages.vocabulary]
-        self._stems = np.array(stems, np.int32)[passages.masked]
+        self._stems = np.array(stems, passages.codes.dtype)[passages.masked]
         self._is_word = np.array([word.isalnum() for word in passages.vocabulary])
         self._mention_starts = np.unique(passages.mentions[..., 0])
 
@@ -167,7 +167,8 @@ def _each(weight: float, *keys: Ints) -> Family:
 
 def _steps(weight: float, values: Ints, cuts: tuple[int, ...]) -> Family:
     """A feature for each cut that the value exceeds, so that near values share most of their weight."""
-    return Family(weight, *np.nonzero(values[:, None] > np.array(cuts)))
+    item, cut = np.nonzero(values[:, None] > np.array(cuts))
+    return Family(weight, item, cut)
 
 
 def _sequence(codes: Ints, starts: Ints, ends: Ints) -> Ints:

@@ -25,7 +25,7 @@ def keywords(passages: Passages, own: Sequence[str] = ()) -> tuple[list[str], cs
     words = _commonest(counts * content, MOST_WORDS)
     phrases, phrase_places = _phrases(codes, content, counts)
     texts = [*own, *(vocabulary[word] for word in words), *(f"{vocabulary[a]} {vocabulary[b]}" for a, b in phrases)]
-    column = np.full(len(vocabulary), -1, np.int32)
+    column = np.full(len(vocabulary), -1, codes.dtype)
     column[words] = np.arange(len(words))
     begins = [_own_places(passages, own), _marks(column[codes], len(words)), phrase_places]
     covers = _near(passages, hstack(begins, format="csr"))
@@ -49,7 +49,7 @@ def _phrases(codes: Ints, content: Ints, counts: Ints) -> tuple[list[tuple[int, 
     lift = times * len(codes) / (counts[first] * counts[second])
     chosen = np.sort(_commonest(times * (lift > LEAST_LIFT), MOST_PHRASES))
     found = np.isin(keys, pairs[chosen])
-    column = np.full(len(codes), -1, np.int32)
+    column = np.full_like(codes, -1)
     column[places[found]] = np.searchsorted(pairs[chosen], keys[found])
     return list(zip(first[chosen].tolist(), second[chosen].tolist(), strict=True)), _marks(column, len(chosen))
 

@@ -62,7 +62,7 @@ class Passages:
 
     @property
     def relation(self) -> bool:
-        return self.mentions.shape[1] > 0
+        return self.mentions.size > 0
 
     def around(self, rows: Ints, reach: int) -> tuple[Ints, Ints]:
         """The places within `reach` of these items' mentions, or all their places if they have none, as in `spread`."""

@@ -82,11 +82,11 @@ def _says_yes(fits: Floats) -> Floats:
     joint = fits + _TYPE_PRIOR
     total = logsumexp(joint, axis=2, keepdims=True)
     crowd = softmax(_CROWD_PRIOR[:, None] + total.sum(axis=0))
-    return np.tensordot(crowd * np.exp(joint - total), _YES, axes=2)
+    return np.asarray(np.tensordot(crowd * np.exp(joint - total), _YES, axes=2))
 
 
 def _either_answer(yes: Floats) -> Floats:
-    return np.log(np.stack([1 - yes, yes], axis=-2))
+    return np.asarray(np.log(np.stack([1 - yes, yes], axis=-2)))
 
 
 def _base_rate_step(chance: Floats, believed: float, shift: float) -> float:

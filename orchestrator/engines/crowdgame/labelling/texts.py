@@ -50,12 +50,11 @@ class Texts:
         wordings = self.wordings
         sign = np.where(labels >= 0, 2 * labels - 1, self.hints)
         wording, label = np.nonzero(wordings.own | (wordings.covers @ np.column_stack([sign < 0, sign > 0])))
-        own = frozenset(wordings.text[at] for at in np.flatnonzero(wordings.own.any(axis=1)))
+        own = frozenset(wordings.text[at] for at in np.flatnonzero(wordings.own.any(axis=1)).tolist())
         return Rules([wordings.text[at] for at in wording.tolist()], label, wordings.covers[wording], own)
 
     def guess(self, labels: Ints) -> Floats:
-        evidence = np.where(labels >= 0, LABEL_EVIDENCE * (2 * labels - 1), 0)
-        return np.asarray(expit(self._model.alone(self._taught(evidence), self.hints)[0]))
+        return np.asarray(expit(self._model.alone(self._taught(_evidence(labels)), self.hints)[0]))
 
     def infer(self, labels: Ints) -> Ints:
         """Nothing follows: one text may state a relation that another, on the same entities, does not."""
@@ -72,8 +71,12 @@ class Texts:
         wording = self._features.wording
         effect = wording @ (random.normal(size=wording.shape[1]) ** 3).astype(np.float32)
         effect = 3 * (effect - effect.mean()) / (effect.std() or 1)
-        odds = self.believe(np.where(self.known >= 0, LABEL_EVIDENCE * (2 * self.known - 1), 0), np.zeros(self.size))
+        odds = self.believe(_evidence(self.known), np.zeros(self.size))
         return np.where(self.known >= 0, self.known, odds + effect + random.logistic(size=self.size) > 0)
 
     def _taught(self, evidence: Floats) -> Floats:
         return np.where(evidence == 0, self.hints, evidence)
+
+
+def _evidence(labels: Ints) -> Floats:
+    return np.where(labels >= 0, LABEL_EVIDENCE * (2 * labels - 1), 0)

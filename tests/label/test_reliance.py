@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from orchestrator.engines.crowdgame.labelling.reliance import Reliance
+from orchestrator.votes.ballots import Ballots
+
+ITEMS, WORKERS = 600, 12
+
+
+def fitted(says_yes):
+    """Three answers on each item, from workers with these chances of "yes" on a false and on a true item."""
+    random = np.random.default_rng(0)
+    odds = random.normal(-1, 2, ITEMS)
+    truth = (random.random(ITEMS) < expit(odds)).astype(int)
+    item = np.repeat(np.arange(ITEMS), 3)
+    worker = random.random((ITEMS, WORKERS)).argsort(axis=1)[:, :3].ravel()
+    label = random.random(len(item)) < np.array(says_yes)[worker, truth[item]]
+    ballots = Ballots(item, worker, label.astype(int), ITEMS)
+    return Reliance(ballots, odds), ballots, odds, truth
+
+
+@pytest.mark.parametrize(("false_yes", "true_yes"), [(0.01, 0.99), (0.2, 0.8), (0.05, 0.55)])
+def test_the_crowds_rates_and_the_number_of_true_items_are_recovered(false_yes, true_yes):
+    reliance, _, odds, truth = fitted([(false_yes, true_yes)] * WORKERS)
+    assert reliance.next_right()[1] == pytest.approx([1 - false_yes, true_yes], abs=0.07)
+    assert expit(odds + reliance.evidence).sum() == pytest.approx(truth.sum(), rel=0.15)
+
+
+def test_spammers_count_for_little():
+    reliance, ballots, odds, truth = fitted([(0.05, 0.9)] * 8 + [(0.5, 0.5)] * 2 + [(0.95, 0.95)] * 2)
+    weighed, counted = (odds + reliance.evidence > 0) != truth, ballots.tally().argmax(axis=1) != truth
+    assert weighed.sum() < 0.6 * counted.sum()
