@@ -69,6 +69,8 @@ def test_the_workspace_is_chosen_once(world):
     w.tick()
     w.service.workspaces |= {f"w{number}": f"Lab {number}" for number in range(30)}
     w.tick()
+    w.amend(marketplace={"workspace": "Rehearsal"})
+    w.tick()
     w.amend(marketplace={"workspace": "lab 29"})
     with pytest.raises(OrchestratorError, match=r"endpoint has changed .* workspace w29"):
         w.tick()

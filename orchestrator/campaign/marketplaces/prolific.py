@@ -45,7 +45,7 @@ Address = Annotated[str, AfterValidator(_address)]
 
 
 class Prolific(MarketplaceSettings):
-    amendable = frozenset({"fee_percent", "reserve_share"})
+    amendable = frozenset({"fee_percent", "reserve_share", "workspace"})  # the endpoint binds the workspace's id
     why_untaken = "The pay may be too low, or the filters too strict. Look at the study on Prolific's site."
 
     url: Address
