@@ -39,7 +39,8 @@ Abt-Buy through `rehearse`, with a budget of ${budget} and every other setting a
 hour and 10 seconds a pair. Simulated participants, each answer right with chance 0.9561, take places on the stand-in
 and work on the market's pages. **Nothing here was run against the live service.** Time on questions is the time that
 the answers took, over the time that rewards and bonuses paid for. It can pass 100%, since a HIT may be 5%
-overfull, and the simulated time includes no reading of instructions. Mean and standard deviation over {seeds} seeds; the target is F1 of 0.985, with 90% of the time on questions.
+overfull, and the simulated time includes no reading of instructions. Mean and standard deviation
+over {seeds} seeds; the target is F1 of 0.985, with 90% of the time on questions.
 
 {table}
 """
