@@ -6,12 +6,18 @@ Each asks one query a round of a flawless crowd, at the paper's prices, and retu
 import heapq
 from collections import deque
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 from scipy.optimize import brentq
 
+from orchestrator.engines.crowdgather.census import Sample
 from orchestrator.engines.crowdgather.domain import Node
+from orchestrator.engines.crowdgather.estimators import ESTIMATORS
+from orchestrator.engines.crowdgather.listings import Listing
+from orchestrator.engines.crowdgather.published import Bandit
 from orchestrator.engines.crowdgather.queries import PAPER_SHAPES, Menu, Shape
 from orchestrator.money import Fees
 from orchestrator.questions import KINDS, Prices
@@ -91,6 +97,30 @@ def root_only(trial: Trial) -> int:
     return trial.follow(iter(lambda: trial.world.domain.root, None), Shape(20, 0))
 
 
+class _Flawless:
+    """What the bandit reads of a census. A flawless crowd's needs no merging, which would take most of the time."""
+
+    def __init__(self, trial: Trial, samples: list[Sample]) -> None:
+        self.domain, self.samples, self.seen = trial.world.domain, samples, np.flatnonzero(trial.mentions)
+        self.entities = [SimpleNamespace(mentions=count) for count in trial.mentions[self.seen].tolist()]
+        self.inside = lambda nodes: self.domain.members(nodes, trial.world.places[self.seen])
+        self.mentions = lambda numbers: tuple(self.seen[list(numbers)])
+
+
+def published(strategy: str, trial: Trial) -> int:
+    """The engine's own Algorithms 1 and 2."""
+    samples, memory = [], None
+    while True:
+        bandit = Bandit(_Flawless(trial, samples), trial.menu, ESTIMATORS[strategy], NO_FEE, [])
+        queries = bandit.plan(memory, trial.money, 0, trial.rng)
+        if not queries or trial.cost(queries[0].node, queries[0].shape) > trial.money:
+            return trial.found
+        query, memory = queries[0], bandit.memory
+        drawn = trial.draw(np.setdiff1d(trial.pool(query.node, Shape(query.k, 0)), query.exclude), query.k)
+        trial.take(query.node, query.shape, drawn)
+        samples.append(Sample(Listing("worker", query, (), len(drawn)), (), (), closes=len(drawn) < query.k))
+
+
 def gs_exact(trial: Trial) -> int:
     """Algorithm 1, choosing after it has seen every available query's draw."""
     domain = trial.world.domain
@@ -168,6 +198,7 @@ BASELINES: dict[str, Callable[[Trial], int]] = {
     "RandL": rand_leaves,
     "BFS": breadth_first,
     "Root only": root_only,
+    **{strategy: partial(published, strategy) for strategy in ESTIMATORS},
     "GSExact": gs_exact,
     "Oracle": oracle,
 }

@@ -120,7 +120,7 @@ class _Sitting:
         if self._slips(self.habits.invents):
             name = self._invention(entity.mention)
         elif self._slips(self.habits.misplaces):
-            place = self.world.entities[self.rng.integers(len(self.world.entities))].mention.place
+            place = self.world.entities[int(self.rng.integers(len(self.world.entities)))].mention.place
         if self._slips(self.habits.misspells):
             name = self._typo(self._typo(name) if self._slips(SECOND_TYPO) else name)
         if self._slips(self.habits.restyles):

@@ -60,14 +60,14 @@ class Planner:
 def _costs(forecast: Forecast, menu: Menu, prices: Prices) -> Floats:
     """A timed exclude list may be shorter than its shape says. At the paper's prices it may not."""
     alike: dict[tuple[int, ...], Node] = {}
-    longest = max(shape.excluded for shape in forecast.shapes)
+    cost = cache(lambda node, k, excluded: menu.cost(node, Shape(k, excluded), prices))
 
     @cache
     def row(node: Node, seen: int) -> list[float]:
         return [
-            np.inf if menu.paper_prices and seen < excluded else menu.cost(node, Shape(k, min(excluded, seen)), prices)
+            np.inf if menu.paper_prices and seen < excluded else cost(node, k, min(excluded, seen))
             for k, excluded in forecast.shapes
         ]
 
     nodes = [alike.setdefault(menu.domain.depths(node), node) for node in forecast.nodes]
-    return np.array([row(node, min(seen, longest)) for node, seen in zip(nodes, forecast.seen.tolist(), strict=True)])
+    return np.array([row(node, seen) for node, seen in zip(nodes, forecast.seen.tolist(), strict=True)])

@@ -1,7 +1,7 @@
 """All that the answers say: the entities, how far each is believed, and the samples that they make up."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,16 +9,18 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from orchestrator.engines.crowdgather import merging, trust
+from orchestrator.engines.crowdgather.aliases import Aliases
 from orchestrator.engines.crowdgather.checks import Check, Polls
 from orchestrator.engines.crowdgather.domain import Domain, Node
 from orchestrator.engines.crowdgather.listings import OWNER, Entry, Listing
 from orchestrator.engines.crowdgather.queries import Mention, Query
-from orchestrator.engines.crowdgather.spelling import fold, is_cased
+from orchestrator.engines.crowdgather.spelling import is_cased
 from orchestrator.engines.crowdgather.variants import Variant, find_variants, slip_rate
 from orchestrator.votes.ballots import Floats, Ints
 
 # The least chance of being real for a place in the result, and the least until anything has been checked.
 BELIEVED, BELIEVED_UNCHECKED = 0.9, 0.5
+LIKELY_SLIP = 0.35
 STRAYS, STRAY_SHARE = 2, 0.1  # unconfirmed entities that a true "there are no more" may leave out, at most
 FALSE_CLAIMS, CLAIMS_WEIGHT = 0.15, 4  # the prior share of "there are no more" that is wrong, and its weight
 
@@ -80,9 +82,9 @@ class Sample:
 
 
 class Census:
-    def __init__(self, domain: Domain, listings: Sequence[Listing], polls: Polls, aliases: Mapping[str, str]) -> None:
-        """The owner's listing, if any, comes first. `aliases` gives the owner's name for a folded one."""
-        self.domain, self.polls, self._listings, self._aliases = domain, polls, listings, aliases
+    def __init__(self, domain: Domain, listings: Sequence[Listing], polls: Polls, aliases: Aliases) -> None:
+        """The owner's listing, if any, comes first."""
+        self.domain, self.polls, self._listings = domain, polls, listings
         variants = find_variants(domain, listings, aliases)
         self.slips = slip_rate(listings, variants)
         self.links = list(merging.misspellings(domain, variants, polls, self.slips))
@@ -91,6 +93,8 @@ class Census:
         self._claimed = self._claims(everything)
         self.suspects = self._weigh()
         """For each worker, the chance of each rate of invention, and the entities that rest on their word."""
+        if polls.questions:
+            self._hold_back_likely_slips(everything)
         self.entities = [entity for entity in everything if entity.believed]
         self.doubtful = [entity for entity in everything if not entity.believed]
         self._number = {entity: at for at, entity in enumerate(self.entities)}
@@ -157,7 +161,7 @@ class Census:
         entities = []
         self._by_mention: dict[Mention, Entity] = {}
         for head, group in groups.items():
-            entity = Entity(head, self._name(head))
+            entity = Entity(head, _name(head))
             entity.entries = sorted((pair for variant in group for pair in variant.entries), key=lambda pair: pair[0])
             for variant in group:
                 names = {entity.name, *(entry.mention.name for _, entry in variant.entries)}
@@ -166,10 +170,13 @@ class Census:
             entities.append(entity)
         return entities
 
-    def _name(self, head: Variant) -> str:
-        names = [entry.mention.name for _, entry in head.entries]
-        given = [self._aliases[key] for key in map(fold, names) if key in self._aliases]
-        return given[0] if given else names[0] if OWNER in head.workers else _commonest(names)
+    def _hold_back_likely_slips(self, entities: Sequence[Entity]) -> None:
+        """What may well be a copy of another entity, though not surely enough to merge, waits for its votes."""
+        chances: defaultdict[Variant, float] = defaultdict(float)
+        for link in self.links:
+            chances[link.variant] += link.chance
+        for entity in entities:
+            entity.believed &= chances[entity.head] < LIKELY_SLIP
 
     def _claims(self, entities: Sequence[Entity]) -> list[list[Entity]]:
         """What each listing names, once each, leaving out misspelled copies from its exclude list."""
@@ -210,6 +217,11 @@ class Census:
                 entity.believed = bool(entity.real >= bar)
                 suspects[worker][1][entity] = verdict.real_given[at]
         return suspects
+
+
+def _name(head: Variant) -> str:
+    names = [entry.mention.name for _, entry in head.entries]
+    return head.given or (names[0] if OWNER in head.workers or len(names) == 1 else _commonest(names))
 
 
 def _commonest(texts: Sequence[str]) -> str:

@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from math import exp
-from typing import Self, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -22,8 +21,7 @@ PAIR_SECONDS = 6
 MOST_VOTES = 5  # on one check
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(NamedTuple):
     """Is `subject` real, and where it is said to be? Or, with `other`: are these two the same entity?"""
 
     subject: Mention

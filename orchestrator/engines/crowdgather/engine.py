@@ -1,12 +1,13 @@
 """Answers in, questions out: one round of gathering, by any strategy."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import inf
 
 import numpy as np
 
 from orchestrator.engines.crowdgather import verification
+from orchestrator.engines.crowdgather.aliases import Aliases
 from orchestrator.engines.crowdgather.census import Census
 from orchestrator.engines.crowdgather.checks import Polls, Vote
 from orchestrator.engines.crowdgather.estimators import ESTIMATORS
@@ -27,7 +28,7 @@ class Gatherer:
     vote: Vote
     strategy: str = "adaptive"
     known: tuple[Entry, ...] = ()
-    aliases: Mapping[str, str] = field(default_factory=dict)  # the owner's name for a folded one
+    aliases: Aliases = field(default_factory=lambda: Aliases({}))
     seed: int = 0
     _read: dict[tuple[str, str], tuple[Json, Listing]] = field(default_factory=dict, init=False, repr=False)
 

@@ -90,7 +90,7 @@ def _regress(f: Floats) -> Floats:
     these, following = f[:, i], f[:, i + 1]
     weight = these * following / np.maximum(these + following, 1e-9)  # the inverse variance of a log ratio
     y = np.log(np.where(weight > 0, (n[:, None] - i) * these / ((i + 1) * np.maximum(following, 1e-9)), 1).clip(1e-9))
-    fits = [_line(i**power, y, weight) for power in POWERS]
+    fits = [_line(np.float_power(i, power), y, weight) for power in POWERS]
     intercept, slope, _ = np.array(fits)[np.argmin([error for *_, error in fits], axis=0), :, np.arange(len(f))].T
     bound = (n - 1) * f[:, 1] / (2 * np.maximum(f[:, 2], 1))
     ratio: Floats = np.maximum(np.where(slope < -1e-9, np.exp(intercept.clip(max=30)), 0), bound)

@@ -8,6 +8,7 @@ from math import prod
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 from scipy.special import gammaln, ndtri, softmax
 
@@ -125,7 +126,7 @@ class Forecast:
 
     def _repeats(self) -> Floats:
         """How often each node's own queries have named an entity again. That is what shows its size."""
-        found = defaultdict(list)
+        found: defaultdict[Node, list[int]] = defaultdict(list)
         for sample in self._census.samples:
             found[sample.node] += sample.found
         return np.array([len(found[node]) - len(set(found[node])) for node in self.nodes], dtype=float)
@@ -136,7 +137,7 @@ class Forecast:
         for sample in self._census.samples:
             dry = len(sample.found) < DRY_SHARE * sample.listing.query.k and not sample.closes
             runs[sample.node] = runs[sample.node] + 1 if dry else 0
-        return DRY_DISCOUNT ** np.array([max(0, runs[node] - 1) for node in self.nodes])
+        return np.array([DRY_DISCOUNT ** max(0, runs[node] - 1) for node in self.nodes])
 
     def _behind_claims(self, members: csr_array, unseen: Floats, usual_sizes: Floats) -> tuple[csr_array, Floats]:
         """Give each closed node a block of what it holds if the claim is false, and discount it by that chance."""
@@ -165,7 +166,7 @@ def _crowded(census: Census, count: int) -> list[Node]:
     return _nodes(lifted[first[best[seen[best] > 1]]])
 
 
-def _interplay(seen: Ints, expected: Floats, joint: Ints, fair: Ints) -> tuple[Floats, Floats]:
+def _interplay(seen: Ints, expected: Floats, joint: NDArray[np.bool], fair: NDArray[np.bool]) -> tuple[Floats, Floats]:
     """A gamma-Poisson factor on each joint node's size: its mean, and the variance of its log.
 
     The gamma's shape is learned from the `fair` nodes, which were not picked for what was seen in them.

@@ -13,7 +13,8 @@ from orchestrator.engines.crowdgather.neighbours import Neighbours
 from orchestrator.engines.crowdgather.spelling import own_words, words
 from orchestrator.engines.crowdgather.variants import Variant
 
-SURE = 0.75  # to merge
+SURE = 0.8  # to merge
+NEGLIGIBLE = 1e-4  # odds
 UNAIDED = 0.5  # the most for a pair that is not close, before any vote
 TYPOS_PER_SLIP = 20  # at most, for each slip that is plain to see: a crowd that makes none does not misspell
 
@@ -24,7 +25,7 @@ SECOND_HAND = 0.3  # the near name is itself a misspelling
 COMMON_WORD, COMMON_WORD_ODDS = 3, 10  # a word in this many names is spelled rightly
 DOMINANCE = 3  # a spelling that this many agree on joins only one with that many times its support
 
-NAMESAKES = 0.03  # the assumed chance that a name is used again elsewhere
+NAMESAKES, NAMESAKES_WEIGHT = 0.03, 50  # the prior chance that a name is used again elsewhere, and its weight
 MISPLACED_PER_SLIP = 0.5  # wrong attributes, for each slip that is plain to see
 
 
@@ -49,13 +50,14 @@ def misspellings(domain: Domain, variants: Sequence[Variant], polls: Polls, slip
         return
     hints = np.array([_hint(*pair) * _wording(*pair, usage) for pair in pairs])
     said = np.array([polls.odds(Check(variant.mention, target.mention)) for variant, target in pairs])
-    odds = hints * near.odds(hints * said, TYPOS_PER_SLIP * slips)
+    odds, close = near.odds(hints * said, TYPOS_PER_SLIP * slips)
+    odds *= hints
     heads: dict[Variant, Variant] = {}
-    for variant, own in groupby(np.flatnonzero(odds).tolist(), key=lambda at: pairs[at][0]):
+    for variant, own in groupby(np.flatnonzero(odds * said > NEGLIGIBLE).tolist(), key=lambda at: pairs[at][0]):
         rivals: defaultdict[Variant, float] = defaultdict(float)
         for at in own:
             target = pairs[at][1]
-            unaided = odds[at] if near.close[at] else min(odds[at], UNAIDED / (1 - UNAIDED))
+            unaided = odds[at] if close[at] else min(odds[at], UNAIDED / (1 - UNAIDED))
             head = heads.get(target, target)
             rivals[head] = max(rivals[head], unaided * (SECOND_HAND if target in heads else 1))
         checks = {head: Check(variant.mention, head.mention) for head in rivals}
@@ -73,6 +75,8 @@ def misplacements(variants: Sequence[Variant], polls: Polls, slips: float) -> It
     Two Springfields stay two until the crowd votes one down. Of two with equal support the one with the
     worse votes is the weaker, so a yes for the first puts the second in question.
     """
+    attested = Counter(variant.key for variant in variants if variant.support > 1)
+    reused = (attested.total() - len(attested) + NAMESAKES_WEIGHT * NAMESAKES) / (len(attested) + NAMESAKES_WEIGHT)
     namesakes = defaultdict(list)
     for variant in variants:
         namesakes[variant.key].append(variant)
@@ -80,7 +84,7 @@ def misplacements(variants: Sequence[Variant], polls: Polls, slips: float) -> It
         target, *others = sorted(group, key=lambda variant: (-variant.support, -polls.odds(Check(variant.mention))))
         for variant in others:
             check = Check(variant.mention)
-            odds = _hint(variant, target) * MISPLACED_PER_SLIP * slips * target.support / NAMESAKES / polls.odds(check)
+            odds = _hint(variant, target) * MISPLACED_PER_SLIP * slips * target.support / reused / polls.odds(check)
             yield Link(variant, target, odds / (1 + odds), check, odds >= 1 > polls.odds(check))
 
 
@@ -95,6 +99,8 @@ def _hint(variant: Variant, target: Variant) -> float:
 def _wording(variant: Variant, target: Variant, usage: Counter[str]) -> float:
     """So "Ash Food Bnak" is a slip for "Ash Food Bank", but "North Ely" is none for "South Ely"."""
     names = variant.mention.name, target.mention.name
+    if " " not in names[0] + names[1]:
+        return 1
     own = [own_words(*names), own_words(*names[::-1])]
     common = sum(not _rare_words(some, usage) for some in own) if all(own) else 0
     return (1, COMMON_WORD_ODDS, COMMON_WORD_ODDS**-2)[common]

@@ -6,8 +6,10 @@ measured among well-attested names, so a domain that is full of look-alikes merg
 """
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, Postfix, Prefix
 
@@ -21,8 +23,9 @@ from orchestrator.votes.ballots import Floats, Ints
 BANDS = np.array([0.4, 0.5, 0.6, 0.68, 0.76, 0.82, 0.88])
 TYPOS_IN_BAND = np.array([0.02, 0.03, 0.05, 0.1, 0.14, 0.22, 0.39, 0.05])
 CHANCE_IN_BAND = np.array([2e-2, 8e-3, 2e-3, 5e-4, 2e-4, 6e-5, 2e-5, 5e-4])
-PART = len(BANDS)
-FIRST_CLOSE_BAND = 3
+FIRST_CLOSE_BAND, TOP_BAND, PART = 3, len(BANDS) - 1, len(BANDS)
+TYPOS_SHOWN = 10
+SHORT_NAME = 5  # letters; one edit often makes another word of it, so it has to be a band nearer
 SHORTEST_PART = 3  # letters
 
 USUAL_TYPO_RATE, TYPO_RATE_WEIGHT = 0.03, 50  # for each mention, and in mentions
@@ -30,6 +33,7 @@ CHANCE_WEIGHT = 2  # in near pairs
 UNSEEN_RIVALS = 50  # rare real names besides those in hand, so that a short list does not merge whatever is near
 ATTESTED_NEIGHBOURS, RARE_NEIGHBOURS = 5, 2
 EM_STEPS = 30
+LARGEST_BLOCK = 4000
 PAIRS_AT_ONCE = 2_000_000
 
 
@@ -43,16 +47,17 @@ class Neighbours:
         members = domain.members(domain.array(list(places)), domain.array([variant.place for variant in ranked]))
         found: list[tuple[int, int, int]] = []
         for place, inside in enumerate(np.split(members.indices, members.indptr[1:-1])):
-            if len(inside) > 1:
-                sources = inside[self._place[inside] == place]
-                for some in np.array_split(sources, 1 + len(sources) * len(inside) // PAIRS_AT_ONCE):
-                    found += self._near(some, inside[inside < some.max(initial=0)])
+            for block in self._blocks(inside):
+                sources = block[self._place[block] == place]
+                for some in np.array_split(sources, 1 + len(sources) * len(block) // PAIRS_AT_ONCE):
+                    found += self._near(some, block[block < some.max(initial=0)])
         self.source, self.target, self._band = np.array(sorted(found), dtype=np.int64).reshape(-1, 3).T
-        self.close = (self._band >= FIRST_CLOSE_BAND) & (self._band != PART)
-        """Whether each pair is near enough to be merged with no vote."""
 
-    def odds(self, factor: Floats, most_typos: float) -> Floats:
-        """For each pair, if its target is real. `factor` is all else that is known of it, and is left to apply."""
+    def odds(self, factor: Floats, most_typos: float) -> tuple[Floats, NDArray[np.bool]]:
+        """For each pair: the odds if its target is real, and whether it is close enough to merge with no vote.
+
+        `factor` is all else that is known of a pair. It informs the fit, and is left for the caller to apply.
+        """
         rates = prior = USUAL_TYPO_RATE * TYPOS_IN_BAND
         unseen = 1 + UNSEEN_RIVALS * np.bincount(self._place) / len(self._place)
         real, attested = np.ones(len(self._support)), self._support > 1
@@ -64,7 +69,15 @@ class Neighbours:
             real = 1 / (1 + np.bincount(self.source, weighed, len(real)))
             typos = np.bincount(self._band, weighed * real[self.source] * attested[self.target], len(prior))
             rates = (typos + TYPO_RATE_WEIGHT * prior) / (self._support[attested].sum() + TYPO_RATE_WEIGHT)
-        return odds
+        return odds, self._close(typos >= TYPOS_SHOWN)
+
+    def _close(self, shown: NDArray[np.bool]) -> NDArray[np.bool]:
+        """Austria is as near to Australia as many a typo is, so the lower bands count only once `shown` to be used."""
+        short = np.array([len(variant.key) <= SHORT_NAME for variant in self._ranked])[self.source]
+        lopsided = (self._support[self.source] == 1) & (self._support[self.target] > 1)
+        least = np.where(lopsided, np.where(shown[self._band], FIRST_CLOSE_BAND + short, TOP_BAND - 1), TOP_BAND)
+        close: NDArray[np.bool] = (least <= self._band) & (self._band <= TOP_BAND)
+        return close
 
     def _by_chance(self, real: Floats) -> Floats:
         """How often two different names of one place fall in each band."""
@@ -72,6 +85,15 @@ class Neighbours:
         near = np.bincount(self._band, (real * (self._support > 1))[self.source], len(CHANCE_IN_BAND))
         rates: Floats = (near + CHANCE_WEIGHT) / (attested @ (attested - 1) / 2 + CHANCE_WEIGHT / CHANCE_IN_BAND)
         return rates
+
+    def _blocks(self, names: Ints, letters: int = 1) -> Iterator[Ints]:
+        """The sets to compare within. Too large a set is split by its names' first letters."""
+        if len(names) > LARGEST_BLOCK and any(len(self._ranked[at].key) >= letters for at in names):
+            starts = np.array([self._ranked[at].key[:letters] for at in names])
+            for start in np.unique(starts):
+                yield from self._blocks(names[starts == start], letters + 1)
+        elif len(names) > 1:
+            yield names
 
     def _near(self, sources: Ints, targets: Ints) -> Iterator[tuple[int, int, int]]:
         """Shortlist by edit similarity, and then band each pair."""
@@ -87,9 +109,11 @@ class Neighbours:
             near = near[np.argsort(-scores[near], kind="stable")]
             best = [*near[attested[near]][:ATTESTED_NEIGHBOURS], *near[~attested[near]][:RARE_NEIGHBOURS]]
             for target in targets[best].tolist():
-                names = self._ranked[source].mention.name, self._ranked[target].mention.name
-                band = int(BANDS.searchsorted(similarity(*names), "right")) - 1
-                if band < FIRST_CLOSE_BAND and is_part(*names):
-                    yield source, target, PART
-                elif band >= 0:
+                if (band := _band(self._ranked[source].mention.name, self._ranked[target].mention.name)) >= 0:
                     yield source, target, band
+
+
+@lru_cache(maxsize=1 << 17)
+def _band(one: str, other: str) -> int:
+    band = int(BANDS.searchsorted(similarity(one, other), "right")) - 1
+    return PART if band < FIRST_CLOSE_BAND and is_part(one, other) else band

@@ -91,7 +91,7 @@ class Likelihood:
         """`tilt` adds that multiple of the log of the total, which shows how firmly the answers hold it."""
 
         def loss(scaled: Floats) -> tuple[float, Floats]:
-            value, gradient, _ = self._evaluate(scaled * self._scale)
+            value, gradient, _ = self.evaluate(scaled * self._scale)
             gradient[2] += tilt
             return -value - tilt * scaled[2] * self._scale[2], -gradient * self._scale
 
@@ -104,7 +104,7 @@ class Likelihood:
             bounds=limits / self._scale[:, None],
             options={"maxiter": MOST_STEPS, "maxcor": 20, "ftol": 1e-7, "gtol": 1e-2},
         )
-        population = self._evaluate(best.x * self._scale)[2]
+        population = self.evaluate(best.x * self._scale)[2]
         return replace(population, classes=population.classes[self._history])
 
     def unseen(self, population: Population) -> float:
@@ -120,7 +120,7 @@ class Likelihood:
         guess[self._cuts[1] :] = np.interp(wanted, reached, log_times)
         return guess
 
-    def _evaluate(self, parameters: Floats) -> tuple[float, Floats, Population]:
+    def evaluate(self, parameters: Floats) -> tuple[float, Floats, Population]:
         (log_spread, skew, log_total), effects, log_times = np.split(parameters, self._cuts)
         log_popularity, by_skew = _curve(log_spread, skew)
         popularity, times = np.exp(log_popularity), np.where(self._closes, FOREVER, np.exp(log_times))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache, partial
 from math import inf, log, sqrt
 from typing import TypeAlias
 
@@ -25,7 +26,8 @@ class Bandit:
     def __init__(
         self, census: Census, menu: Menu, estimator: estimators.Estimator, prices: Prices, pending: Sequence[Query]
     ) -> None:
-        self._census, self._menu, self._estimator, self._prices = census, menu, estimator, prices
+        self._census, self._estimator = census, estimator
+        self._cost = cache(partial(menu.cost, prices=prices))
         asked = [sample.listing.query for sample in census.samples if sample.listing.worker != OWNER]
         self._chosen = Counter((query.node, query.shape) for query in [*asked, *pending])
         self._draws: Counter[Node] = Counter()  # ordered and not yet in
@@ -52,7 +54,7 @@ class Bandit:
             node, shape = action
             exclude = rng.choice(self._inside[node], shape.excluded, replace=False) if shape.excluded else ()
             queries.append(Query(node, shape.k, self._census.mentions(exclude)))
-            spent += self._menu.cost(*action, self._prices)
+            spent += self._cost(*action)
             self._chosen[action] += 1
             self._draws[node] += shape.k
         self._actions = list(dict.fromkeys([*self._actions, *self._below(query.node for query in queries)]))
@@ -91,7 +93,7 @@ class Bandit:
 
     def _best(self, money: float) -> Action | None:
         """Of two equal rates, the larger query."""
-        affordable = (action for action in self._actions if self._menu.cost(*action, self._prices) <= money)
+        affordable = (action for action in self._actions if self._cost(*action) <= money)
         return max(affordable, key=lambda action: (round(self._bounds(action)[1], 9), action[1].k), default=None)
 
     def _bounds(self, action: Action) -> tuple[float, float]:
@@ -99,5 +101,5 @@ class Bandit:
         node, shape = action
         gain, variance = estimators.gain(self._estimator, self._counts[node], *shape, self._draws[node])
         sigma = sqrt(max(variance, LEAST_VARIANCE) * log(self._chosen.total() + 1) / (self._chosen[action] + 1))
-        cost = self._menu.cost(node, shape, self._prices)
+        cost = self._cost(*action)
         return (gain - sigma) / cost, (gain + sigma) / cost

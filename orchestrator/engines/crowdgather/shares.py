@@ -70,7 +70,7 @@ class Shares:
             members = self._domain.members(nodes, self._probe(np.repeat(nodes, probes, axis=0), rng))
             shares = 1 / (members.T @ (probes / self.of(nodes)))
         _, first, block = np.unique(members.T @ rng.random(len(nodes)), return_index=True, return_inverse=True)
-        return members[:, first], np.bincount(block, shares)
+        return members[:, first], np.bincount(block, shares).astype(float)
 
     def _probe(self, nodes: Ints, rng: np.random.Generator) -> Ints:
         """A leaf cell under each node, drawn by share."""

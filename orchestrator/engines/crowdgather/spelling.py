@@ -34,6 +34,7 @@ _PLURALS = [
     ]
 ]
 SHORTEST_PLURAL = 4  # letters: "gas" and "CBS" are not plurals
+SLIP_OF_THE_FINGER = 0.1  # the most by which the sounds count as less alike than the letters
 OTHER_INITIAL = 0.1  # taken off the similarity, since people seldom get the first sound wrong
 
 
@@ -69,7 +70,6 @@ def fold(name: str) -> str:
     return joined
 
 
-@lru_cache(maxsize=1 << 17)
 def similarity(one: str, other: str) -> float:
     """From 0 to 1: the mean of the edit similarities of the letters and of the sounds.
 
@@ -80,8 +80,10 @@ def similarity(one: str, other: str) -> float:
         return 0.0
     left, right = fold(" ".join(own_words(one, other))), fold(" ".join(own_words(other, one)))
     heard_left, heard_right = _sound(left), _sound(right)
-    mean = (OSA.normalized_similarity(left, right) + OSA.normalized_similarity(heard_left, heard_right)) / 2
-    return mean - OTHER_INITIAL * (heard_left[:1] != heard_right[:1])
+    letters, sounds = OSA.normalized_similarity(left, right), OSA.normalized_similarity(heard_left, heard_right)
+    return (letters + max(sounds, letters - SLIP_OF_THE_FINGER)) / 2 - OTHER_INITIAL * (
+        heard_left[:1] != heard_right[:1]
+    )
 
 
 def is_part(one: str, other: str) -> bool:

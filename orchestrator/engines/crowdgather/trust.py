@@ -52,17 +52,25 @@ def assess(claims: Claims, typing: Ints, slips: float) -> Trust:
     tidiness = sloppiness(slips) * _tidiness(typing)
     crowd, real = prior, np.ones(len(claims.worker))
     alone, support = claims.alone[:, None], np.exp(claims.evidence)[:, None]
+    weight = OVERLAP_WEIGHT * _comparable(claims)[:, None]
     for _ in range(EM_STEPS):
         rare = (np.bincount(claims.query, real * claims.alone) + 1) / (np.bincount(claims.query, real) + 1)
         rare_and_real = (1 - RATES) * rare[claims.query, None]
         real_given = np.where(alone, rare_and_real * support / (rare_and_real * support + RATES), 1)
         overlap = np.log(np.where(alone, rare_and_real + RATES, 1 - RATES))
         votes = alone * np.log((rare_and_real * support + RATES) / (rare_and_real + RATES))
-        fit = np.column_stack([np.bincount(claims.worker, column) for column in (OVERLAP_WEIGHT * overlap + votes).T])
+        fit = np.column_stack([np.bincount(claims.worker, column) for column in (weight * overlap + votes).T])
         habits = softmax(fit + tidiness + np.log(crowd), axis=1)
         crowd = (habits.sum(0) + PRIOR_WORKERS * prior) / (len(habits) + PRIOR_WORKERS)
         real = (habits[claims.worker] * real_given).sum(1)
     return Trust(habits, real_given, real)
+
+
+def _comparable(claims: Claims) -> Floats:
+    """The share of each claim's query that came from other workers. With none, nothing shows what is usual."""
+    pair = np.unique(claims.query * (claims.worker.max() + 1) + claims.worker, return_inverse=True)[1]
+    share: Floats = 1 - np.bincount(pair)[pair] / np.bincount(claims.query)[claims.query]
+    return share
 
 
 def _tidiness(typing: Ints) -> Floats:

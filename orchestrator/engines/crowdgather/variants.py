@@ -1,9 +1,10 @@
 """Names that fold to the same text in compatible places are one *variant*."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from orchestrator.engines.crowdgather.aliases import Aliases
 from orchestrator.engines.crowdgather.domain import Domain, Node
 from orchestrator.engines.crowdgather.listings import OWNER, Entry, Listing
 from orchestrator.engines.crowdgather.queries import Mention
@@ -16,6 +17,7 @@ OWNERS_SUPPORT = 3  # in workers
 class Variant:
     key: str
     place: Node
+    given: str | None  # its name in the aliases
     entries: list[tuple[int, Entry]] = field(default_factory=list)  # each with the number of its listing
     workers: set[str] = field(default_factory=set)
     fixed: bool = False  # the owner has named it, so it joins nothing else
@@ -27,27 +29,27 @@ class Variant:
         return self.entries[0][1].mention
 
 
-def find_variants(domain: Domain, listings: Sequence[Listing], aliases: Mapping[str, str]) -> list[Variant]:
-    """`aliases` gives the owner's name for a folded one. A vague place joins the commonest that fits it."""
-    named = {fold(name) for name in aliases.values()}
-    by_key: defaultdict[str, defaultdict[Node, list[tuple[int, Entry]]]] = defaultdict(lambda: defaultdict(list))
+def find_variants(domain: Domain, listings: Sequence[Listing], aliases: Aliases) -> list[Variant]:
+    """A vague place joins the commonest that fits it."""
+    by_name: dict[tuple[str, str | None], dict[Node, list[tuple[int, Entry]]]] = {}
     for number, listing in enumerate(listings):
         for entry in listing.entries:
-            key = fold(entry.mention.name)
-            by_key[fold(aliases[key]) if key in aliases else key][entry.mention.place].append((number, entry))
+            given = aliases.name(entry.mention.name)
+            places = by_name.setdefault((fold(given or entry.mention.name), given), {})
+            places.setdefault(entry.mention.place, []).append((number, entry))
     variants = []
-    for key, places in by_key.items():
+    for (key, given), places in by_name.items():
         namesakes: list[Variant] = []
         for place in sorted(places, key=lambda place: (-sum(domain.depths(place)), -len(places[place]))):
             variant = next((other for other in namesakes if domain.compatible(other.place, place)), None)
             if variant is None:
-                namesakes.append(variant := Variant(key, place))
+                namesakes.append(variant := Variant(key, place, given))
             variant.place = tuple(map(max, variant.place, place))
             variant.entries = sorted(variant.entries + places[place], key=lambda pair: pair[0])
         variants += namesakes
     for variant in variants:
         variant.workers = {listings[number].worker for number, _ in variant.entries}
-        variant.fixed = variant.key in named or OWNER in variant.workers
+        variant.fixed = bool(variant.given) or OWNER in variant.workers
         spellings = {(words(entry.mention.name), listings[number].worker) for number, entry in variant.entries}
         variant.support = max(Counter(spelling for spelling, _ in spellings).values()) + OWNERS_SUPPORT * variant.fixed
     return variants

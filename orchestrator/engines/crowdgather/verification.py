@@ -7,6 +7,7 @@ Worth is counted in entities. Leaving out a real one costs 1, and letting in a f
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from math import comb
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,11 +18,23 @@ from orchestrator.questions import Ask
 from orchestrator.votes.ballots import Floats
 
 FALSE_ENTITY = BELIEVED / (1 - BELIEVED)
+WRONG_MERGE = 3  # it loses one entity and muddles another
 CONFIRMATION = 0.03  # the worth of confirming what is believed anyway, which is done once lists bring little
 CONFIRMATION_VOTES = 2
 LEAST_WORTH = 0.02
 SPOT_CHECKS = (1, 2, 4, 8)  # the sizes of sample to consider for one worker
 MOST_AT_ONCE = 3  # votes on one check in a round
+
+
+class Stakes(NamedTuple):
+    threshold: float  # the chance from which a yes is acted on
+    wrong_yes: float
+    wrong_no: float
+
+
+REAL = Stakes(BELIEVED, FALSE_ENTITY, 1)
+SAME = Stakes(SURE, WRONG_MERGE, FALSE_ENTITY)
+PLACED = Stakes(0.5, FALSE_ENTITY, WRONG_MERGE)
 
 
 @dataclass(frozen=True)
@@ -51,7 +64,7 @@ def worthwhile(census: Census, fields: Sequence[str], barred: Collection[str]) -
 
 def _entities(census: Census) -> Iterator[Doubt]:
     entities = [entity for entity in (*census.entities, *census.doubtful) if entity.alone]
-    worths, votes = _worth(np.array([entity.real for entity in entities]), BELIEVED, census.polls.right)
+    worths, votes = _worth(np.array([entity.real for entity in entities]), REAL, census.polls.right)
     for entity, worth, count in zip(entities, worths, votes, strict=True):
         if not entity.confirmed and entity.believed and census.polls.votes(entity.check) < CONFIRMATION_VOTES:
             worth += CONFIRMATION
@@ -62,11 +75,11 @@ def _links(census: Census) -> Iterator[Doubt]:
     """A yes to a pair makes its link. A yes to a disputed place breaks it."""
     pairs = [link for link in census.links if link.check.other]
     places = [link for link in census.links if not link.check.other]
-    for links, chances, threshold in [
-        (pairs, [link.chance for link in pairs], SURE),
-        (places, [1 - link.chance for link in places], 0.5),
+    for links, chances, stakes in [
+        (pairs, [link.chance for link in pairs], SAME),
+        (places, [1 - link.chance for link in places], PLACED),
     ]:
-        worths, votes = _worth(np.array(chances), threshold, census.polls.right)
+        worths, votes = _worth(np.array(chances), stakes, census.polls.right)
         yield from map(Doubt, (link.check for link in links), chances, worths, votes)
 
 
@@ -90,16 +103,17 @@ def _workers(census: Census) -> Iterator[Doubt]:
                 yield Doubt(entity.check, entity.real, worth, entity=entity)
 
 
-def _worth(chances: Floats, threshold: float, right: Floats) -> tuple[list[float], list[int]]:
-    """For decisions that turn at `threshold`: the best worth of a vote, and how many votes at once give it."""
-    joint = np.column_stack([1 - chances, chances]) * [threshold, 1 - threshold] * (1 + FALSE_ENTITY)
-    says_yes = np.array([1 - right[0], right[1]])
-    worths = np.array(
-        [
-            (joint.min(1) - (joint[:, None, :] * _binomial(votes, says_yes)).min(2).sum(1)) / votes
-            for votes in range(1, MOST_AT_ONCE + 1)
-        ]
-    )
+def _worth(chances: Floats, stakes: Stakes, right: Floats) -> tuple[list[float], list[int]]:
+    """For each chance of a true yes: the best worth of a vote, and how many votes at once give it."""
+    prior, says_yes = np.column_stack([1 - chances, chances]), np.array([1 - right[0], right[1]])
+
+    def loss(votes: int) -> Floats:
+        no, yes = (prior[:, None, :] * _binomial(votes, says_yes)).T
+        taken = yes >= stakes.threshold * (yes + no)
+        losses: Floats = np.where(taken, no * stakes.wrong_yes, yes * stakes.wrong_no).sum(0)
+        return losses
+
+    worths = np.array([(loss(0) - loss(votes)) / votes for votes in range(1, MOST_AT_ONCE + 1)])
     return worths.max(0).tolist(), (worths.argmax(0) + 1).tolist()
 
 

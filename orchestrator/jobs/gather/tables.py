@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from orchestrator.engines.crowdgather.aliases import Aliases
 from orchestrator.engines.crowdgather.domain import MAX_NODES, Domain, Hierarchy, Node
 from orchestrator.engines.crowdgather.listings import Entry
 from orchestrator.engines.crowdgather.queries import Mention
-from orchestrator.engines.crowdgather.spelling import fold
+from orchestrator.engines.crowdgather.spelling import label
 from orchestrator.errors import InputError
 from orchestrator.inputs.tables import Table, read_table
 from orchestrator.jobs.gather.settings import GatherSettings
@@ -48,22 +49,23 @@ def read_known(settings: GatherSettings, domain: Domain) -> tuple[Entry, ...]:
     return read_entities(table, domain, settings.fields)
 
 
-def read_aliases(path: Path | None, encoding: str) -> dict[str, str]:
-    """The owner's name for each folded one. A name that is itself corrected leads on to its correction."""
+def read_aliases(path: Path | None, encoding: str) -> Aliases:
+    """A name that is itself corrected leads on to its correction."""
     if path is None:
-        return {}
+        return Aliases({})
     table = read_table(path, encoding=encoding, required=["typed", "name"])
-    aliases: dict[str, str] = {}
-    for row, (typed, name) in enumerate(zip(table.filled("typed"), table.filled("name"), strict=True)):
-        if fold(aliases.setdefault(fold(typed), name)) != fold(name):
-            raise table.problem(row, f"{typed!r} is already an alias of {aliases[fold(typed)]!r}. Keep one row.")
-    return {key: _last_name(aliases, key, path) for key in aliases}
-
-
-def _last_name(aliases: dict[str, str], key: str, path: Path) -> str:
-    passed = [key]
-    while (following := fold(aliases[passed[-1]])) in aliases and following != passed[-1]:
-        if following in passed:
-            raise InputError(f"{path}: the aliases of {aliases[key]!r} go round in a circle. Remove one of them.")
-        passed.append(following)
-    return aliases[passed[-1]]
+    rows = list(zip(table.filled("typed"), table.filled("name"), strict=True))
+    spelled = {label(name): name for _, name in reversed(rows)}
+    leads_to: dict[str, str] = {}
+    for row, (typed, name) in enumerate(rows):
+        if (earlier := leads_to.setdefault(label(typed), label(name))) != label(name):
+            raise table.problem(row, f"{typed!r} is already an alias of {spelled[earlier]!r}. Keep one row.")
+    names = {}
+    for row, (typed, _) in enumerate(rows):
+        passed = [label(typed)]
+        while (following := leads_to.get(passed[-1], passed[-1])) != passed[-1]:
+            if following in passed:
+                raise table.problem(row, f"the aliases of {typed!r} go round in a circle. Remove one of them.")
+            passed.append(following)
+        names[typed] = spelled[passed[-1]]
+    return Aliases(names)
