@@ -23,7 +23,6 @@ from orchestrator.votes.ballots import Floats, Ints
 from orchestrator.votes.majority import USUAL_ACCURACY, majority
 
 FINAL = 100.0  # the evidence of the owner's own decision
-PASSES = 2  # the crowd is weighed against the starting model, and then against the one that it has taught
 SETTLED = 1.5  # log-odds from which an answered tuple counts as checked, for the rules and for transitivity
 MOST_VALIDATIONS = 50  # in a round
 DISTRUSTED = (
@@ -38,6 +37,9 @@ class Tied(Protocol):
 
     def ties(self, odds: Floats) -> Ints:
         """A group number for each tuple, given the final log-odds. An answer on one speaks for its group."""
+
+    def untied(self, evidence: Floats) -> Floats:
+        """Like `believe`, but the answers have no say in which tuples are tied. Only such odds can judge them."""
 
 
 @dataclass(frozen=True)
@@ -86,24 +88,34 @@ class Adaptive:
 
     def _standing(self, answers: Poll) -> Standing:
         """The beliefs before any rule has its say."""
-        problem, asked, owner = self.problem, answers.asked, self._owner
-        evidence, odds, weight = owner.copy(), self._starting_odds, 1.0
-        next_right, earlier = np.full((problem.size, 2), USUAL_ACCURACY), None
-        for _ in range((PASSES if self.votes == "weighted" else 1) if len(asked) else 0):
-            if self.votes == "weighted":
-                earlier = weighing = self._weigh(answers, odds[asked].clip(-PLAIN, PLAIN) + owner[asked], earlier)
-                said, weight = weighing.evidence, weighing.weight
-                answered, next_right[:] = weighing.next_right()
-                next_right[asked] = answered
-            else:
-                verdicts = majority(answers.ballots)
-                said, next_right[:] = np.diff(verdicts.evidence)[:, 0], verdicts.next_right[0]
-            evidence[asked] = np.where(owner[asked], owner[asked], said)
+        problem, asked = self.problem, answers.asked
+        evidence, odds, weight = self._owner, self._starting_odds, 1.0
+        next_right = np.full((problem.size, 2), USUAL_ACCURACY)
+        if len(asked) and self.votes == "weighted":
+            # The crowd is weighed against the starting model, and then against the one that it has taught.
+            first = self._weigh(answers, odds, None)
+            weighing = self._weigh(answers, self._taught(self._evidence(asked, first.evidence)), first)
+            evidence, weight = self._evidence(asked, weighing.evidence), weighing.weight
+            answered, next_right[:] = weighing.next_right()
+            next_right[asked] = answered
+        elif len(asked):
+            verdicts = majority(answers.ballots)
+            evidence, next_right[:] = self._evidence(asked, np.diff(verdicts.evidence)[:, 0]), verdicts.next_right[0]
+        if len(asked):
             odds = problem.believe(evidence, np.zeros(problem.size))
         count = answers.tally(problem.size).sum(axis=1)
         return Standing(odds + evidence, evidence, count, next_right, weight, np.arange(problem.size))
 
+    def _evidence(self, asked: Ints, said: Floats) -> Floats:
+        return np.where(self._owner, self._owner, np.bincount(asked, said, self.problem.size))
+
+    def _taught(self, evidence: Floats) -> Floats:
+        if isinstance(self.problem, Tied):
+            return self.problem.untied(evidence)
+        return self.problem.believe(evidence, np.zeros(self.problem.size))
+
     def _weigh(self, answers: Poll, odds: Floats, earlier: Weighing | None) -> Weighing:
+        odds = odds[answers.asked].clip(-PLAIN, PLAIN) + self._owner[answers.asked]
         if isinstance(self.problem, Untaught):
             return self.problem.weigh(answers.ballots, odds)
         return Trust(answers.ballots, odds, self._looks[answers.asked], earlier if isinstance(earlier, Trust) else None)

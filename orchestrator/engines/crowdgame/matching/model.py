@@ -50,6 +50,10 @@ class PairModel(ABC):
         """As in `Tied`."""
         return np.arange(len(odds))
 
+    def untied(self, evidence: Floats) -> Floats:
+        """As in `Tied`."""
+        return self.believe(evidence, np.zeros(len(evidence)))
+
     def _corrected(self, odds: Floats, weights: Floats) -> Floats:
         return np.asarray(odds + self.design @ weights.astype(np.float32))
 
@@ -102,11 +106,15 @@ class Deduplication(PairModel):
     def believe(self, evidence: Floats, rule_odds: Floats) -> Floats:
         return agglomerate(*self.ends, self.alone(evidence, rule_odds), evidence) - evidence
 
+    def untied(self, evidence: Floats) -> Floats:
+        return agglomerate(*self.ends, self.alone(evidence), np.zeros(len(evidence)))
+
     def ties(self, odds: Floats) -> Ints:
+        """Pairs that the same join unites, or would, lie between the same clusters and have the same odds."""
         left, right = self.ends
         records = int(right.max()) + 1
         cluster = components(left[odds > 0], right[odds > 0], records)
-        joins = pair_codes(cluster[left], cluster[right], records) + 1j * odds.round(6)
+        joins = pair_codes(cluster[left], cluster[right], records) + 1j * odds.round(6)  # two keys, one sort
         return np.unique(joins, return_inverse=True)[1]
 
 

@@ -69,6 +69,9 @@ class Pairs:
     def ties(self, odds: Floats) -> Ints:
         return self._model.ties(self._widened(odds))[self._candidates]
 
+    def untied(self, evidence: Floats) -> Floats:
+        return self._model.untied(self._widened(evidence))[self._candidates]
+
     def _widened(self, values: Floats) -> Floats:
         """With a 0 for each pair of the model's that is no candidate."""
         return np.asarray(np.bincount(self._candidates, values, len(self._model.start)), float)
