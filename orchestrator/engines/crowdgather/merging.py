@@ -15,8 +15,8 @@ from orchestrator.engines.crowdgather.variants import Variant
 
 SURE = 0.8  # to merge
 NEGLIGIBLE = 1e-4  # odds
-UNAIDED = 0.5  # the most for a pair that is not close, before any vote
-TYPOS_PER_SLIP = 20  # at most, for each slip that is plain to see: a crowd that makes none does not misspell
+UNAIDED = 0.9  # the greatest odds before any vote, for names that are not close and for places
+TYPOS_PER_SLIP = 12  # at most, for each slip that is plain to see: a crowd that makes none does not misspell
 
 # Factors on the odds of a misspelling.
 SAME_TYPO_AGAIN = 0.3  # for each further worker who typed it
@@ -57,7 +57,7 @@ def misspellings(domain: Domain, variants: Sequence[Variant], polls: Polls, slip
         rivals: defaultdict[Variant, float] = defaultdict(float)
         for at in own:
             target = pairs[at][1]
-            unaided = odds[at] if close[at] else min(odds[at], UNAIDED / (1 - UNAIDED))
+            unaided = odds[at] if close[at] else min(odds[at], UNAIDED)
             head = heads.get(target, target)
             rivals[head] = max(rivals[head], unaided * (SECOND_HAND if target in heads else 1))
         checks = {head: Check(variant.mention, head.mention) for head in rivals}
@@ -84,8 +84,9 @@ def misplacements(variants: Sequence[Variant], polls: Polls, slips: float) -> It
         target, *others = sorted(group, key=lambda variant: (-variant.support, -polls.odds(Check(variant.mention))))
         for variant in others:
             check = Check(variant.mention)
-            odds = _hint(variant, target) * MISPLACED_PER_SLIP * slips * target.support / reused / polls.odds(check)
-            yield Link(variant, target, odds / (1 + odds), check, odds >= 1 > polls.odds(check))
+            unaided = _hint(variant, target) * MISPLACED_PER_SLIP * slips * target.support / reused
+            odds = min(unaided, UNAIDED) / polls.odds(check)
+            yield Link(variant, target, odds / (1 + odds), check, odds >= 1)
 
 
 def _hint(variant: Variant, target: Variant) -> float:

@@ -2,7 +2,7 @@
 
 They compare two expected counts: the misspellings that the stronger variant's mentions would produce at that
 nearness, and the real, rare names that would lie as near by chance. The first rate is fitted by EM. The second is
-measured among well-attested names, so a domain that is full of look-alikes merges less.
+measured among names that are trusted to be right, so a domain full of look-alikes merges less.
 """
 
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,7 @@ SHORT_NAME = 5  # letters; one edit often makes another word of it, so it has to
 SHORTEST_PART = 3  # letters
 
 USUAL_TYPO_RATE, TYPO_RATE_WEIGHT = 0.03, 50  # for each mention, and in mentions
-CHANCE_WEIGHT = 2  # in near pairs
+CHANCE_WEIGHT = 1  # in near pairs
 UNSEEN_RIVALS = 50  # rare real names besides those in hand, so that a short list does not merge whatever is near
 ATTESTED_NEIGHBOURS, RARE_NEIGHBOURS = 5, 2
 EM_STEPS = 30
@@ -61,10 +61,11 @@ class Neighbours:
         rates = prior = USUAL_TYPO_RATE * TYPOS_IN_BAND
         unseen = 1 + UNSEEN_RIVALS * np.bincount(self._place) / len(self._place)
         real, attested = np.ones(len(self._support)), self._support > 1
+        trusted = np.where(attested, 1, max(0, 1 - most_typos / USUAL_TYPO_RATE))
         for _ in range(EM_STEPS):
             rates = rates * min(1, most_typos / rates.sum())
             rivals = (np.bincount(self._place, real * ~attested) + unseen)[self._place[self.source]]
-            odds: Floats = (rates / self._by_chance(real))[self._band] * self._support[self.target] / rivals
+            odds: Floats = (rates / self._by_chance(real, trusted))[self._band] * self._support[self.target] / rivals
             weighed = odds * factor * real[self.target]
             real = 1 / (1 + np.bincount(self.source, weighed, len(real)))
             typos = np.bincount(self._band, weighed * real[self.source] * attested[self.target], len(prior))
@@ -79,11 +80,11 @@ class Neighbours:
         close: NDArray[np.bool] = (least <= self._band) & (self._band <= TOP_BAND)
         return close
 
-    def _by_chance(self, real: Floats) -> Floats:
-        """How often two different names of one place fall in each band."""
-        attested = np.bincount(self._place, self._support > 1)
-        near = np.bincount(self._band, (real * (self._support > 1))[self.source], len(CHANCE_IN_BAND))
-        rates: Floats = (near + CHANCE_WEIGHT) / (attested @ (attested - 1) / 2 + CHANCE_WEIGHT / CHANCE_IN_BAND)
+    def _by_chance(self, real: Floats, trusted: Floats) -> Floats:
+        """How often two different names of one place fall in each band, among those `trusted` to be no typos."""
+        pairs = (np.square(np.bincount(self._place, trusted)).sum() - trusted @ trusted) / 2
+        near = np.bincount(self._band, (real * trusted)[self.source] * trusted[self.target], len(CHANCE_IN_BAND))
+        rates: Floats = (near + CHANCE_WEIGHT) / (pairs + CHANCE_WEIGHT / CHANCE_IN_BAND)
         return rates
 
     def _blocks(self, names: Ints, letters: int = 1) -> Iterator[Ints]:

@@ -11,6 +11,7 @@ from orchestrator.engines.crowdgather.queries import Mention
 from orchestrator.engines.crowdgather.spelling import fold, words
 
 OWNERS_SUPPORT = 3  # in workers
+ASSUMED_SLIPS, CONVINCING_ROWS = 0.1, 300  # a little doubt is kept, and it fades as a crowd shows itself flawless
 
 
 @dataclass(eq=False)
@@ -60,4 +61,4 @@ def slip_rate(listings: Sequence[Listing], variants: Sequence[Variant]) -> float
     typed = sum(listing.typed for listing in listings if listing.worker != OWNER)
     slips = sum(listing.typed - len(listing.entries) for listing in listings)
     slips += sum(len({entry.mention.name for _, entry in variant.entries}) - 1 for variant in variants)
-    return (slips + 0.1) / (typed + 1)
+    return (slips + ASSUMED_SLIPS / (1 + typed / CONVINCING_ROWS)) / (typed + 1)
