@@ -14,6 +14,7 @@ from orchestrator.votes.ballots import Floats, Ints
 
 FOLDS = 5
 STEPS = 40
+BLOCKS = 10  # features are counted a part at a time, as counting makes a wide copy
 BASE_RATE_SPREAD = 2.0
 RESCALING_SPREAD = 0.3  # how far a part of the score is expected to be too strong or too weak
 KIN_SPREAD = 0.7
@@ -29,8 +30,8 @@ class Model:
         self._fold = np.random.default_rng(0).integers(FOLDS, size=len(features.start))
         wording = features.wording
         self._squares = csr_array((wording.data**2, wording.indices, wording.indptr), shape=wording.shape)
-        self._frequency = np.zeros(wording.shape[1])
-        np.add.at(self._frequency, wording.indices, 1 / wording.shape[0])
+        blocks = np.array_split(wording.indices, BLOCKS)
+        self._frequency = sum(np.bincount(block, minlength=wording.shape[1]) for block in blocks) / wording.shape[0]
         kin = features.same_pair, features.same_entity, features.same_mention, features.same_text
         self._kin = [Kin(shared) for shared in kin if shared.nnz]
 
