@@ -15,6 +15,8 @@ from orchestrator.inputs.sections import Section
 
 S = TypeVar("S", bound=Section)
 
+MAX_BYTES = 1_000_000
+
 
 class CampaignFile:
     """Hand out each table with `section`, then call `finish` to hear of all that was wrong."""
@@ -23,12 +25,16 @@ class CampaignFile:
         self.path = path
         self._problems: list[str] = []
         try:
+            if path.stat().st_size > MAX_BYTES:
+                raise InputError(f"{path} has over {MAX_BYTES:,} bytes. Name the campaign file, not its data.")
             self._text = path.read_text(encoding="utf-8-sig")
             self.tables: dict[str, Any] = tomllib.loads(self._text, parse_float=Decimal)
         except OSError as error:
             raise InputError(f"Can't read {path}: {error.strerror}. `orchestrator init` writes one.") from None
         except UnicodeDecodeError:
             raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        except RecursionError:
+            raise InputError(f"{path} has lists inside lists, hundreds deep. No setting needs that.") from None
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"{path} is not valid TOML: {error}. Text and money go in quotes.") from None
 

@@ -39,6 +39,8 @@ def test_every_problem_is_reported_at_once_with_its_line_and_the_nearest_key(loa
     ("text", "message"),
     [
         ("budget = 1", "exactly one of"),
+        pytest.param("#" * 1_000_001, "over 1,000,000 bytes", id="large"),
+        pytest.param("a = " + "[" * 5000, "hundreds deep", id="deep"),
         (TOY, "budget: this key is required"),
         (f"budget = $5\n{TOY}", "not valid TOML.*line 1"),
         (f'budget = 1\nname = "../up"\n{TOY}', "line 2: name"),

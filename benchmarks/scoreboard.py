@@ -1,0 +1,44 @@
+"""Regenerates docs/scoreboard.md by running every benchmark in turn."""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+from benchmarks.results import SCOREBOARD
+
+BENCHMARKS = [
+    *("match", "paper", "game", "label", "gather", "prolific", "plan"),
+    *("votes", "flags", "crowd_fit"),
+    *("faults", "prolific --faults 1000"),
+    *("loop_speed", "commands_speed", "match_speed", "label_speed", "gather_speed"),
+    *("votes_speed", "market_speed", "limits_speed"),
+]
+
+TITLE = """# Scoreboard
+
+Every measured figure, with its method. `python -m benchmarks.scoreboard --data DIR` regenerates this page, and each
+section names the command for its own part. [Benchmarks](benchmarks.md) says where the data is published.
+
+Crowds are **simulated** unless a section says **recorded**, which means real workers' published answers. Nothing here
+was run against Amazon's or Prolific's service. ± is a standard deviation.
+"""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
+    data = str(parser.parse_args().data)
+    SCOREBOARD.write_text(TITLE, encoding="utf-8")
+    failed = []
+    for benchmark in BENCHMARKS:
+        name, *options = benchmark.split()
+        command = [sys.executable, "-m", f"benchmarks.{name}", *options, "--data", data, "--write"]
+        if subprocess.run(command, check=False).returncode:
+            failed.append(benchmark)
+    if failed:
+        sys.exit(f"These failed, so the scoreboard lacks them: {', '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main()
