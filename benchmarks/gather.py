@@ -80,7 +80,8 @@ new entities per dollar, and knows every popularity but no draw. All domains but
 {table(["Domain", "`adaptive`", "Root only", "`gs-chao`", "Oracle", "Of the oracle", "Over the better baseline"], rows)}
 
 `adaptive` gets {mean(shares):.1%} of the oracle on average and {min(shares):.1%} at worst.
-Against the better of root-only and `gs-chao` its worst result is {min(margins):+.1%}. It is furthest from the oracle where most leaves are empty and
+Against the better of root-only and `gs-chao` its worst result is {min(margins):+.1%}.
+It is furthest from the oracle where most leaves are empty and
 nothing but a query shows which.
 
 The estimate of what remains, at the end of those runs (medians). It extrapolates to entities that nobody has named, so

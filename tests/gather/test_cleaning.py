@@ -153,6 +153,11 @@ def test_known_entities_are_excluded_and_keep_their_details(tmp_path):
     assert len(Query.of(asked(job, answers, "enumerate")[0]).exclude) >= 25
 
 
+def test_a_misspelling_of_a_known_entity_is_no_discovery(tmp_path):
+    job = town_job(tmp_path, known=write(tmp_path / "have.csv", ["name"], [["Springfield"]]))
+    assert mentions(job, [listed(job, "a", {"name": "Springfeild", "region": "Illinois"})]) == {"Springfield": 1}
+
+
 ROWS = st.lists(st.fixed_dictionaries({"name": st.text(min_size=1), "region": st.sampled_from(["", "01", "?"])}))
 
 

@@ -25,7 +25,7 @@ def test_a_child_goes_one_level_down_in_one_attribute():
 
 
 def test_order_case_and_repeats_in_the_file_change_nothing():
-    again = Hierarchy(["country", "region"], [*reversed(PLACES), *PLACES, ("france", "1")])
+    again = Hierarchy(["country", "region"], [*reversed(PLACES), *PLACES, ("france", "01")])
     assert again.paths == PLACE.paths
 
 
@@ -42,6 +42,16 @@ def test_order_case_and_repeats_in_the_file_change_nothing():
 )
 def test_typed_cells_find_their_value(cells, path):
     assert PLACE.paths[PLACE.locate(cells)] == path
+
+
+def test_values_that_differ_only_in_punctuation_stay_apart():
+    sizes = Hierarchy(["size"], [("1-2",), ("12",), ("-",)])
+    assert [sizes.paths[sizes.locate({"size": text})] for text in ("1-2", "12", "-", "")] == [
+        ("1-2",),
+        ("12",),
+        ("-",),
+        (),
+    ]
 
 
 @pytest.mark.parametrize("cells", [{"region": "Illinois"}, {"country": "Spain", "region": "01"}])

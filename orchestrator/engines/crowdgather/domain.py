@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from math import prod
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from rapidfuzz import process
@@ -23,21 +23,32 @@ MAX_NODES = 2**62  # so that a node can be numbered by one integer
 MISTYPED_VALUE = 0.75  # the least edit similarity between a value and a misspelling of it
 
 
+class _Key(NamedTuple):
+    """Typed text finds a value by its loose form. The exact one tells "1-2" from "12" where a domain has both."""
+
+    loose: str
+    exact: str
+
+
+def _key(text: str) -> _Key:
+    return _Key(label(text), " ".join(text.casefold().split()))
+
+
 class Hierarchy:
     """One attribute's values, numbered depth first: those under `value` are `range(value, end[value])`.
 
-    A path ends at its first blank. Paths that differ only in case, accents or spacing are one value.
+    A path ends at its first blank. Paths that differ only in case are one value.
     """
 
     def __init__(self, columns: Sequence[str], paths: Iterable[Path]) -> None:
         self.columns = tuple(columns)
-        spelled: dict[Path, Path] = {(): ()}
+        spelled: dict[tuple[_Key, ...], Path] = {(): ()}
         for path in sorted(set(paths)):
-            key: Path = ()
+            key: tuple[_Key, ...] = ()
             for text in path:
                 if not text:
                     break
-                above, key = key, (*key, label(text))
+                above, key = key, (*key, _key(text))
                 spelled.setdefault(key, (*spelled[above], text))
         self._keys = sorted(spelled)
         self.paths = [spelled[key] for key in self._keys]
@@ -76,9 +87,11 @@ class Hierarchy:
         """
         value = under
         for depth, column in enumerate(self.columns, 1):
-            typed = label(cells.get(column, ""))
-            named = self._named.get((depth, typed), [])
+            typed, exact = _key(cells.get(column, ""))
+            named = self._named.get((depth, typed), []) if exact else []
             fitting = [other for other in named if self.holds(value, other) or self.holds(other, value)]
+            if len(fitting) > 1:
+                fitting = [other for other in fitting if self._keys[other][-1].exact == exact]
             if len(fitting) == 1:
                 value = max(value, fitting[0])
             elif named and not any(self.holds(under, other) for other in named):
@@ -88,7 +101,7 @@ class Hierarchy:
         return value
 
     def _nearest(self, typed: str, under: int, depth: int) -> int:
-        labels = {value: self._keys[value][-1] for value in self.level(under, depth)}
+        labels = {value: self._keys[value][-1].loose for value in self.level(under, depth)}
         near = process.extract(typed, labels, scorer=OSA.normalized_similarity, score_cutoff=MISTYPED_VALUE, limit=2)
         return near[0][2] if len(near) == 1 and typed.isalpha() else under
 
@@ -96,7 +109,7 @@ class Hierarchy:
     def _named(self) -> dict[tuple[int, str], list[int]]:
         named = defaultdict(list)
         for value, key in enumerate(self._keys[1:], 1):
-            named[len(key), key[-1]].append(value)
+            named[len(key), key[-1].loose].append(value)
         return dict(named)
 
 

@@ -42,13 +42,18 @@ class Neighbours:
 
     def __init__(self, domain: Domain, ranked: Sequence[Variant]) -> None:
         self._ranked, self._support = ranked, np.array([variant.support for variant in ranked])
+        self._fixed = np.array([variant.fixed for variant in ranked], dtype=bool)
         places = {place: at for at, place in enumerate(dict.fromkeys(variant.place for variant in ranked))}
         self._place = np.array([places[variant.place] for variant in ranked], dtype=np.int64)
-        members = domain.members(domain.array(list(places)), domain.array([variant.place for variant in ranked]))
+        within = domain.members(domain.array(list(places)), domain.array(list(places)))
+        # A place's names are compared with those inside it, and with the owner's, whose places may be vaguer.
+        members = (within[:, self._place] + within.T.tocsr()[:, self._place] * self._fixed).tocsr()
+        members.eliminate_zeros()
+        members.sort_indices()
         found: list[tuple[int, int, int]] = []
         for place, inside in enumerate(np.split(members.indices, members.indptr[1:-1])):
             for block in self._blocks(inside):
-                sources = block[self._place[block] == place]
+                sources = block[(self._place[block] == place) & ~self._fixed[block]]
                 for some in np.array_split(sources, 1 + len(sources) * len(block) // PAIRS_AT_ONCE):
                     found += self._near(some, block[block < some.max(initial=0)])
         self.source, self.target, self._band = np.array(sorted(found), dtype=np.int64).reshape(-1, 3).T
@@ -61,15 +66,16 @@ class Neighbours:
         rates = prior = USUAL_TYPO_RATE * TYPOS_IN_BAND
         unseen = 1 + UNSEEN_RIVALS * np.bincount(self._place) / len(self._place)
         real, attested = np.ones(len(self._support)), self._support > 1
-        trusted = np.where(attested, 1, max(0, 1 - most_typos / USUAL_TYPO_RATE))
+        teaches = attested & ~self._fixed  # the owner's names have support without having been typed
+        trusted = np.where(attested, 1, max(0, 1 - most_typos / USUAL_TYPO_RATE)) * ~self._fixed
         for _ in range(EM_STEPS):
             rates = rates * min(1, most_typos / rates.sum())
             rivals = (np.bincount(self._place, real * ~attested) + unseen)[self._place[self.source]]
             odds: Floats = (rates / self._by_chance(real, trusted))[self._band] * self._support[self.target] / rivals
             weighed = odds * factor * real[self.target]
             real = 1 / (1 + np.bincount(self.source, weighed, len(real)))
-            typos = np.bincount(self._band, weighed * real[self.source] * attested[self.target], len(prior))
-            rates = (typos + TYPO_RATE_WEIGHT * prior) / (self._support[attested].sum() + TYPO_RATE_WEIGHT)
+            typos = np.bincount(self._band, weighed * real[self.source] * teaches[self.target], len(prior))
+            rates = (typos + TYPO_RATE_WEIGHT * prior) / (self._support[teaches].sum() + TYPO_RATE_WEIGHT)
         return odds, self._close(typos >= TYPOS_SHOWN)
 
     def _close(self, shown: NDArray[np.bool]) -> NDArray[np.bool]:
