@@ -9,10 +9,7 @@ from time import sleep, time
 from typing import Any
 from urllib.parse import urlsplit
 
-import boto3
 from botocore import exceptions, xform_name
-from botocore.config import Config
-from botocore.session import Session
 
 from orchestrator.errors import OrchestratorError, TryAgain
 
@@ -43,6 +40,9 @@ class Refused(OrchestratorError):
 @cache
 def _session(profile: str | None, *, standalone: bool) -> Any:
     """With keys of our own, the user's AWS set-up has no say, so a stale profile can't break a dry run."""
+    import boto3  # here, so that commands which never connect don't wait for it
+    from botocore.session import Session
+
     unset = dict.fromkeys(("profile", "config_file"), (None, None, None, None)) if standalone else None
     return boto3.Session(botocore_session=Session(unset), profile_name=profile)
 
@@ -54,6 +54,8 @@ class Client:
         self, url: str, keys: Mapping[str, str | None], *, profile: str | None = None, amazon: bool = False
     ) -> None:
         """`keys` are boto3's `aws_*` arguments. Without them, boto3 looks along its usual chain."""
+        from botocore.config import Config
+
         self.url, self._amazon = url, amazon
         self._extra: Mapping[str, object] = {}
         self._alias: str | None = None
