@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from statistics import mean, median
 from tempfile import TemporaryDirectory
@@ -23,8 +24,8 @@ from orchestrator.questions import Proposal, Situation, Summary
 from orchestrator.simulation.rehearsal import rehearse
 from orchestrator.simulation.worlds import World
 
-BUDGET, ROUNDS, SEEDS = 10_000, 25, range(5)
-COMMAND = "`python -m benchmarks.gather --data DIR --only {}`"
+BUDGET, ROUNDS, SEEDS = 10_000, 25, 5
+COMMAND = "`python -m benchmarks.gather --data DIR --only {} --seeds {}`"
 
 
 @dataclass(frozen=True)
@@ -53,13 +54,13 @@ class Run:
         self.remaining, self.truly_remaining = survey.parts[0].remaining, len(self.world.entities) - self.good
 
 
-def entities(cases: Sequence[Case]) -> str:
+def entities(cases: Sequence[Case], seeds: range) -> str:
     rows, estimates, shares, margins = [], [], [], []
     for case in cases:
-        runs = [Run(case, seed) for seed in SEEDS]
+        runs = [Run(case, seed) for seed in seeds]
         ours = mean(run.good for run in runs)
         theirs = {
-            name: mean(BASELINES[name](Trial(runs[0].world, BUDGET, seed)) for seed in SEEDS)
+            name: mean(BASELINES[name](Trial(runs[0].world, BUDGET, seed)) for seed in seeds)
             for name in ("Root only", "gs-chao", "Oracle")
         }
         shares.append(ours / theirs["Oracle"])
@@ -72,8 +73,9 @@ def entities(cases: Sequence[Case]) -> str:
         estimates.append([case.name, f"{truth:,}", "{:,} ({:,} to {:,})".format(*middles), f"{covered} of {len(runs)}"])
     return f"""## Gathering: entities for $100
 
-{COMMAND.format("entities")}. A simulated, flawless crowd, the paper's prices, no fee, and the mean of 5 seeds.
-`adaptive` has 25 rounds; the others ask one query a round for as long as they like. The oracle is greedy on expected
+{COMMAND.format("entities", len(seeds))}. A simulated, flawless crowd, the paper's prices, no fee,
+and means over the seeds. `adaptive` has 25 rounds; the others ask one query a round, with no cap.
+The oracle is greedy on expected
 new entities per dollar, and knows every popularity but no draw. All domains but the cities are generated
 (`benchmarks/gather_domains.py`).
 
@@ -91,10 +93,10 @@ it is rough, and runs low where a small part of a steep domain has been seen.
 """
 
 
-def policies(cases: Sequence[Case]) -> str:
+def policies(cases: Sequence[Case], seeds: range) -> str:
     worlds = [case.crowd(case.job(0), 0).world for case in cases]
     rows = [
-        [name, *(spread([policy(Trial(world, BUDGET, seed)) for seed in SEEDS[:3]], 0) for world in worlds)]
+        [name, *(spread([policy(Trial(world, BUDGET, seed)) for seed in seeds], 0) for world in worlds)]
         for name, policy in BASELINES.items()
     ]
     errors = [
@@ -104,8 +106,8 @@ def policies(cases: Sequence[Case]) -> str:
     names = [case.name for case in cases]
     return f"""## Gathering: the paper's policies and estimators
 
-{COMMAND.format("policies")}. Entities for $100 from a simulated, flawless crowd, at the paper's prices, over
-3 seeds. GSExact looks at the draws before it chooses. The paper's own data could not be found; on it, the paper has
+{COMMAND.format("policies", len(seeds))}. Entities for $100 from a simulated, flawless crowd, at the paper's prices.
+GSExact looks at the draws before it chooses. The paper's own data could not be found; on it, the paper has
 1,213 (GSNewR), 1,575 (GSExact) and 913 (root only) for Eventbrite, and 322 (GSChao) and 592 (GSExact) for People.
 
 {table(["Policy", *names], rows)}
@@ -135,11 +137,11 @@ def _errors_at(world: World, node: Node, shape: Shape, seed: int) -> list[list[f
     return errors
 
 
-def realistic(cases: Sequence[tuple[Case, str]]) -> str:
+def realistic(cases: Sequence[tuple[Case, str]], seeds: range) -> str:
     rows = []
     for case, prices in cases:
-        runs = [Run(case, seed, None, prices) for seed in SEEDS]
-        flawless = mean(Run(case, seed, 1, prices).good for seed in SEEDS[:2])
+        runs = [Run(case, seed, None, prices) for seed in seeds]
+        flawless = Run(case, 0, 1, prices).good
         rows.append(
             [
                 case.name,
@@ -154,7 +156,7 @@ def realistic(cases: Sequence[tuple[Case, str]]) -> str:
     columns = ["Domain", "Prices", "Real and distinct, %", "Spelled rightly, %", "Entities", "Of flawless", "Votes"]
     return f"""## Gathering: a realistic crowd
 
-{COMMAND.format("realistic")}. $100, no fee, 25 rounds, 5 seeds (2 for the flawless crowd). The crowd is
+{COMMAND.format("realistic", len(seeds))}. $100, no fee and 25 rounds, against one flawless run. The crowd is
 simulated, and its rates of slips are [assumed](gather.md#dry-runs). A row of `entities.csv` is real if it is in the
 right place and within two edits of a true name, and distinct if no other row is the same entity. A name that only one
 worker gave keeps that worker's typo, which is what "spelled rightly" also counts against it.
@@ -166,17 +168,18 @@ careful worker's rare invention or wrong attribute, which only a vote on every e
 """
 
 
-def spellings(data: Path) -> str:
+def spellings(data: Path, seeds: range) -> str:
     crowds = {"Checks by flawless voters": 1, "Checks by voters at 0.9": 0.9, "Checks by the realistic crowd": None}
-    results = [gather_spellings.measure(data, seed, crowds) for seed in SEEDS[:3]]
+    results = [gather_spellings.measure(data, seed, crowds) for seed in seeds]
     rows = [
         [name, *(spread(column, 1) for column in (np.array([r[name] for r in results]) * [100, 100, 1, 1]).T)]
         for name in results[0]
     ]
     return f"""## Gathering: real misspellings
 
-{COMMAND.format("spellings")}. The 2,182 corrections of animal names from SNAFU (Zemla, Cao, Mueller and
-Austerweil, 2020). Each correct name is given by three workers and each typo once, in lists of 20, in 3 random orders.
+{COMMAND.format("spellings", len(seeds))}. The 2,182 corrections of animal names from SNAFU
+(Zemla, Cao, Mueller and Austerweil, 2020).
+Each correct name is given by three workers and each typo once, in lists of 20, in a random order for each seed.
 The voters are simulated, and have up to $100 and 10 rounds. A typo that ends under another typo counts as wrong. Some
 corrections are synonyms ("swine" for "pig"), which nothing here finds. The thresholds were set with this file in view.
 
@@ -184,15 +187,15 @@ corrections are synonyms ("swine" for "pig"), which nothing here finds. The thre
 """
 
 
-def campaigns(cases: Sequence[Case], folder: Path) -> str:
+def campaigns(cases: Sequence[Case], folder: Path, seeds: range) -> str:
     rows = []
     for case in cases:
-        for strategy, seeds in [("adaptive", SEEDS), ("gs-chao", SEEDS[:1])]:
-            found, spent = zip(*(_campaign(case, strategy, seed, folder) for seed in seeds), strict=True)
-            rows.append([case.name, f"`{strategy}`", len(seeds), spread(found, 0), spread(spent, 2)])
+        for strategy, some in [("adaptive", seeds), ("gs-chao", seeds[:1])]:
+            found, spent = zip(*(_campaign(case, strategy, seed, folder) for seed in some), strict=True)
+            rows.append([case.name, f"`{strategy}`", len(some), spread(found, 0), spread(spent, 2)])
     return f"""## Gathering: whole campaigns on the cities
 
-{COMMAND.format("campaigns")}. From the campaign file to `entities.csv`, through boto3, the embedded
+{COMMAND.format("campaigns", len(seeds))}. From the campaign file to `entities.csv`, through boto3, the embedded
 marketplace and the rendered pages: $100, the paper's prices, no fee, a simulated flawless crowd and 25 rounds.
 
 {table(["Domain", "Strategy", "Seeds", "Entities", "Spent, $"], rows)}
@@ -224,20 +227,21 @@ strategy = "{strategy}"
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--only", nargs="+", choices=["entities", "policies", "realistic", "spellings", "campaigns"])
+    parser.add_argument("--seeds", type=int, default=SEEDS)
     options = parser.parse_args()
     if options.data is None:
         parser.error("--data is required")
     with TemporaryDirectory() as temporary:
-        folder, real = Path(temporary), cities(options.data)
+        folder, real, seeds = Path(temporary), cities(options.data), range(options.seeds)
         made = {recipe.name: recipe.write(folder) for recipe in RECIPES}
         sloppy = [*real, made["Flat"], made["Three attributes, dense"], made[PEOPLE.name]]
         timed = [real[1], made["Small enough to exhaust"]]
         sections = {
-            "entities": lambda: entities([*real, *made.values()]),
-            "policies": lambda: policies([real[1], made[EVENTBRITE.name], made[PEOPLE.name]]),
-            "realistic": lambda: realistic([(case, "paper") for case in sloppy] + [(case, "time") for case in timed]),
-            "spellings": lambda: spellings(options.data),
-            "campaigns": lambda: campaigns(real, folder),
+            "entities": lambda: entities([*real, *made.values()], seeds),
+            "policies": lambda: policies([real[1], made[EVENTBRITE.name], made[PEOPLE.name]], seeds),
+            "realistic": lambda: realistic([*product(sloppy, ["paper"]), *product(timed, ["time"])], seeds),
+            "spellings": lambda: spellings(options.data, seeds),
+            "campaigns": lambda: campaigns(real, folder, seeds),
         }
         for name in options.only or sections:
             publish(f"gather-{name}", sections[name](), write=options.write)

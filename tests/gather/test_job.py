@@ -6,6 +6,7 @@ from orchestrator import Campaign
 from orchestrator.engines.crowdgather.queries import Mention, Query
 from orchestrator.errors import InputError
 from orchestrator.hits.cards import Blank, ListCard
+from orchestrator.hits.pages import MAX_BYTES, Pages
 from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.gather.settings import GatherSettings
 from orchestrator.questions import AnswerLog, Situation
@@ -49,6 +50,22 @@ def test_a_list_card_offers_only_the_values_under_its_node(tmp_path):
     card = job.card(job.engine.menu.question(Query(usa, 5, (Mention("Chicago", usa),)), "1"))
     blanks = [Blank("region", ["Illinois", "Missouri"]), Blank("url")]
     assert card == ListCard("town", 5, [("country", "USA")], ["Chicago"], blanks)
+
+
+def test_a_domain_with_merged_cells_is_refused(tmp_path):
+    domain = write(tmp_path / "domain.csv", ["country", "region"], [("USA", "Ohio"), ("", "Iowa")])
+    with pytest.raises(InputError, match="line 3: country is blank"):
+        flat_job(domain=domain, attributes={"place": ["country", "region"]})
+
+
+def test_the_largest_card_fits_in_a_hit(tmp_path):
+    paths = [(f"Country {number % 200}", f"Region & {number}") for number in range(900)]
+    domain = write(tmp_path / "domain.csv", ["country", "region"], paths)
+    job = flat_job(domain=domain, attributes={"place": ["country", "region"]})
+    exclude = tuple(Mention(f"{number}{'<語' * 248}", (0,)) for number in range(200))
+    card = job.card(job.engine.menu.question(Query((0,), 20, exclude), "1"))
+    assert len(card.exclude) == 200
+    assert len(Pages("Title", "", {}).xml([("f" * 12, card)]).encode()) < MAX_BYTES
 
 
 @pytest.mark.parametrize("strategy", ["adaptive", "gs-newr"])

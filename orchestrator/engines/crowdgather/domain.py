@@ -128,9 +128,6 @@ class Domain:
     def depths(self, node: Node) -> tuple[int, ...]:
         return tuple(len(tree.paths[value]) for tree, value in self.along(node))
 
-    def holds(self, node: Node, other: Node) -> bool:
-        return all(tree.holds(value, inner) for (tree, value), inner in zip(self.along(node), other, strict=True))
-
     def compatible(self, one: Node, other: Node) -> bool:
         """Whether something could lie in both nodes."""
         pairs = zip(self.along(one), other, strict=True)

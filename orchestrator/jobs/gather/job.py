@@ -1,10 +1,10 @@
 """Binds a [gather] table to the CrowdGather engine."""
 
 from collections.abc import Mapping, Sequence
+from html import escape
 
 from orchestrator.engines.crowdgather.census import Entity
 from orchestrator.engines.crowdgather.checks import Check
-from orchestrator.engines.crowdgather.domain import Node
 from orchestrator.engines.crowdgather.engine import Gatherer
 from orchestrator.engines.crowdgather.lopsided import lopsided
 from orchestrator.engines.crowdgather.queries import Mention, Menu, Query
@@ -16,8 +16,9 @@ from orchestrator.questions import AnswerLog, Proposal, Question, Situation
 from orchestrator.sheets import Sheet
 from orchestrator.votes.majority import majority
 
-SUGGESTION_BYTES = 24_000  # on one card, of the 65,535 that a HIT holds
-OPTION_BYTES = len("<option>")
+# Of the 65,535 bytes that a HIT holds: for a card's exclude list, and for its form with the values that it offers.
+EXCLUDE_BYTES, FORM_BYTES = 12_000, 34_000
+INPUT_BYTES, OPTION_BYTES = 160, len("<option>")
 
 
 class GatherJob(Job):
@@ -41,7 +42,7 @@ class GatherJob(Job):
         if question.kind == "enumerate":
             query = Query.of(question)
             conditions = list(self.domain.conditions(query.node).items())
-            return ListCard(entity, query.k, conditions, [name for name, _ in query.exclude], self._blanks(query.node))
+            return ListCard(entity, query.k, conditions, _shortened(query.exclude), self._blanks(query))
         check = Check.of(question)
         subject = self._describe(check.subject)
         if check.other is None:
@@ -88,17 +89,17 @@ class GatherJob(Job):
     def _describe(self, mention: Mention) -> dict[str, str]:
         return {"name": mention.name, **self.domain.conditions(mention.place)}
 
-    def _blanks(self, node: Node) -> list[Blank]:
-        """The columns that the node leaves open. The shortest lists of values are offered, as far as they fit."""
+    def _blanks(self, query: Query) -> list[Blank]:
+        """The columns that the query leaves open. The shortest lists of values are offered, as far as they fit."""
         values = {
             column: sorted({tree.paths[inner][-1] for inner in tree.level(value, depth)})
-            for tree, value in self.domain.along(node)
+            for tree, value in self.domain.along(query.node)
             for depth, column in enumerate(tree.columns, 1)
             if depth > tree.depth[value]
         }
-        room, offered = SUGGESTION_BYTES, {}
+        room, offered = FORM_BYTES - INPUT_BYTES * query.k * (1 + len(values) + len(self.settings.fields)), {}
         for column in sorted(values, key=lambda column: len(values[column])):
-            room -= sum(len(text.encode()) + OPTION_BYTES for text in values[column])
+            room -= sum(_bytes(text) + OPTION_BYTES for text in values[column])
             offered[column] = values[column] if room >= 0 else []
         return [
             *(Blank(column, offered[column]) for column in values if values[column]),
@@ -123,3 +124,16 @@ class GatherJob(Job):
                 ]
             )
         return Sheet(["name", *columns, *fields, "mentions", "confirmed", "probability", "source", "variants"], rows)
+
+
+def _shortened(exclude: Sequence[Mention]) -> list[str]:
+    """Workers typed these names, so the longest are cut until the list fits on a page."""
+    names = [name for name, _ in exclude]
+    while sum(map(_bytes, names)) > EXCLUDE_BYTES:
+        most = max(map(len, names)) * 3 // 4
+        names = [name if len(name) <= most else name[: most - 1] + "…" for name in names]
+    return names
+
+
+def _bytes(text: str) -> int:
+    return len(escape(text).encode())

@@ -19,6 +19,10 @@ def read_domain(settings: GatherSettings) -> Domain:
         return Domain()
     groups = list(settings.attributes.values())
     table = read_table(settings.domain, encoding=settings.encoding, required=[c for group in groups for c in group])
+    for top, *below in groups:
+        for row, (value, *others) in enumerate(zip(*map(table.column, (top, *below)), strict=True)):
+            if any(others) and not value:
+                raise table.problem(row, f"{top} is blank, but a column under it is not. Fill it in on every row.")
     domain = Domain([Hierarchy(columns, zip(*map(table.column, columns), strict=True)) for columns in groups])
     for tree in domain.hierarchies:
         if len(tree) == 1:
