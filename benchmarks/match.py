@@ -176,7 +176,8 @@ pairs. Default settings, at most 40 rounds, mean and standard deviation of {seed
 MTurk workers' answers, and the others are simulated. The engine plays against the crowd with no marketplace in
 between, and a pair costs 4 cents: 10 seconds at $12 an hour, and a 20% fee. With the realistic crowd, the target is
 two thirds of the error with no answers. `paper` has the same answers to spend (one seed), and labels whatever it
-can't reach with our pair model. The defaults were developed on these three sets.
+can't reach with our pair model; in one table, each of its wrong matches also joins two whole clusters. The defaults
+were developed on these three sets and on the generated shapes below.
 
 {results}
 
