@@ -113,24 +113,31 @@ def row(name: str, forecast: Estimate, runs: list[float]) -> list[str]:
     ]
 
 
-def main() -> None:
-    options = arguments(__doc__).parse_args()
-    rows = [[case.name, *row(*figure)] for case in CASES for figure in compare(case, options.data)]
-    publish(
-        "plan",
-        f"""## Forecasts
+def section(rows: list[list[str]]) -> str:
+    inside = sum(int(row[-1].split()[0]) for row in rows)
+    return f"""## Forecasts
 
 `python -m benchmarks.plan --data DIR`
 
-`plan` forecasts a campaign of ${BUDGET} at the default settings, without the ground truth. The campaign is then run
-{len(SEEDS)} times through the embedded marketplace, with the realistic simulated crowd answering from the truth, and scored
-against it. Both use the same model of workers, so this measures the error of not knowing the data. It says nothing
-of how real workers differ. `plan` fits its rehearsals into a set time, so its figures vary a little with the machine.
+`plan` forecasts a campaign of ${BUDGET} at the default settings, without the ground truth. The campaign is then
+run {len(SEEDS)} times through the embedded marketplace, with the realistic simulated crowd answering from the
+truth, and scored against it. Both use the same model of workers, so this measures the error of not knowing the
+data, and says nothing of how real workers differ. `plan` fits its rehearsals into a set time, so its figures vary
+with the machine.
 
 {table(("Data", "Figure", "Forecast (range)", "Runs: mean (range)", "Error", "Runs in range"), rows)}
-""",
-        write=options.write,
-    )
+
+{inside} of the {len(rows) * len(SEEDS)} figures fell in the forecast's range. What falls short: precision and
+recall are the engine's own estimates on a truth drawn from its own model, so they are furthest off where that
+model starts out knowing least. Where rehearsals are shortened, rounds are reckoned from the size of the first. The
+length of a list to gather is a guess, so a good forecast for a long list says nothing of a short one.
+"""
+
+
+def main() -> None:
+    options = arguments(__doc__).parse_args()
+    rows = [[case.name, *row(*figure)] for case in CASES for figure in compare(case, options.data)]
+    publish("plan", section(rows), write=options.write)
 
 
 if __name__ == "__main__":
