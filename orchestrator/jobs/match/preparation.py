@@ -60,12 +60,12 @@ def prepare(settings: MatchSettings, context: Context, tables: Tables) -> Pairs:
 
 def _own_pairs(tables: Tables, path: Path) -> Ints:
     table = tables.read(path)
+    if len(table) > MAX_PAIRS:
+        raise InputError(f"{path} lists over {MAX_PAIRS:,} pairs. Tighten the blocking, or split the job.")
     codes = np.unique(tables.pairs(table))
-    codes = codes[codes >= 0]
-    if not 0 < len(codes) <= MAX_PAIRS:
-        advice = "Tighten the blocking, or split the job." if len(codes) else "Loosen the blocking."
-        raise InputError(f"{path} lists {len(codes):,} pairs; from 1 to {MAX_PAIRS:,} are accepted. {advice}")
-    return codes
+    if not (codes >= 0).any():
+        raise InputError(f"{path} lists 0 pairs. Loosen the blocking.")
+    return codes[codes >= 0]
 
 
 def _known(tables: Tables, path: Path | None) -> dict[int, int]:
