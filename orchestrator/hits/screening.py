@@ -12,9 +12,7 @@ _VERSION = "2005-10-01"
 
 def screening_test(instructions: str, items: Sequence[tuple[str, TupleCard, int]]) -> tuple[str, str]:
     """The QuestionForm and its AnswerKey, which scores 0 to 100. An item is a field, a card and 1 or 0."""
-    overview = (
-        _tag("Overview", *map(_text, instructions.strip().splitlines())) if instructions.strip() else ""
-    )
+    overview = _tag("Overview", *map(_text, instructions.strip().splitlines())) if instructions.strip() else ""
     form = overview + "".join(_question(field, card) for field, card, _ in items)
     key = "".join(_scoring(field, right) for field, _, right in items) + _tag(
         "QualificationValueMapping", _tag("PercentageMapping", _tag("MaximumSummedScore", len(items)))
@@ -24,8 +22,7 @@ def screening_test(instructions: str, items: Sequence[tuple[str, TupleCard, int]
 
 def _question(field: str, card: TupleCard) -> str:
     choices = [
-        _tag("Selection", _tag("SelectionIdentifier", value), _text(label))
-        for value, label in ((1, "Yes"), (0, "No"))
+        _tag("Selection", _tag("SelectionIdentifier", value), _text(label)) for value, label in ((1, "Yes"), (0, "No"))
     ]
     return _tag(
         "Question",
@@ -60,9 +57,7 @@ def _lines(card: TupleCard) -> list[str]:
 
 def _record(rows: Sequence[tuple[str, str]]) -> str:
     return " | ".join(
-        f"{heading}: {value[:CELL_LIMIT]}{'…' if len(value) > CELL_LIMIT else ''}"
-        for heading, value in rows
-        if value
+        f"{heading}: {value[:CELL_LIMIT]}{'…' if len(value) > CELL_LIMIT else ''}" for heading, value in rows if value
     )
 
 
