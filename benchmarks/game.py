@@ -21,14 +21,17 @@ from orchestrator.simulation import label, match
 from orchestrator.simulation.rehearsal import USUAL_PRICES
 from orchestrator.simulation.settings import SimulationSettings
 
-SEEDS = (1, 2, 3)
+SEEDS = (1, 2)
 UNLIMITED = 10**9
 COMPARISON = """\
-As in the paper, Gen-Only is worst, and on pairs the refuter's choice of tuples decides the result. Our results differ
-in three ways. Our candidate pairs are about a tenth as many and all near neighbours, so a rule has little to gain and
-the best loss stays near that of no rules, where the paper's falls to a third of it. The paper's word distance is a
-poor guide to refutations among such pairs. And the game's lead over Ref-Only is small, and on Spouse it has none: a
-simulated rule vote says little, so the rules that Ref-Only gets for free are nearly as good."""
+As in the paper, Gen-Only is worst, and on pairs the refuter's choice of tuples decides the result. The rest differs.
+
+- Our candidate pairs are far fewer and all near neighbours, so a rule has little to gain. The game's loss ends near
+  that of no rules, and on Amazon-Google above it, where the paper's on Abt-Buy falls to about a third of it.
+- The paper's word distance is a poor guide to refutations among such pairs.
+- Ref-Only leads at small budgets, since it spends nothing on votes, and a simulated rule vote says little.
+- On Spouse the game is behind both Ref-Only and Gen-RandRef. The likely cause is that its checks seek out
+  counter-examples, which drops rules that are precise enough for so large a γ."""
 
 
 def random_refuter(turn: Turn, count: int) -> list[Ask]:
