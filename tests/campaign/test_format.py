@@ -1,0 +1,30 @@
+"""What a user stored with a released version opens, whole, in this one."""
+
+import csv
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from orchestrator import Campaign
+
+KEPT = ("state", "budget", "spent", "reserved", "answers", "rounds", "open_hits")
+
+
+@pytest.mark.parametrize("job", ["match", "label", "gather"])
+def test_a_campaign_of_the_first_format_carries_on(tmp_path, job):
+    """Release 0.1.0 wrote the archive: dry runs on generated data, a few ticks in. Never regenerate it."""
+    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    campaign, then = Campaign(tmp_path / f"{job}.toml"), json.loads((tmp_path / f"{job}.json").read_text())
+    now = campaign.status().to_json()
+    assert [now[key] for key in KEPT] == [then[key] for key in KEPT]
+    assert then["answers"] and then["open_hits"] and campaign.audit() == []
+
+    campaign.export(tmp_path / "out")
+    with (tmp_path / "out" / "answers.csv").open(encoding="utf-8-sig") as file:
+        assert len(list(csv.DictReader(file))) == then["answers"]
+
+    end = campaign.run()
+    assert end.state == "finished" and end.answers > then["answers"] and campaign.audit() == []
