@@ -70,7 +70,9 @@ def entities(cases: Sequence[Case], seeds: range) -> str:
         covered = sum(run.remaining.low <= run.truly_remaining <= run.remaining.high for run in runs)
         middles = [median(getattr(run.remaining, part) for run in runs) for part in ("value", "low", "high")]
         truth = median(run.truly_remaining for run in runs)
-        estimates.append([case.name, f"{truth:,}", "{:,} ({:,} to {:,})".format(*middles), f"{covered} of {len(runs)}"])
+        estimates.append(
+            [case.name, f"{truth:,.0f}", "{:,.0f} ({:,.0f} to {:,.0f})".format(*middles), f"{covered} of {len(runs)}"]
+        )
     return f"""## Gathering: entities for $100
 
 {COMMAND.format("entities", len(seeds))}. A simulated, flawless crowd, the paper's prices, no fee,
@@ -87,7 +89,7 @@ It is furthest from the oracle where most leaves are empty and
 nothing but a query shows which.
 
 The estimate of what remains, at the end of those runs (medians). It extrapolates to entities that nobody has named, so
-it is rough, and runs low where a small part of a steep domain has been seen.
+it is rough: where a small part of a steep domain has been seen, it can be ten times out either way.
 
 {table(["Domain", "Truly remaining", "Estimate (90% interval)", "Intervals that hold the truth"], estimates)}
 """
@@ -163,8 +165,9 @@ worker gave keeps that worker's typo, which is what "spelled rightly" also count
 
 {table(columns, rows)}
 
-The aim is 97% real and distinct, with 70% as many entities as a flawless crowd gives. What gets through is mostly a
-careful worker's rare invention or wrong attribute, which only a vote on every entity would find.
+The aim is 97% real and distinct, with 70% as many entities as a flawless crowd gives. Rows under either figure fall
+short of it. What gets through is mostly a lone invention or wrong attribute,
+which only checking every entity would find.
 """
 
 
@@ -182,6 +185,7 @@ def spellings(data: Path, seeds: range) -> str:
 Each correct name is given by three workers and each typo once, in lists of 20, in a random order for each seed.
 The voters are simulated, and have up to $100 and 10 rounds. A typo that ends under another typo counts as wrong. Some
 corrections are synonyms ("swine" for "pig"), which nothing here finds. The thresholds were set with this file in view.
+The aim with checks is 88%. The realistic voters fall short of it, since they miss nearly half of the true yeses.
 
 {table(["", "Right name, %", "Wrong name, %", "Correct names joined", "Spent, $"], rows)}
 """

@@ -103,7 +103,7 @@ def _growth(f: Floats, draws: int) -> float:
     kept, had, share = i[None, :, None], i[None, None, :], EARLIER[:, None, None]
     thinned = comb(had, kept) * share**kept * (1 - share) ** (had - kept).clip(0) @ f[: len(i)]
     ratios, later = _regress(thinned), 1 + draws / _size(f[None])[0]
-    if not ratios.all():
+    if thinned[0, 2] < 1 or not ratios.all():  # with no doubleton, K is only its bound, and shows no trend
         return 1.0
     ceilings = ratios.max() * np.array(CEILINGS)[:, None]
     intercept, slope, _ = _line(EARLIER, np.log(ratios / (ceilings - ratios)), np.ones((len(CEILINGS), len(ratios))))

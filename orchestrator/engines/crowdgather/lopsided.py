@@ -16,12 +16,17 @@ SAYS_YES = np.array([0.12, 0.75])
 CROWD_WEIGHT = np.array([30, 8])
 WORKER_WEIGHT = np.array([10, 3])
 SHARED_ERROR = 0.15  # the correlation between two workers' errors on one check
-EM_STEPS = 6
+LONG_SHOTS_WEIGHT = 10  # in checks, for taking their priors as given
+EM_STEPS = 25
 
 
 def lopsided(ballots: Ballots, prior: Floats | None = None) -> Verdicts:
-    """Each ballot is weighed by its worker's other ballots."""
+    """Each ballot is weighed by its worker's other ballots.
+
+    If many long shots get a yes, their priors are raised, or the voters would be blamed for vouching for anything.
+    """
     belief = prior = np.full((ballots.items, 2), 0.5) if prior is None else prior
+    adjusted, long_shots = prior.copy(), prior[:, 1] < 0.5
     yes = ballots.label[:, None]
     discount = 1 + SHARED_ERROR * (ballots.tally().sum(1, keepdims=True) - 1).clip(0)
     for _ in range(EM_STEPS):
@@ -31,7 +36,10 @@ def lopsided(ballots: Ballots, prior: Floats | None = None) -> Verdicts:
         rates[:, 1] = rates.max(1)  # nobody is taken to mean the opposite of what they say
         said = np.log(np.where(yes, rates, 1 - rates))
         evidence = np.column_stack([np.bincount(ballots.item, column, ballots.items) for column in said.T]) / discount
-        belief = softmax(np.log(prior) + evidence, axis=1)
+        belief = softmax(np.log(adjusted) + evidence, axis=1)
+        found, expected = (chances[long_shots].sum(0) + LONG_SHOTS_WEIGHT for chances in (belief, adjusted))
+        adjusted[long_shots] *= found / expected
+        adjusted /= adjusted.sum(1, keepdims=True)
     return Verdicts(belief, evidence, np.tile([1 - crowd[0], crowd[1]], (ballots.items, 1)))
 
 
