@@ -17,10 +17,10 @@ from tests.gather.world import asked, flat_job, listed
 STEEP = Recipe("steep", 3000, [(6, 40), (5,)], zipf(1.8))
 
 
-def play(recipe, folder, budget=3000, accuracy=1, prices="paper", rounds=10, **caps):
+def play(recipe, folder, budget=3000, accuracy=1, prices="paper", rounds=10, seed=0, **caps):
     case = recipe.write(folder)
-    job = case.job(0, prices=prices)
-    crowd = case.crowd(job, 0, accuracy)
+    job = case.job(seed, prices=prices)
+    crowd = case.crowd(job, seed, accuracy)
     return job, crowd.world, rehearse(Unwatched(job.engine), crowd, budget, prices=NO_FEE, max_rounds=rounds, **caps)
 
 
@@ -112,7 +112,11 @@ def test_the_estimates_hold_the_truth(tmp_path):
 
 
 def test_a_realistic_crowd_gives_a_clean_list(tmp_path):
-    job, world, played = play(STEEP, tmp_path, 6000, accuracy=None, rounds=15)
-    census = job.engine.census(played.log)
-    exported = census.mentions(range(len(census.entities)))
-    assert len(set(map(world.recognise, exported)) - {None}) > 0.95 * len(exported) > 400
+    """One fabricator more or less moves a run by several points, so three are pooled."""
+    good = rows = 0
+    for seed in range(3):
+        job, world, played = play(STEEP, tmp_path, 6000, accuracy=None, rounds=15, seed=seed)
+        census = job.engine.census(played.log)
+        good += len(set(map(world.recognise, census.mentions(range(len(census.entities))))) - {None})
+        rows += len(census.entities)
+    assert good > 0.95 * rows > 1200
