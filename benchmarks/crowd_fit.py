@@ -82,9 +82,7 @@ def fit(study: Study) -> Population:
         lean=lean,
         lean_spread=lean_spread,
         shared_error=(fit_shared_error(study, spammer, 0), fit_shared_error(study, spammer, 1)),
-        spammers=tuple(
-            (answers[of].sum() / answers.sum(), yes[of].sum() / answers[of].sum()) for of in habits
-        ),
+        spammers=tuple((answers[of].sum() / answers.sum(), yes[of].sum() / answers[of].sum()) for of in habits),
     )
 
 
@@ -109,9 +107,7 @@ def fit_traits(counts: Ints) -> Floats:
 
     def loss(guess: Floats) -> float:
         density = -(((skill - guess[0]) / guess[1]) ** 2 + ((lean - guess[2]) / guess[3]) ** 2) / 2
-        return -np.average(logsumexp(likelihood + density, 1), weights=counts.sum((1, 2))) + logsumexp(
-            density
-        )
+        return -np.average(logsumexp(likelihood + density, 1), weights=counts.sum((1, 2))) + logsumexp(density)
 
     return minimize(loss, [1, 0.5, 0.5, 0.5]).x
 
@@ -156,10 +152,7 @@ def main() -> None:
     for name, value in asdict(fit(real)).items():
         print(f"{name} = {np.round(value, 2).tolist()}")
     runs = [statistics(simulated(real, seed)) for seed in SEEDS]
-    rows = [
-        (name, f"{value:.3f}", spread([run[name] for run in runs]))
-        for name, value in statistics(real).items()
-    ]
+    rows = [(name, f"{value:.3f}", spread([run[name] for run in runs])) for name, value in statistics(real).items()]
     section = f"""## The realistic crowd beside the recorded one
 
 `python -m benchmarks.crowd_fit --data DIR` fits the realistic crowd's parameters to the recorded MTurk

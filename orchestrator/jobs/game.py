@@ -87,7 +87,8 @@ class GameJob(Job):
     def _rule_rows(self, labelling: Labelling) -> Iterator[tuple[object, ...]]:
         rules, status = labelling.rules, labelling.rule_status
         coverage = rules.coverage.tolist()
-        order = sorted(range(len(rules)), key=lambda at: (STATUSES.index(status[at]), -coverage[at]))
+        mined = [text not in rules.own for text in rules.text]  # the user's own come first, so none is cut
+        order = sorted(range(len(rules)), key=lambda at: (STATUSES.index(status[at]), mined[at], -coverage[at]))
         for at in order[: len(rules) - status.count("unasked") + MOST_UNASKED]:
             examples = "; ".join(question.key for question in self._examples(rules.text[at], rules.covered(at)))
             precision = round(float(labelling.rule_precision[at]), 4)

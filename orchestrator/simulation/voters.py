@@ -138,14 +138,11 @@ class RealisticVoters(Voters):
     def _draw_traits(self, rank: int) -> _Traits:
         """Irrational strides spread each trait evenly over the busiest few, so no seed's crowd is a freak."""
         kind, skill, lean, pace = (
-            (self._chance("trait", trait) + rank * sqrt(prime)) % 1
-            for trait, prime in enumerate((2, 3, 7, 13))
+            (self._chance("trait", trait) + rank * sqrt(prime)) % 1 for trait, prime in enumerate((2, 3, 7, 13))
         )
         people = self._population
         shares = accumulate(share for share, _ in people.spammers)
-        habit = next(
-            (yes for upto, (_, yes) in zip(shares, people.spammers, strict=True) if kind < upto), None
-        )
+        habit = next((yes for upto, (_, yes) in zip(shares, people.spammers, strict=True) if kind < upto), None)
         return _Traits(
             skill=people.skill + people.skill_spread * _normal(skill),
             lean=people.lean + people.lean_spread * _normal(lean),
@@ -156,9 +153,7 @@ class RealisticVoters(Voters):
 
 def voters(truth: Truth, accuracy: float | None, seed: int) -> Crowd:
     """A crowd whose answers are each right with chance `accuracy`, or with None the realistic crowd."""
-    return (
-        RealisticVoters(truth, seed, Population()) if accuracy is None else EvenVoters(truth, seed, accuracy)
-    )
+    return RealisticVoters(truth, seed, Population()) if accuracy is None else EvenVoters(truth, seed, accuracy)
 
 
 def _log_odds(chance: float) -> float:

@@ -6,9 +6,9 @@ from scipy.optimize import approx_fprime
 from scipy.special import expit
 
 from benchmarks.generated_records import Shape, paper, person
-from orchestrator.engines.crowdgame.trust import Trust
 from orchestrator.questions import AnswerLog
 from orchestrator.votes.ballots import Ballots
+from orchestrator.votes.trust import Trust
 from tests.match.shop import accuracy, generated, play, situation
 
 SHAPES = {

@@ -16,11 +16,11 @@ from orchestrator.engines.crowdgame.problem import Labelling, Plan, Problem, Rul
 from orchestrator.engines.crowdgame.rules import apply, expected_precision, rule_question
 from orchestrator.engines.crowdgame.selection import Selection, Standing
 from orchestrator.engines.crowdgame.terms import Terms
-from orchestrator.engines.crowdgame.trust import PLAIN, Trust
 from orchestrator.engines.crowdgame.vetting import Vetting
 from orchestrator.questions import AnswerLog, Situation
 from orchestrator.votes.ballots import Floats, Ints
 from orchestrator.votes.majority import USUAL_ACCURACY, majority
+from orchestrator.votes.trust import PLAIN, Trust
 
 FINAL = 100.0  # the evidence of the owner's own decision
 SETTLED = 1.5  # log-odds from which an answered tuple counts as checked, for the rules and for transitivity

@@ -12,6 +12,8 @@ from scipy.sparse import csr_array
 from orchestrator.questions import AnswerLog, Ask, Question, Situation
 from orchestrator.votes.ballots import Ballots, Floats, Ints
 
+LABEL_EVIDENCE = 4.0  # what a voted label counts for, as a log-likelihood ratio
+
 
 @dataclass(frozen=True)
 class Rules:

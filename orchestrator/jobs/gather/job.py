@@ -6,7 +6,6 @@ from html import escape
 from orchestrator.engines.crowdgather.census import Entity
 from orchestrator.engines.crowdgather.checks import Check
 from orchestrator.engines.crowdgather.engine import Gatherer
-from orchestrator.engines.crowdgather.lopsided import lopsided
 from orchestrator.engines.crowdgather.queries import Mention, Menu, Query
 from orchestrator.hits.cards import Blank, Card, FactCard, ListCard, PairCard
 from orchestrator.jobs.base import Context, Job, Outcome
@@ -14,6 +13,7 @@ from orchestrator.jobs.gather import tables
 from orchestrator.jobs.gather.settings import GatherSettings
 from orchestrator.questions import AnswerLog, Proposal, Question, Situation
 from orchestrator.sheets import Sheet
+from orchestrator.votes.lopsided import lopsided
 from orchestrator.votes.majority import majority
 
 # Of the 65,535 bytes that a HIT holds: for a card's exclude list, and for its form with the values that it offers.

@@ -9,12 +9,11 @@ from scipy.special import expit
 
 from orchestrator.engines.crowdgame.labelling.features import Features
 from orchestrator.engines.crowdgame.labelling.model import Model
-from orchestrator.engines.crowdgame.labelling.reliance import Reliance
-from orchestrator.engines.crowdgame.problem import Rules
+from orchestrator.engines.crowdgame.problem import LABEL_EVIDENCE, Rules
 from orchestrator.questions import Question
 from orchestrator.votes.ballots import Ballots, Floats, Ints
+from orchestrator.votes.reliance import Reliance
 
-LABEL_EVIDENCE = 4.0  # what a voted label counts for, as a log-likelihood ratio
 HINT_ODDS = 2.0  # and a known pair of entities, which a sentence may name without stating their relation
 
 

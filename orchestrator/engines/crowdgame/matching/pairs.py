@@ -7,12 +7,11 @@ from scipy.special import expit
 
 from orchestrator.engines.crowdgame.matching.clusters import transitive
 from orchestrator.engines.crowdgame.matching.model import PairModel
-from orchestrator.engines.crowdgame.problem import Rules
+from orchestrator.engines.crowdgame.problem import LABEL_EVIDENCE, Rules
 from orchestrator.questions import Question
 from orchestrator.votes.ballots import Floats, Ints
 
 PAIR_SECONDS = 10.0
-LABEL_EVIDENCE = 4.0  # what a voted label counts for, as a log-likelihood ratio
 
 
 class Pairs:

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from orchestrator.engines.crowdgame.labelling.reliance import Reliance
 from orchestrator.votes.ballots import Ballots
+from orchestrator.votes.reliance import Reliance
 
 ITEMS, WORKERS = 600, 12
 
