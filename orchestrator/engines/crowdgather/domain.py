@@ -1,5 +1,6 @@
 """The poset of a structured domain (CrowdGather, Section 2.1). Only each attribute's own tree is stored."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -89,16 +90,20 @@ class Hierarchy:
         for depth, column in enumerate(self.columns, 1):
             typed, exact = _key(cells.get(column, ""))
             named = self._named.get((depth, typed), []) if exact else []
-            fitting = [other for other in named if self.holds(value, other) or self.holds(other, value)]
+            fitting = self._within(named, self.lineage[value, min(depth, self.depth[value])])
             if len(fitting) > 1:
                 fitting = [other for other in fitting if self._keys[other][-1].exact == exact]
             if len(fitting) == 1:
                 value = max(value, fitting[0])
-            elif named and not any(self.holds(under, other) for other in named):
+            elif named and not self._within(named, under):
                 return None
             elif typed and not named and depth > self.depth[value]:
                 value = self._nearest(typed, value, depth)
         return value
+
+    def _within(self, values: list[int], top: int) -> list[int]:
+        """Those of the sorted values that lie at or under `top`."""
+        return values[bisect_left(values, int(top)) : bisect_left(values, int(self.end[top]))]
 
     def _nearest(self, typed: str, under: int, depth: int) -> int:
         labels = {value: self._keys[value][-1].loose for value in self.level(under, depth)}

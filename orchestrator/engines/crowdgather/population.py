@@ -14,7 +14,7 @@ from itertools import chain
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 from scipy.special import exprel, softmax
 
 from orchestrator.engines.crowdgather.census import Census
@@ -68,7 +68,8 @@ class Likelihood:
         inside = census.inside(self.nodes)
         found = _incidence([sample.found for sample in samples], len(census.entities))
         excluded = _incidence([sample.excluded for sample in samples], len(census.entities))
-        missed = ((self._asked @ inside - found - excluded) > 0).multiply(~self._closes[:, None]).astype(float)
+        unclosed = diags_array(1.0 - self._closes)
+        missed = unclosed @ ((self._asked @ inside - found - excluded) > 0)
         history = found.T @ rng.random(len(samples)) + missed.T @ rng.random(len(samples))
         _, first, self._history, self._alike = np.unique(history, True, True, True)
         self._found, self._missed = found.T.tocsr()[first], missed.T.tocsr()[first]
