@@ -103,7 +103,7 @@ def a_million_answers(folder: Path) -> list[tuple[str, str]]:
     api.tick()
     with api.desk() as desk:
         pairs = map(desk.job.problem.question, range(desk.job.problem.size))
-        add_history(desk, pairs, 10**6 // PER_HIT + 3, votes=3)
+        add_history(desk, pairs, 10**6 // PER_HIT + 5, votes=5)
     commands = {"status": (), "export": ("--out", folder / "out"), "report": ("--out", folder / "report.html")}
     answers = api.status().answers
     return [

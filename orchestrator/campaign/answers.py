@@ -21,7 +21,7 @@ class Answers:
         self._store, self._board = store, board
         self._log: list[Answer] = []
         self._read_to = 0
-        self._discarded = 0
+        self._rejections = 0
 
     def record(self, hit: Hit, assignment: Assignment) -> None:
         """Keep an assignment's answers. A worker's second answer to a question is kept, but is no vote."""
@@ -59,11 +59,7 @@ class Answers:
         (hit,) = self._board.where("id = (SELECT hit FROM assignments WHERE assignment_id = ?)", assignment_id)
         self._store.run("UPDATE assignments SET rejected = 1 WHERE assignment_id = ?", assignment_id)
         self._store.add("answers", -len(hit.fields))
-        self.reconsider()
-
-    def reconsider(self) -> None:
-        """Earlier answers have been taken out of the log, or put back."""
-        self._store.add("discarded")
+        self._store.add("rejections")
         self._store.add("revision")
 
     def votes(self, hit: Hit) -> dict[str, int]:
@@ -100,19 +96,18 @@ class Answers:
         )
         return bool(0 < self.workforce() <= shut_out)
 
-    def log(self) -> AnswerLog:
-        """Every vote, less those of workers who are left out. Only the new ones are read."""
-        if (discarded := self._store.get("discarded", 0)) != self._discarded:
-            self._log, self._read_to, self._discarded = [], 0, discarded
-        left_out = set(self._store.column("SELECT worker FROM workers WHERE standing = 'left out'"))
+    def log(self, *, everyone: bool = False) -> AnswerLog:
+        """The votes, less those of workers who are left out, unless `everyone`. Only new ones are read."""
+        if (rejections := self._store.get("rejections", 0)) != self._rejections:
+            self._log, self._read_to, self._rejections = [], 0, rejections
         newest = self._store.one("SELECT coalesce(max(id), 0) FROM answers")
-        self._log += (answer for answer in self.between(self._read_to, newest) if answer.worker not in left_out)
+        self._log += self._between(self._read_to, newest)
         self._read_to = newest
-        unanswerable = self._store.column("SELECT key FROM questions WHERE unanswerable")
-        return AnswerLog(tuple(self._log), frozenset(unanswerable))
+        left_out = set(() if everyone else self._store.column("SELECT worker FROM workers WHERE standing = 'left out'"))
+        answers = [answer for answer in self._log if answer.worker not in left_out] if left_out else self._log
+        return AnswerLog(tuple(answers), frozenset(self._store.column("SELECT key FROM questions WHERE unanswerable")))
 
-    def between(self, after: int = 0, through: int = 2**62) -> list[Answer]:
-        """Every worker's votes in a range of row ids."""
+    def _between(self, after: int, through: int) -> list[Answer]:
         rows = self._store.run(
             "SELECT field, answers.worker, value, round, pace FROM answers "
             "CROSS JOIN assignments ON assignments.id = assignment CROSS JOIN hits ON hits.id = hit "

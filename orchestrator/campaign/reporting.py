@@ -45,7 +45,7 @@ def gather_report(desk: Desk, *, worker_ids: bool = False) -> Report:
         rules=_rules(outcome),
         branches=_branches(sheets.get("remaining.csv")),
         sample=nlargest(SAMPLE, entities, key=lambda entity: entity["mentions"]),
-        workers=worker_rows(list_workers(desk), worker_ids),
+        workers=worker_rows(list_workers(desk, outcome), worker_ids),
     )
 
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Literal
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.marketplaces.base import Marketplace
 from orchestrator.errors import OrchestratorError
+from orchestrator.jobs.base import Outcome
 from orchestrator.money import Money
-from orchestrator.questions import AnswerLog
 
 if TYPE_CHECKING:
     from orchestrator.votes.quality import WorkerQuality
@@ -34,9 +34,10 @@ class Worker:
     standing: str  # active, barred, or the owner's word
 
 
-def list_workers(desk: Desk) -> list[Worker]:
+def list_workers(desk: Desk, outcome: Outcome | None = None) -> list[Worker]:
+    """Pass the job's `outcome` if it is at hand."""
     store, money = desk.books.store, desk.settings.money
-    qualities = _assess(desk)
+    qualities = _assess(desk, outcome)
     paid = dict(store.run("SELECT worker, sum(amount) FROM payments WHERE state = 'paid' GROUP BY worker"))
     worked = dict(store.run("SELECT worker, sum(seconds) FROM assignments WHERE NOT rejected GROUP BY worker"))
     workers = []
@@ -65,7 +66,7 @@ def set_standing(desk: Desk, workers: Sequence[str], standing: Standing) -> None
         for worker in workers:
             if not store.run("UPDATE workers SET standing = ? WHERE worker = ?", standing, worker).rowcount:
                 raise OrchestratorError(f"No worker {worker!r} has taken part. `orchestrator workers` lists them.")
-        desk.books.answers.reconsider()
+        store.add("revision")
 
 
 def review(desk: Desk) -> None:
@@ -96,12 +97,12 @@ def enforce(desk: Desk, marketplace: Marketplace) -> None:
         store.run("UPDATE workers SET barred = ? WHERE worker = ?", barred, worker)
 
 
-def _assess(desk: Desk) -> dict[str, WorkerQuality]:
+def _assess(desk: Desk, outcome: Outcome | None = None) -> dict[str, WorkerQuality]:
     from orchestrator.votes.quality import assess
 
-    everyone = AnswerLog(desk.books.answers.between())
+    everyone = desk.books.answers.log(everyone=True)
     if not everyone.answers:
         return {}
     gold = {question.key: label for question, label in desk.gold.items()}
-    beliefs = desk.job.outcome(desk.books.answers.log()).beliefs
+    beliefs = (outcome or desk.job.outcome(desk.books.answers.log())).beliefs
     return {quality.worker: quality for quality in assess(everyone, gold, beliefs)}

@@ -1,5 +1,6 @@
 """The `orchestrator` command."""
 
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -43,3 +44,4 @@ class Commands(click.Group):
 @click.version_option(package_name="crowd-orchestrator")
 def main() -> None:
     """Run a crowdsourcing campaign on a budget: match records, label text or gather entities."""
+    gc.set_threshold(200_000)  # or a large answer log is searched for cycles over and over as it is read

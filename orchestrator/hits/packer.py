@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from math import inf
 
 from orchestrator.errors import InputError
-from orchestrator.hits.pages import MAX_BYTES
 from orchestrator.hits.pricing import Tariff
 from orchestrator.money import Cents
 from orchestrator.questions import Ask, Question
 
+MAX_BYTES = 65_535  # MTurk's limit on a question's XML
 MOST_UNFILLED = 32  # HITs tried for each question, which keeps packing linear
 OVERFILL = 1.05  # so that a pace just over 1 doesn't cost each HIT a whole question
 

@@ -15,8 +15,6 @@ from orchestrator.hits.cards import Card, FactCard, ListCard, PairCard, RuleCard
 from orchestrator.hits.documents import document, legal, narrow
 from orchestrator.questions import Kind
 
-MAX_BYTES = 65_535  # MTurk's limit on a question's XML
-
 
 class Item(NamedTuple):
     """One question, as base.html gets it."""
@@ -56,7 +54,7 @@ def environment(loader: FunctionLoader) -> Environment:
 
 
 def built_in(name: str) -> str | None:
-    """A file of hit_templates/, less its indentation, which would count against MAX_BYTES."""
+    """A file of hit_templates/, less its indentation, which would count against a HIT's size."""
     file = files("hit_templates") / name.removeprefix("default/")
     return re.sub(r"(?m)^ +", "", file.read_text(encoding="utf-8")) if file.is_file() else None
 
@@ -84,7 +82,7 @@ class Pages:
         return self._render(items)
 
     def xml(self, items: Sequence[tuple[str, Card]]) -> str:
-        """The HTMLQuestion. It may be longer than MAX_BYTES."""
+        """The HTMLQuestion. It may be longer than a HIT holds."""
         page = narrow(self.html(items)).replace("]]>", "]]]]><![CDATA[>")
         content = f"<HTMLContent><![CDATA[{page}]]></HTMLContent><FrameHeight>0</FrameHeight>"
         return document("HTMLQuestion", "2011-11-11", content)

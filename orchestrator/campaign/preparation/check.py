@@ -14,8 +14,7 @@ from orchestrator.campaign.preparation.opening import blank_desk, first_proposal
 from orchestrator.campaign.preparation.starter import UNWRITTEN
 from orchestrator.campaign.settings import Settings
 from orchestrator.errors import InputError, OrchestratorError
-from orchestrator.hits.packer import Draft
-from orchestrator.hits.pages import MAX_BYTES
+from orchestrator.hits.packer import MAX_BYTES, Draft
 from orchestrator.inputs.tables import read_table
 from orchestrator.money import Cents, to_cents
 
