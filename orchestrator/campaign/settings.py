@@ -67,7 +67,7 @@ class Header(Section):
     """The keys above the first table."""
 
     name: str = Field(pattern=r"^\w[\w .-]*$", max_length=100)
-    budget: Amount = Field(gt=0, le=10**9)
+    budget: Amount = Field(le=10**9)
     currency: Literal["USD", "GBP"] = "USD"
     max_answers: int | None = Field(None, ge=0)
     max_rounds: int | None = Field(None, ge=0)

@@ -153,7 +153,7 @@ def _progress() -> Iterator[Callable[[Status], None]]:
             cost = f"{status.money(status.spent)} of {status.money(status.budget)}"
             line = f"Round {status.rounds}: {status.answers:,} answers, {cost}. {status.summary.headline}"
             bar.update(task, description=line, completed=float(status.spent), total=float(status.budget))
-            if bar.disable and (step := int(20 * status.spent / status.budget)) > printed:
+            if bar.disable and (step := int(20 * status.spent / (status.budget or 1))) > printed:
                 _say(line)
                 printed = step
 
