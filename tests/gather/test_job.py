@@ -6,7 +6,8 @@ from orchestrator import Campaign
 from orchestrator.engines.crowdgather.queries import Mention, Query
 from orchestrator.errors import InputError
 from orchestrator.hits.cards import Blank, ListCard
-from orchestrator.hits.pages import MAX_BYTES, Pages
+from orchestrator.hits.packer import MAX_BYTES
+from orchestrator.hits.pages import Pages
 from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.gather.settings import GatherSettings
 from orchestrator.questions import AnswerLog, Situation
