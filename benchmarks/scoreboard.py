@@ -21,7 +21,16 @@ Every measured figure, with its method. `python -m benchmarks.scoreboard --data 
 section names the command for its own part. [Benchmarks](benchmarks.md) says where the data is published.
 
 Crowds are **simulated** unless a section says **recorded**, which means real workers' published answers. Nothing here
-was run against Amazon's or Prolific's service. ± is a standard deviation.
+was run against Amazon's or Prolific's service. ± is a standard deviation. Times are from a machine with two cores.
+
+What falls short, in brief:
+
+- The recorded matching crowd adds nothing to the model, and rules add nothing measurable to `adaptive`.
+- The published game beats its own halves less clearly than in its paper.
+- With the realistic crowd, checks on misspellings miss their target.
+- The estimate of how many entities remain can be ten times out.
+- Weighted votes on recorded crowds are still too sure of themselves.
+- The defaults were developed on these data sets, so no figure is held out.
 """
 
 
