@@ -39,7 +39,7 @@ class Store:
             with FileLock(folder / "opening.lock"):
                 if not path.exists():
                     path.touch(mode=0o600)  # SQLite gives its side files the same mode
-                self._db = sqlite3.connect(path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+                self._db = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
                 self._db.row_factory = sqlite3.Row
                 self.run(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
                 self.run(f"PRAGMA wal_autocheckpoint = {LOG_PAGES}")
