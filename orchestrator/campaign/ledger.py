@@ -86,6 +86,10 @@ class Ledger:
     def payments(self, *states: PaymentState) -> list[Payment]:
         return self._where(f"state IN ({', '.join('?' * len(states))})", *states)
 
+    def amount(self, *states: PaymentState) -> Cents:
+        """What the payments in those states come to for workers, without fees."""
+        return sum(payment.amount for payment in self.payments(*states))
+
     def payment(self, ref: str) -> Payment | None:
         return next(iter(self._where("ref = ?", ref)), None)
 

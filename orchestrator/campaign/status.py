@@ -32,7 +32,7 @@ def read_status(desk: Desk) -> Status:
             spent=to_decimal(totals.spent),
             reserved=to_decimal(totals.reserved),
             left=to_decimal(totals.left),
-            owed=to_decimal(sum(payment.amount for payment in books.ledger.payments("owed"))),
+            owed=to_decimal(books.ledger.amount("owed")),
             top_ups_expected=to_decimal(
                 sum(top_up(h, tariff) * h.submitted for h in books.board.hits("open", "closed"))
             ),

@@ -101,7 +101,7 @@ class Tick:
         summary = self._desk.job.outcome(books.answers.log()).summary if summarise and books.snapshot_is_stale else None
         totals, money = books.ledger.totals(), self._desk.settings.money
         reason = f"{ENDINGS[ending]}: {money(totals.spent)} spent, and {money(totals.left)} left."
-        if owed := sum(payment.amount for payment in books.ledger.payments("owed", "due", "sent")):
+        if owed := books.ledger.amount("owed", "due", "sent"):
             reason += f" {money(owed)} is still owed to workers: see owed.csv."
         with books.store.transaction():
             if summary:

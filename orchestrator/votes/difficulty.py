@@ -16,6 +16,12 @@ CROWD_LEVEL_WEIGHT = 2  # in answers: the crowd's own record on a level soon out
 WORKER_LEVEL_WEIGHT = 20  # in answers for each wrong label: only a busy worker's record does
 
 
+def normal_points(count: int) -> tuple[Floats, Floats]:
+    """Gauss and Hermite's stand-in for a standard normal: that many points, and their shares."""
+    points, weights = np.polynomial.hermite_e.hermegauss(count)
+    return points, weights / weights.sum()
+
+
 def by_level(rates: Floats, activity: Floats, shared_error: float) -> Floats:
     """Spread each worker's rates over the levels, keeping their mean.
 

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit, logsumexp, ndtr, softmax
 
 from orchestrator.votes.ballots import Ballots, Floats
+from orchestrator.votes.difficulty import normal_points
 
 STEPS = 10
 BASE_RATE_SPREAD = 1.0  # how far all the model's log-odds may be out together
@@ -29,8 +30,7 @@ SPAMMERS = {0.03: 0.03, 0.5: 0.07, 0.9: 0.03}  # their share, by their chance of
 TRACE = 0.12
 LEAST_SLIP = 0.003
 
-_DIFFICULTIES, _SHARES = np.polynomial.hermite_e.hermegauss(5)
-_SHARES /= _SHARES.sum()
+_DIFFICULTIES, _SHARES = normal_points(5)
 
 
 def _family() -> tuple[Floats, Floats, Floats]:

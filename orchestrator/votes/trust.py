@@ -17,6 +17,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit, log_expit
 
 from orchestrator.votes.ballots import Ballots, Floats
+from orchestrator.votes.difficulty import normal_points
 
 
 class Crowd(NamedTuple):
@@ -53,8 +54,8 @@ PLAIN = 9.0  # log-odds at which a tuple looks about as plainly "yes" as any doe
 STEPS = 40
 
 _SIGN = np.array([[-1.0], [1.0]])
-_QUIRKS, _SHARES = np.polynomial.hermite_e.hermegauss(5)  # stand-ins for a normal distribution
-_SHARES = _SHARES[:, None] / _SHARES.sum()
+_QUIRKS, _SHARES = normal_points(5)
+_SHARES = _SHARES[:, None]
 
 
 class Trust:
