@@ -10,10 +10,11 @@ from scipy.optimize import minimize, minimize_scalar
 from scipy.special import logsumexp, ndtr, ndtri, xlogy
 
 from benchmarks.results import arguments, publish, spread, table
+from orchestrator.arrays import Floats, Ints
 from orchestrator.inputs.tables import read_table
 from orchestrator.questions import Question
-from orchestrator.simulation.voters import Population, voters
-from orchestrator.votes.ballots import Ballots, Floats, Ints
+from orchestrator.simulation.voters import VoterPopulation, voters
+from orchestrator.votes.annotations import Annotations
 
 SEEDS = range(20)
 SPAMMER_SIGNAL = 0.1  # a spammer's sensitivity and specificity add up to less than 1 plus this
@@ -25,9 +26,9 @@ LOG_WEIGHTS = np.log(WEIGHTS / WEIGHTS.sum())
 
 @dataclass(frozen=True)
 class Study:
-    """Ballots with their truth. It also serves as the simulated crowd's `Truth`."""
+    """Annotations with their truth. It also serves as the simulated crowd's `Truth`."""
 
-    ballots: Ballots
+    annotations: Annotations
     truth: Ints
     workers: Sequence[str]
 
@@ -39,7 +40,7 @@ class Study:
 
     def confusion(self) -> Ints:
         """Counts by worker, truth and answer."""
-        cell = self.ballots.worker * 4 + self.truth[self.ballots.item] * 2 + self.ballots.label
+        cell = self.annotations.worker * 4 + self.truth[self.annotations.item] * 2 + self.annotations.label
         return np.bincount(cell, minlength=4 * len(self.workers)).reshape(-1, 2, 2)
 
     def rates(self) -> Floats:
@@ -53,8 +54,8 @@ def recorded(data: Path) -> Study:
     matches = {" ".join(row) for row in read_table(data / "abt_buy" / "truth.csv").rows}
     pairs, item = np.unique([" ".join(row[:2]) for row in answers.rows], return_inverse=True)
     workers, worker = np.unique(answers.column("worker"), return_inverse=True)
-    ballots = Ballots(item, worker, np.array(answers.flags("label")), len(pairs))
-    return Study(ballots, np.array([pair in matches for pair in pairs], dtype=int), workers.tolist())
+    annotations = Annotations(item, worker, np.array(answers.flags("label")), len(pairs))
+    return Study(annotations, np.array([pair in matches for pair in pairs], dtype=int), workers.tolist())
 
 
 def simulated(real: Study, seed: int) -> Study:
@@ -64,17 +65,17 @@ def simulated(real: Study, seed: int) -> Study:
     asked = [(question, name) for question in questions for name in islice(crowd.arrivals([question]), 3)]
     workers, worker = np.unique([name for _, name in asked], return_inverse=True)
     label = np.array([crowd.reply(name, question).value for question, name in asked])
-    ballots = Ballots(np.arange(len(asked)) // 3, worker, label, len(questions))
-    return Study(ballots, real.truth, workers.tolist())
+    annotations = Annotations(np.arange(len(asked)) // 3, worker, label, len(questions))
+    return Study(annotations, real.truth, workers.tolist())
 
 
-def fit(study: Study) -> Population:
+def fit(study: Study) -> VoterPopulation:
     counts = study.confusion()
     answers, yes = counts.sum((1, 2)), counts[:, :, 1].sum(1)
     spammer = (study.rates().sum(1) < 1 + SPAMMER_SIGNAL) & (answers >= REGULAR / 2)
     habits = [spammer & (np.digitize(yes / answers, HABIT_BOUNDS) == habit) for habit in range(3)]
     skill, skill_spread, lean, lean_spread = fit_traits(counts[~spammer])
-    return Population(
+    return VoterPopulation(
         workers=len(answers),
         activity_spread=fit_activity(answers),
         skill=skill,
@@ -114,21 +115,21 @@ def fit_traits(counts: Ints) -> Floats:
 
 def fit_shared_error(study: Study, spammer: Ints, truth: int) -> float:
     """The item's part in the noise, by marginal likelihood, given each worker's own rate."""
-    ballots = study.ballots
-    use = (study.truth[ballots.item] == truth) & ~spammer[ballots.worker]
-    margin = ndtri(study.rates()[ballots.worker[use], truth])
-    sign = np.where(ballots.label[use] == truth, 1, -1)
+    annotations = study.annotations
+    use = (study.truth[annotations.item] == truth) & ~spammer[annotations.worker]
+    margin = ndtri(study.rates()[annotations.worker[use], truth])
+    sign = np.where(annotations.label[use] == truth, 1, -1)
 
     def loss(shared: float) -> float:
         chances = ndtr(sign * (margin - np.sqrt(shared) * NODES[:, None]) / np.sqrt(1 - shared))
-        by_item = [np.bincount(ballots.item[use], np.log(chance + 1e-300)) for chance in chances]
+        by_item = [np.bincount(annotations.item[use], np.log(chance + 1e-300)) for chance in chances]
         return -logsumexp(np.transpose(by_item) + LOG_WEIGHTS, 1).sum()
 
     return minimize_scalar(loss, bounds=(0, 0.9)).x
 
 
 def statistics(study: Study) -> dict[str, float]:
-    counts, tally, match = study.confusion(), study.ballots.tally(), study.truth == 1
+    counts, tally, match = study.confusion(), study.annotations.tally(), study.truth == 1
     pooled, answers = counts.sum(0), counts.sum((1, 2))
     won = tally[:, 1] > tally[:, 0]
     regulars = study.rates()[answers >= REGULAR]

@@ -3,17 +3,18 @@
 import pandas as pd
 from crowdkit.aggregation import DawidSkene
 
-from orchestrator.votes.ballots import Ballots, Floats
+from orchestrator.arrays import Floats
+from orchestrator.votes.annotations import Annotations
 
 
-def frame(ballots: Ballots) -> pd.DataFrame:
-    return pd.DataFrame({"task": ballots.item, "worker": ballots.worker, "label": ballots.label})
+def frame(annotations: Annotations) -> pd.DataFrame:
+    return pd.DataFrame({"task": annotations.item, "worker": annotations.worker, "label": annotations.label})
 
 
 def dawid_skene(answers: pd.DataFrame) -> pd.DataFrame:
     return DawidSkene(n_iter=100).fit_predict_proba(answers)
 
 
-def probability(ballots: Ballots) -> Floats:
-    table = dawid_skene(frame(ballots))
-    return table.reindex(index=range(ballots.items), columns=range(ballots.classes), fill_value=0).to_numpy()
+def probability(annotations: Annotations) -> Floats:
+    table = dawid_skene(frame(annotations))
+    return table.reindex(index=range(annotations.items), columns=range(annotations.classes), fill_value=0).to_numpy()

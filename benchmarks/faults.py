@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.results import arguments, publish, table
-from orchestrator.gateways import mturk_client
+from orchestrator.marketplaces.mturk import client as mturk_client
 from tests.campaign.chaos import run_chaos
 
 FIRST_SEED = 1000  # away from those that CI runs
@@ -26,7 +26,7 @@ be paid and `audit` must be clean. A full disk is imitated by a limit on the siz
 
 {table}
 
-With the request token or the reservation taken out, the walk fails. Both are tests in `tests/campaign/test_chaos.py`.
+With the request token or the reservation taken out, the walk fails. Both are tests in `tests/campaign/loop/test_chaos.py`.
 """
 
 

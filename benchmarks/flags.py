@@ -50,10 +50,10 @@ def caught(seed: int) -> dict[str, float]:
 
 def among_recorded(data: Path) -> str:
     study = recorded(data)
-    ballots, counts = study.ballots, study.confusion()
+    annotations, counts = study.annotations, study.confusion()
     answers = [
         Answer(Question("tuple", str(item), 6), study.workers[worker], label, 1)
-        for item, worker, label in np.transpose([ballots.item, ballots.worker, ballots.label]).tolist()
+        for item, worker, label in np.transpose([annotations.item, annotations.worker, annotations.label]).tolist()
     ]
     flagged = {each.worker: each for each in assess(AnswerLog(answers), {}, {}) if each.flags}
 

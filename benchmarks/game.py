@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.label import ACCURACY, spouse
 from benchmarks.results import arguments, publish, spread, table
 from orchestrator.engines.crowdgame.matching.keyword_rules import Keywords
-from orchestrator.engines.crowdgame.paper import Position, Turn
+from orchestrator.engines.crowdgame.published.game import Position, Turn
 from orchestrator.engines.crowdgame.rules import loss
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.match.job import MatchJob

@@ -11,8 +11,8 @@ from benchmarks.results import arguments, publish, table
 from benchmarks.workloads import campaign, command, machine, timed
 from orchestrator import Campaign
 from orchestrator.campaign.desk import Desk
-from orchestrator.campaign.ledger import Payment
-from orchestrator.gateways.records import Assignment
+from orchestrator.campaign.marketplaces.records import Assignment
+from orchestrator.campaign.storage.ledger import Payment
 from orchestrator.questions import Question
 from tests.campaign.toy import question
 from tests.campaign.world import World
@@ -44,10 +44,10 @@ def add_history(desk: Desk, questions: Iterable[Question], assignments: int, vot
     with books.store.transaction():
         for number in range(assignments // votes):
             asked = list(islice(supply, PER_HIT))
-            books.board.remember(asked)
-            fields = " ".join(map(books.board.field, asked))
+            books.hits.remember(asked)
+            fields = " ".join(map(books.hits.field, asked))
             terms = {"seconds": 180, "expected_seconds": 180, "slots": votes, "reward": 60, "fee": 12, "timed": True}
-            hit = books.board.add("", round=0, attempt=0, fields=fields, kind="tuple", created_at=0, **terms)
+            hit = books.hits.add("", round=0, attempt=0, fields=fields, kind="tuple", created_at=0, **terms)
             for vote in range(votes):
                 worker = f"AHISTORY{(number * votes + vote) % 500}"
                 values = (desk.crowd.reply(worker, each).value for each in asked)
@@ -55,7 +55,7 @@ def add_history(desk: Desk, questions: Iterable[Question], assignments: int, vot
                 name = f"OLD{number}X{vote}"
                 books.answers.record(hit, Assignment(name, worker, "Approved", 180, 2e9, form))
                 books.ledger.promise(Payment(name, name, worker, "reward", 60, 12, "paid"))
-            books.board.update(hit, state="settled", hit_id=f"OLD{number}")
+            books.hits.update(hit, state="settled", hit_id=f"OLD{number}")
 
 
 def answers_a_second(folder: Path) -> list[tuple[str, str]]:

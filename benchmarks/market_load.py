@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from orchestrator.errors import TryAgain
 from orchestrator.market.core import Market
 from orchestrator.market.documents import namespace
-from orchestrator.market.hits import Extensions
+from orchestrator.market.hits import HitExtensions
 from orchestrator.market.office import Office
 from orchestrator.market.requester.hit_operations import HitOperations
 from orchestrator.simulation.browser import Browser
@@ -33,7 +33,7 @@ def stock(folder: Path, hits: int, slots: int = 1) -> None:
     with closing(Market(folder)) as market, market.transaction():
         type_id = HitOperations(market).create_hit_type("Animals", "Name it.", "0.05", DAY)["HITTypeId"]
         for _ in range(hits):
-            market.hits.create(type_id, question, slots, DAY, None, Extensions())
+            market.hits.create(type_id, question, slots, DAY, None, HitExtensions())
 
 
 @dataclass

@@ -9,8 +9,9 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.results import arguments, publish, spread, table
 from orchestrator import Campaign
-from orchestrator.gateways import mturk_client, prolific_client
-from tests.prolific.chaos import run_chaos
+from orchestrator.marketplaces.mturk import client as mturk_client
+from orchestrator.marketplaces.prolific.api import client as prolific_client
+from tests.marketplaces.prolific.chaos import run_chaos
 
 BUDGET = "120.00"
 DROP_OUTS = (0.0, 0.3)

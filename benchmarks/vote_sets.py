@@ -5,31 +5,34 @@ from pathlib import Path
 
 import numpy as np
 
+from orchestrator.arrays import Floats, Ints
 from orchestrator.inputs.tables import read_table
-from orchestrator.votes.ballots import Ballots, Floats, Ints
+from orchestrator.votes.annotations import Annotations
 
 UNKNOWN = -1
 
 
 @dataclass(frozen=True)
 class VoteSet:
-    ballots: Ballots
+    annotations: Annotations
     truth: Ints  # a class for each item, or UNKNOWN
 
     def score(self, probability: Floats) -> tuple[float, float, float]:
         """Accuracy, Brier score and the mean probability of the label given, on items with a truth."""
         known = self.truth != UNKNOWN
         truth, probability = self.truth[known], probability[known]
-        misses = probability - np.eye(self.ballots.classes)[truth]
+        misses = probability - np.eye(self.annotations.classes)[truth]
         return np.mean(probability.argmax(1) == truth), np.mean((misses**2).sum(1)), probability.max(1).mean()
 
     def thinned(self, per_item: int, seed: int) -> "VoteSet":
         """The same items, with no more than so many of their answers, drawn at random."""
-        ballots = self.ballots
-        order = np.lexsort((np.random.default_rng(seed).random(len(ballots.item)), ballots.item))
-        item = ballots.item[order]
+        annotations = self.annotations
+        order = np.lexsort((np.random.default_rng(seed).random(len(annotations.item)), annotations.item))
+        item = annotations.item[order]
         kept = order[np.arange(len(item)) - np.searchsorted(item, item) < per_item]
-        fewer = replace(ballots, item=ballots.item[kept], worker=ballots.worker[kept], label=ballots.label[kept])
+        fewer = replace(
+            annotations, item=annotations.item[kept], worker=annotations.worker[kept], label=annotations.label[kept]
+        )
         return VoteSet(fewer, self.truth)
 
 
@@ -45,8 +48,8 @@ def _read(folder: Path) -> VoteSet:
     )
     first = np.sort(np.unique(item * len(workers) + worker, return_index=True)[1])
     known = dict(zip(truths.column("task"), np.searchsorted(labels, truths.column("label")), strict=True))
-    ballots = Ballots(item[first], worker[first], label[first], len(tasks), len(labels))
-    return VoteSet(ballots, np.array([known.get(task, UNKNOWN) for task in tasks]))
+    annotations = Annotations(item[first], worker[first], label[first], len(tasks), len(labels))
+    return VoteSet(annotations, np.array([known.get(task, UNKNOWN) for task in tasks]))
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ class Shape:
         pairs = np.unique(np.arange(self.items)[:, None] * self.workers + drawn)
         item, worker = np.divmod(pairs, self.workers)
         label = CROWDS[self.crowd](self, rng, truth, item, worker)
-        return VoteSet(Ballots(item, worker, label, self.items, self.classes), truth)
+        return VoteSet(Annotations(item, worker, label, self.items, self.classes), truth)
 
 
 def _independent(shape: Shape, rng: np.random.Generator, truth: Ints, item: Ints, worker: Ints) -> Ints:

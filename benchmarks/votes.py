@@ -12,9 +12,9 @@ from orchestrator.votes.weighted import weighted
 
 SEEDS = range(5)
 METHODS = {
-    "majority": lambda ballots: majority(ballots).probability,
+    "majority": lambda annotations: majority(annotations).probability,
     "Dawid-Skene": crowd_kit.probability,
-    "weighted": lambda ballots: weighted(ballots).probability,
+    "weighted": lambda annotations: weighted(annotations).probability,
 }
 ALLOWED_SHORTFALL = 0.01
 
@@ -22,7 +22,7 @@ ALLOWED_SHORTFALL = 0.01
 def compare(groups: Mapping[str, Sequence[VoteSet]]) -> str:
     """A table with a row for each group of sets, and a line that says where we fall short."""
     scores = {
-        name: np.array([[each.score(vote(each.ballots)) for vote in METHODS.values()] for each in sets])
+        name: np.array([[each.score(vote(each.annotations)) for vote in METHODS.values()] for each in sets])
         for name, sets in groups.items()
     }
     means = {name: runs.mean(0) for name, runs in scores.items()}  # each by method and measure

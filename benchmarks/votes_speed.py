@@ -16,7 +16,7 @@ from benchmarks import crowd_kit
 from benchmarks.results import arguments, publish, table
 from benchmarks.vote_sets import Shape, public_sets
 from orchestrator.questions import Answer, AnswerLog, Question
-from orchestrator.votes.ballots import Ballots
+from orchestrator.votes.annotations import Annotations
 from orchestrator.votes.quality import assess
 from orchestrator.votes.weighted import weighted
 
@@ -31,8 +31,8 @@ def cpu_seconds(work: Callable[[], object], runs: int = 3) -> float:
 def beside_crowd_kit(data: Path) -> str:
     times = {
         name: (
-            cpu_seconds(partial(crowd_kit.dawid_skene, crowd_kit.frame(each.ballots))),
-            cpu_seconds(partial(weighted, each.ballots)),
+            cpu_seconds(partial(crowd_kit.dawid_skene, crowd_kit.frame(each.annotations))),
+            cpu_seconds(partial(weighted, each.annotations)),
         )
         for name, each in public_sets(data).items()
     }
@@ -41,10 +41,10 @@ def beside_crowd_kit(data: Path) -> str:
     return table(["Set", "Dawid-Skene, s", "weighted, s", "Times as fast"], rows)
 
 
-def from_file_to_file(ballots: Ballots) -> list[str]:
+def from_file_to_file(annotations: Annotations) -> list[str]:
     """The command's wall time, CPU time and peak memory."""
     with tempfile.TemporaryDirectory() as folder:
-        answers, columns = Path(folder, "answers.csv"), [ballots.item, ballots.worker, ballots.label]
+        answers, columns = Path(folder, "answers.csv"), [annotations.item, annotations.worker, annotations.label]
         np.savetxt(answers, np.transpose(columns), "t%d,w%d,%d", header="task,worker,label", comments="")
         start = perf_counter()
         command = [sys.executable, "-m", "orchestrator", "aggregate", answers, "--out", f"{folder}/labels.csv"]
@@ -55,18 +55,18 @@ def from_file_to_file(ballots: Ballots) -> list[str]:
     return [f"{wall:.1f}", f"{usage.ru_utime + usage.ru_stime:.1f}", f"{usage.ru_maxrss / 1024:,.0f}"]
 
 
-def log_of(ballots: Ballots) -> AnswerLog:
-    questions = [Question("tuple", str(item), 6) for item in range(ballots.items)]
-    said = zip(ballots.item.tolist(), ballots.worker.tolist(), ballots.label.tolist(), strict=True)
+def log_of(annotations: Annotations) -> AnswerLog:
+    questions = [Question("tuple", str(item), 6) for item in range(annotations.items)]
+    said = zip(annotations.item.tolist(), annotations.worker.tolist(), annotations.label.tolist(), strict=True)
     return AnswerLog([Answer(questions[item], str(worker), label, 1, 6) for item, worker, label in said])
 
 
 def main() -> None:
     options = arguments(__doc__).parse_args()
-    large = [shape.generate(0).ballots for shape in MILLIONS]
+    large = [shape.generate(0).annotations for shape in MILLIONS]
     rows = [(f"{len(each.item):,}", each.classes, *from_file_to_file(each)) for each in large]
     prior = np.random.default_rng(0).dirichlet([1, 1], CAMPAIGN.items)
-    in_a_round = cpu_seconds(partial(weighted, CAMPAIGN.generate(0).ballots, prior))
+    in_a_round = cpu_seconds(partial(weighted, CAMPAIGN.generate(0).annotations, prior))
     assessing = cpu_seconds(partial(assess, log_of(large[0]), {}, {}), runs=1)
     section = f"""## The speed of votes
 

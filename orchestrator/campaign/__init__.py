@@ -1,1 +1,1 @@
-"""The tick, the scheduler, the ledger and the store."""
+"""A campaign: its settings, its books, and the tick that advances it. `api.py` is its face."""

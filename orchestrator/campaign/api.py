@@ -10,16 +10,16 @@ from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING
 
-from orchestrator.campaign import binding
-from orchestrator.campaign.audit import audit
-from orchestrator.campaign.books import Snapshot
 from orchestrator.campaign.desk import Desk
-from orchestrator.campaign.driver import drive, lock, open_desk
-from orchestrator.campaign.exports import campaign_sheets
+from orchestrator.campaign.loop import binding
+from orchestrator.campaign.loop.driver import drive, lock, open_desk
+from orchestrator.campaign.payments.audit import audit
 from orchestrator.campaign.preparation.opening import blank_desk
+from orchestrator.campaign.results.exports import campaign_sheets
+from orchestrator.campaign.results.status import read_status
 from orchestrator.campaign.settings import Settings, load_settings
-from orchestrator.campaign.status import read_status
-from orchestrator.campaign.workers import Standing, Worker, list_workers, set_standing
+from orchestrator.campaign.storage.books import Snapshot
+from orchestrator.campaign.workers.roster import Standing, Worker, list_workers, set_standing
 from orchestrator.errors import Busy, OrchestratorError, TryAgain
 from orchestrator.jobs.base import Outcome
 from orchestrator.questions import AnswerLog
@@ -28,7 +28,7 @@ from orchestrator.reports.status import Status
 
 if TYPE_CHECKING:
     from orchestrator.campaign.preparation.check import Findings
-    from orchestrator.campaign.prolific.rehearsal import Rehearsed
+    from orchestrator.marketplaces.prolific.stand_in.rehearsal import Rehearsed
     from orchestrator.reports.forecast import Forecast
 
 LOCK_WAIT = 120  # seconds that a command typed by a person waits for a tick to end
@@ -82,11 +82,11 @@ class Campaign:
 
     def plan(self, out: str | PathLike[str] | None = None) -> Forecast:
         """Forecast result, rounds and worker hours against budget. `out` names a page to write it to."""
-        from orchestrator.campaign.preparation.plan import Planner
+        from orchestrator.campaign.preparation.plan import Forecaster
         from orchestrator.reports.page import write_forecast
 
         with blank_desk(self._reload(), self.folder) as desk:
-            forecast = Planner(desk).forecast()
+            forecast = Forecaster(desk).forecast()
         if out:
             write_forecast(Path(out), forecast)
         return forecast
@@ -96,7 +96,7 @@ class Campaign:
 
         `drop_out` is the share of participants who leave their HIT undone.
         """
-        from orchestrator.campaign.prolific.rehearsal import rehearse
+        from orchestrator.marketplaces.prolific.stand_in.rehearsal import rehearse
 
         self._reload()
         return rehearse(self, drop_out, progress)
@@ -112,7 +112,7 @@ class Campaign:
 
     def run(self, *, live: bool = False, say: Say = _silent, progress: Callable[[Status], None] = _silent) -> Status:
         """Tick until the campaign has finished, or has paused with nothing open. Passing faults are waited out."""
-        from orchestrator.campaign.scheduler import repeat
+        from orchestrator.campaign.loop.scheduler import repeat
 
         pause = self.settings.marketplace.poll_seconds
 
@@ -215,7 +215,7 @@ class Campaign:
 
     def report(self, out: str | PathLike[str] | None = None, *, worker_ids: bool = False) -> Path:
         """Write one offline page. Workers are pseudonymous in it, unless `worker_ids`."""
-        from orchestrator.campaign.reporting import gather_report
+        from orchestrator.campaign.results.report import gather_report
         from orchestrator.reports.page import write_report
 
         with self.desk() as desk, desk.books.store.transaction("DEFERRED"):

@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from orchestrator.campaign.books import Books
 from orchestrator.campaign.settings import Settings
+from orchestrator.campaign.storage.books import Books
 from orchestrator.inputs.credentials import Credentials
 from orchestrator.jobs.base import Context, Job
 from orchestrator.jobs.registry import JOBS

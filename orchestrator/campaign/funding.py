@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 
-from orchestrator.campaign.board import Hit
-from orchestrator.campaign.books import Books
-from orchestrator.gateways.records import Assignment, Requirement
+from orchestrator.campaign.marketplaces.records import Assignment, Requirement
+from orchestrator.campaign.storage.books import Books
+from orchestrator.campaign.storage.hits import Hit
 from orchestrator.hits.pricing import Tariff
 from orchestrator.money import Cents
 

@@ -14,7 +14,7 @@ from orchestrator.money import Money, to_decimal
 
 if TYPE_CHECKING:
     from orchestrator import Campaign
-    from orchestrator.campaign.workers import Standing, Worker
+    from orchestrator.campaign.workers.roster import Standing, Worker
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 

@@ -11,7 +11,7 @@ import numpy as np
 from orchestrator.errors import InputError
 from orchestrator.inputs.answers import GivenAnswers, read_answers
 from orchestrator.sheets import Sheet
-from orchestrator.votes.ballots import Ballots, codes
+from orchestrator.votes.annotations import Annotations, codes
 from orchestrator.votes.majority import majority
 from orchestrator.votes.weighted import weighted
 
@@ -45,22 +45,22 @@ def aggregate(
     given = read_answers(path, encoding, task, worker, labels)
     if strangers := set(without).difference(given.workers):
         raise InputError(f"{path} has no worker {min(strangers)!r} to leave out. Check the spelling.")
-    tasks, classes, ballots = _ballots(path, given, frozenset(without))
-    probability = METHODS[method](ballots).probability[:, : len(classes)]
+    tasks, classes, annotations = _annotations(path, given, frozenset(without))
+    probability = METHODS[method](annotations).probability[:, : len(classes)]
     columns: dict[str, Sequence[object]] = {
         "task": tasks,
         "label": [classes[at] for at in probability.argmax(1).tolist()],
         "probability": probability.max(1).round(6).tolist(),
-        "majority": [classes[at] for at in majority(ballots).probability.argmax(1).tolist()],
-        **{f"votes_{name}": votes.tolist() for name, votes in zip(classes, ballots.tally().T, strict=False)},
+        "majority": [classes[at] for at in majority(annotations).probability.argmax(1).tolist()],
+        **{f"votes_{name}": votes.tolist() for name, votes in zip(classes, annotations.tally().T, strict=False)},
         **{name: [shown[each] for each in tasks] for name, shown in given.inputs.items()},
     }
     sheet = Sheet(list(columns), list(zip(*columns.values(), strict=True)))
-    return Aggregate(sheet, _summary(given, ballots, len(classes)))
+    return Aggregate(sheet, _summary(given, annotations, len(classes)))
 
 
-def _ballots(path: Path, given: GivenAnswers, without: Collection[str]) -> tuple[list[str], list[str], Ballots]:
-    """The tasks in the file's order, the classes in sorted order, and the ballots that count."""
+def _annotations(path: Path, given: GivenAnswers, without: Collection[str]) -> tuple[list[str], list[str], Annotations]:
+    """The tasks in the file's order, the classes in sorted order, and the annotations that count."""
     counted = [label != "" and name not in without for name, label in zip(given.workers, given.labels, strict=True)]
     (tasks, item), (workers, worker), (classes, label) = (
         codes(list(compress(column, counted))) for column in (given.tasks, given.workers, given.labels)
@@ -75,18 +75,18 @@ def _ballots(path: Path, given: GivenAnswers, without: Collection[str]) -> tuple
         )
     first = np.unique(item * len(workers) + worker, return_index=True)[1]
     label = np.argsort(np.argsort(classes))[label]
-    ballots = Ballots(item[first], worker[first], label[first], len(tasks), max(len(classes), 2))
-    return tasks, sorted(classes), ballots
+    annotations = Annotations(item[first], worker[first], label[first], len(tasks), max(len(classes), 2))
+    return tasks, sorted(classes), annotations
 
 
-def _summary(given: GivenAnswers, ballots: Ballots, classes: int) -> str:
+def _summary(given: GivenAnswers, annotations: Annotations, classes: int) -> str:
     blank = given.labels.count("")
     left_out = {
         "rejected assignments": given.rejected,
         "blank answers": blank,
-        "answers that were repeats or from workers left out": len(given.labels) - blank - len(ballots.item),
-        "tasks with no answer left": len(set(given.tasks)) - ballots.items,
+        "answers that were repeats or from workers left out": len(given.labels) - blank - len(annotations.item),
+        "tasks with no answer left": len(set(given.tasks)) - annotations.items,
     }
-    counted = f"Tasks: {ballots.items:,}. Classes: {classes:,}. Answers: {len(ballots.item):,}."
+    counted = f"Tasks: {annotations.items:,}. Classes: {classes:,}. Answers: {len(annotations.item):,}."
     skipped = ", ".join(f"{what} ({count:,})" for what, count in left_out.items() if count)
-    return f"{counted} Workers: {ballots.worker.max() + 1:,}." + (f" Skipped: {skipped}." if skipped else "")
+    return f"{counted} Workers: {annotations.worker.max() + 1:,}." + (f" Skipped: {skipped}." if skipped else "")

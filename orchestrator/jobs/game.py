@@ -6,15 +6,15 @@ from zlib import crc32
 
 import numpy as np
 
+from orchestrator.arrays import Ints
 from orchestrator.engines.crowdgame.adaptive import Adaptive
-from orchestrator.engines.crowdgame.paper import Paper
 from orchestrator.engines.crowdgame.problem import Labelling, Problem, Strategy
+from orchestrator.engines.crowdgame.published.game import Paper
 from orchestrator.hits.cards import Card, RuleCard, TupleCard
 from orchestrator.jobs.base import Context, Job, Outcome
 from orchestrator.jobs.game_settings import GameSettings
 from orchestrator.questions import AnswerLog, Proposal, Question, Situation, Summary
 from orchestrator.sheets import Sheet
-from orchestrator.votes.ballots import Ints
 
 EXAMPLES = 3  # on a rule's card
 RULE_COLUMNS = ("rule", "label", "coverage", "precision", "status", "examples")

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
-from orchestrator.engines.crowdgame.terms import Beta, Terms
+from orchestrator.engines.crowdgame.parameters import Beta, GameParameters
 from orchestrator.inputs.sections import UserFile
 from orchestrator.jobs.base import JobSettings
 
@@ -16,16 +16,16 @@ class GameSettings(JobSettings):
     known: UserFile | None = None
     rules: UserFile | None = None
 
-    # For `paper` only: see `Terms`. From a gamma of 1/3 up, a rule that is mostly wrong would lower the loss.
+    # For `paper` only: see `GameParameters`. From a gamma of 1/3 up, a rule that is mostly wrong would lower the loss.
     gamma: float = Field(0.001, gt=0, lt=1 / 3)
     prior: tuple[PositiveFloat, PositiveFloat] | Literal["fitted"] | None = None
     batch: int = Field(20, ge=1)
     rule_share: float = Field(1 / 3, ge=0, le=1)
 
     @property
-    def terms(self) -> Terms:
+    def terms(self) -> GameParameters:
         prior = Beta(*self.prior) if isinstance(self.prior, tuple) else self.prior
-        return Terms(self.gamma, prior, self.batch, self.rule_share)
+        return GameParameters(self.gamma, prior, self.batch, self.rule_share)
 
     @model_validator(mode="after")
     def _a_rule_can_pass(self) -> Self:

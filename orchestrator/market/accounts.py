@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from orchestrator.errors import InputError
 from orchestrator.market.refusals import RequestError
-from orchestrator.market.store import Row, Store
+from orchestrator.market.storage.store import MarketStore, Row
 from orchestrator.money import Cents, Fees, Money
 
 UNLIMITED = 100_000_000_000  # the balance that a market with no limit reports
@@ -21,7 +21,7 @@ class Debt:
 
 
 class Accounts:
-    def __init__(self, store: Store, fees: Fees) -> None:
+    def __init__(self, store: MarketStore, fees: Fees) -> None:
         self._store, self.fees = store, fees
 
     # The requester's side

@@ -8,13 +8,13 @@ from starlette.types import ASGIApp
 
 from orchestrator.market.admission import ARRIVAL_PATH, HEALTH_PATH, Admission
 from orchestrator.market.core import Market
-from orchestrator.market.flushing import FlushedReplies
 from orchestrator.market.limits import Rates, Throttles
 from orchestrator.market.refusals import TurnedAway
 from orchestrator.market.requester.endpoint import RequesterApi
 from orchestrator.market.site import arrivals, frame, views
 from orchestrator.market.site.calls import Call, View, endpoint
 from orchestrator.market.site.responses import STATIC_TYPES, static_file
+from orchestrator.market.storage.flushing import FlushedReplies
 
 FRAMED: list[tuple[str, str, View]] = [
     ("GET", "/task/{hit}", frame.task),

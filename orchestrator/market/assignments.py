@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from orchestrator.market.accounts import Accounts
 from orchestrator.market.documents import write_answers
 from orchestrator.market.refusals import TurnedAway, wrong_status
-from orchestrator.market.store import Row, Store
+from orchestrator.market.storage.store import MarketStore, Row
 
 OVERRIDE_SECONDS = 30 * 86_400  # after its submission, for a rejection to be reversed
 RESERVED_NAMES = {"assignmentId", "hitId", "turkSubmitTo", "workerId"}
@@ -16,7 +16,7 @@ GIVEN_UP = {
 
 
 class Assignments:
-    def __init__(self, store: Store, accounts: Accounts) -> None:
+    def __init__(self, store: MarketStore, accounts: Accounts) -> None:
         self._store, self._accounts = store, accounts
 
     def find(self, assignment_id: str) -> Row | None:

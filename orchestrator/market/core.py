@@ -10,7 +10,7 @@ from orchestrator.market.assignments import Assignments
 from orchestrator.market.hits import Hits
 from orchestrator.market.offers import Offers
 from orchestrator.market.qualifications import Qualifications
-from orchestrator.market.store import Store
+from orchestrator.market.storage.store import MarketStore
 from orchestrator.market.visits import Visits
 from orchestrator.market.workers import Workers
 from orchestrator.money import Fees
@@ -28,7 +28,7 @@ class Market:
     """The market kept in `folder`, which is made if need be. Use its parts inside `transaction()`."""
 
     def __init__(self, folder: Path, fees: Fees = NO_FEES, *, durable: bool = True) -> None:
-        self.store = store = Store(folder, durable=durable)
+        self.store = store = MarketStore(folder, durable=durable)
         self.id: str = store.get("account_id")
         self.accounts = Accounts(store, fees)
         self.hits = Hits(store, self.accounts)

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from orchestrator.market.accounts import Accounts
 from orchestrator.market.documents import read_task
 from orchestrator.market.refusals import RequestError
-from orchestrator.market.store import Row, Store
+from orchestrator.market.storage.store import MarketStore, Row
 
 LARGE_HIT = 10  # slots; the fee is higher from here, so a smaller HIT may never grow to it
 
 
 @dataclass(frozen=True)
-class Extensions:
+class HitExtensions:
     """What this market can do for a HIT, and Amazon could not. docs/market.md describes each."""
 
     exclusion_keys: Sequence[str] = ()
@@ -25,7 +25,7 @@ class Extensions:
 
 
 class Hits:
-    def __init__(self, store: Store, accounts: Accounts) -> None:
+    def __init__(self, store: MarketStore, accounts: Accounts) -> None:
         self._store, self._accounts = store, accounts
 
     def find(self, hit_id: str) -> Row | None:
@@ -56,7 +56,7 @@ class Hits:
         return read_task(self.question(hit)).html
 
     def create(
-        self, type_id: str, question: str, slots: int, lifetime: int, annotation: str | None, more: Extensions
+        self, type_id: str, question: str, slots: int, lifetime: int, annotation: str | None, more: HitExtensions
     ) -> Row:
         reward = self._store.value("SELECT reward FROM hit_types WHERE type_id = ?", type_id)
         if reward is None:

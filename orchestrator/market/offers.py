@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from orchestrator.market.assignments import Assignments
 from orchestrator.market.qualifications import Qualifications, Requirement
 from orchestrator.market.refusals import TurnedAway
-from orchestrator.market.store import Row, Store
+from orchestrator.market.storage.store import MarketStore, Row
 from orchestrator.market.workers import Workers
 
 MAX_HELD = 3  # so that nobody can sit on a round's HITs
@@ -44,7 +44,7 @@ class Group:
 
 class Offers:
     def __init__(
-        self, store: Store, workers: Workers, qualifications: Qualifications, assignments: Assignments
+        self, store: MarketStore, workers: Workers, qualifications: Qualifications, assignments: Assignments
     ) -> None:
         self._store, self._workers = store, workers
         self._qualifications, self._assignments = qualifications, assignments

@@ -10,7 +10,7 @@ from orchestrator.errors import InputError
 from orchestrator.inputs.tables import read_table
 from orchestrator.market.accounts import Debt
 from orchestrator.market.core import NO_FEES, Market
-from orchestrator.market.store import FILE_NAME, Row
+from orchestrator.market.storage.store import FILE_NAME, Row
 from orchestrator.money import Fees, to_decimal
 from orchestrator.sheets import Sheet
 

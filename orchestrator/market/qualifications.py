@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from orchestrator.market import exams
 from orchestrator.market.refusals import RequestError, TurnedAway
-from orchestrator.market.store import Row, Store
+from orchestrator.market.storage.store import MarketStore, Row
 
 APPROVAL_RATE = "000000000000000000L0"
 APPROVED_HITS = "00000000000000000040"
@@ -48,7 +48,7 @@ def satisfies(value: int | str | None, requirement: Requirement) -> bool:
 
 
 class Qualifications:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: MarketStore) -> None:
         self._store = store
 
     def find_type(self, type_id: str) -> Row | None:

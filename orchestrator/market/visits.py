@@ -7,7 +7,7 @@ from orchestrator.market.admission import Visit
 from orchestrator.market.assignments import Assignments
 from orchestrator.market.offers import Offers
 from orchestrator.market.refusals import RequestError, TurnedAway
-from orchestrator.market.store import Row, Store
+from orchestrator.market.storage.store import MarketStore, Row
 from orchestrator.market.workers import Workers, new_token
 
 # `status` is Waiting (at the consent page), NoWork, Held, Submitted, or Released (given up, or out of time).
@@ -24,7 +24,7 @@ VISITS = """
 
 
 class Visits:
-    def __init__(self, store: Store, workers: Workers, offers: Offers, assignments: Assignments) -> None:
+    def __init__(self, store: MarketStore, workers: Workers, offers: Offers, assignments: Assignments) -> None:
         self._store, self._workers, self._offers, self._assignments = store, workers, offers, assignments
 
     def set_terms(self, pool: str, terms: Mapping[str, str]) -> None:

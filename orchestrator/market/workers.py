@@ -6,7 +6,7 @@ from hashlib import sha256
 from unicodedata import normalize
 
 from orchestrator.errors import InputError
-from orchestrator.market.store import Row, Store
+from orchestrator.market.storage.store import MarketStore, Row
 
 MAX_NAME = 200  # characters
 
@@ -16,7 +16,7 @@ def new_token() -> str:
 
 
 class Workers:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: MarketStore) -> None:
         self._store = store
 
     def find(self, worker: str) -> Row | None:

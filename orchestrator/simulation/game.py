@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from orchestrator.arrays import Ints
 from orchestrator.engines.crowdgame.problem import Problem
 from orchestrator.jobs.game import GameJob
 from orchestrator.questions import Question
-from orchestrator.votes.ballots import Ints
 
 
 @dataclass(frozen=True)

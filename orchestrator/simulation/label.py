@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
+from orchestrator.arrays import Ints
 from orchestrator.errors import InputError
 from orchestrator.jobs.label.job import LabelJob
 from orchestrator.simulation.crowd import Crowd
 from orchestrator.simulation.game import GameTruth
 from orchestrator.simulation.settings import SimulationSettings
 from orchestrator.simulation.voters import voters
-from orchestrator.votes.ballots import Ints
 
 
 def crowd(job: LabelJob, settings: SimulationSettings, seed: int) -> Crowd:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from orchestrator.arrays import Ints
 from orchestrator.engines.crowdgame.matching.records import pair_codes
 from orchestrator.errors import InputError
 from orchestrator.inputs.tables import read_table
@@ -14,7 +15,6 @@ from orchestrator.simulation.game import GameTruth
 from orchestrator.simulation.recorded import RecordedCrowd
 from orchestrator.simulation.settings import SimulationSettings
 from orchestrator.simulation.voters import voters
-from orchestrator.votes.ballots import Ints
 
 
 def crowd(job: MatchJob, settings: SimulationSettings, seed: int) -> Crowd:

@@ -28,7 +28,7 @@ DROP_OUT_CHANCE = 0.04
 
 
 @dataclass(frozen=True)
-class Population:
+class VoterPopulation:
     """What the realistic crowd is drawn from. benchmarks/crowd_fit.py fits the defaults to real answers.
 
     Averaged over the items, a worker who is no spammer is right with chance Phi(skill + lean) when the
@@ -109,7 +109,7 @@ class _Traits:
 class RealisticVoters(Voters):
     """Mixed skill, a lean toward "no", spammers, items that fool most people, drop-outs and varied speed."""
 
-    def __init__(self, truth: Truth, seed: int, population: Population) -> None:
+    def __init__(self, truth: Truth, seed: int, population: VoterPopulation) -> None:
         size = population.workers
         activity = [exp(-population.activity_spread * _normal((rank + 0.5) / size)) for rank in range(size)]
         super().__init__(truth, seed, activity)
@@ -153,7 +153,7 @@ class RealisticVoters(Voters):
 
 def voters(truth: Truth, accuracy: float | None, seed: int) -> Crowd:
     """A crowd whose answers are each right with chance `accuracy`, or with None the realistic crowd."""
-    return RealisticVoters(truth, seed, Population()) if accuracy is None else EvenVoters(truth, seed, accuracy)
+    return RealisticVoters(truth, seed, VoterPopulation()) if accuracy is None else EvenVoters(truth, seed, accuracy)
 
 
 def _log_odds(chance: float) -> float:

@@ -9,13 +9,13 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgather.checks import Check
 from orchestrator.engines.crowdgather.domain import Domain, Hierarchy, Node
 from orchestrator.engines.crowdgather.listings import Entry
 from orchestrator.engines.crowdgather.queries import Mention
 from orchestrator.engines.crowdgather.spelling import fold
 from orchestrator.questions import Question
-from orchestrator.votes.ballots import Floats, Ints
 
 SYLLABLES = [start + vowel + end for start in "bdfghjklmnprstvz" for vowel in "aeiou" for end in ("", "n", "r", "l")]
 MISSPELLED = 2  # edits, within which a person still recognises a name

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from orchestrator.votes.ballots import Floats
-from orchestrator.votes.poll import normalised
+from orchestrator.arrays import Floats
+from orchestrator.votes.matrix import normalised
 
 SLOPE_VARIANCE = 0.25  # about 1
 SHIFT_VARIANCE = 1.0  # of each class's, about 0

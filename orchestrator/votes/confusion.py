@@ -6,7 +6,8 @@ Counts and rates are indexed by worker, label given and true class.
 import numpy as np
 from scipy.special import expit, logit
 
-from orchestrator.votes.ballots import Floats, shares
+from orchestrator.arrays import Floats
+from orchestrator.votes.annotations import shares
 
 # What is expected of a crowd before any answer. Variances are of the log-odds of being right.
 USUAL_ACCURACY = 0.85
@@ -27,7 +28,7 @@ class Confusions:
     A worker's log-odds of being right on a class is the crowd's, plus a skill that all classes share, plus
     a lean toward some classes at the others' expense. Both are normal, and their variances are learned by
     Laplace's approximation. A newcomer is thus an average member of this crowd. Without `contrarians`,
-    nobody is worse than chance, so no ballot ever counts against its own label.
+    nobody is worse than chance, so no annotation ever counts against its own label.
     """
 
     def __init__(self, workers: int, classes: int, *, contrarians: bool = True) -> None:

@@ -6,7 +6,8 @@ An item is hard, ordinary or easy. Counts and rates are indexed by worker, label
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from orchestrator.votes.ballots import Floats, shares
+from orchestrator.arrays import Floats
+from orchestrator.votes.annotations import shares
 
 LEVELS = np.sqrt(3) * np.array([-1, 0, 1])  # with their shares, Gauss and Hermite's stand-in for a normal
 LEVEL_SHARES = np.array([1, 4, 1]) / 6

@@ -8,8 +8,9 @@ from statistics import median
 import numpy as np
 from scipy.special import expit, logit
 
+from orchestrator.arrays import Floats, Ints
 from orchestrator.questions import Answer, AnswerLog
-from orchestrator.votes.ballots import Ballots, Floats, Ints, codes
+from orchestrator.votes.annotations import Annotations, codes
 from orchestrator.votes.suspicion import CONVINCING, consult_peers, copying, guessing
 
 LEAST_CHECKED = 15  # tuple checks, before a worker can be called a guesser
@@ -62,7 +63,7 @@ class _Review:
     def __init__(self, checks: Sequence[Answer], gold: Mapping[str, int], beliefs: Mapping[str, float]) -> None:
         keys, item = codes([answer.question.key for answer in checks])
         self._names, worker = codes([answer.worker for answer in checks])
-        self._all = Ballots(item, worker, np.array([answer.value for answer in checks], np.int64), len(keys))
+        self._all = Annotations(item, worker, np.array([answer.value for answer in checks], np.int64), len(keys))
         known = np.array([gold.get(key, -1) for key in keys])
         kept = (known[item] >= 0) | _in_first_round(checks, item) | (not beliefs)
         self._unprompted = replace(self._all, item=item[kept], worker=worker[kept], label=self._all.label[kept])
@@ -71,15 +72,15 @@ class _Review:
         self._chance: Floats = np.where(np.isnan(believed), expit(self._peers.odds), believed)
 
     def accuracy(self) -> dict[str, float]:
-        ballots, chance = self._all, self._chance[self._all.item]
-        right = np.bincount(ballots.worker, np.where(ballots.label, chance, 1 - chance))
-        return dict(zip(self._names, (right / np.bincount(ballots.worker)).tolist(), strict=True))
+        annotations, chance = self._all, self._chance[self._all.item]
+        right = np.bincount(annotations.worker, np.where(annotations.label, chance, 1 - chance))
+        return dict(zip(self._names, (right / np.bincount(annotations.worker)).tolist(), strict=True))
 
     def flags(self) -> Iterator[tuple[str, str, str]]:
         """Each worker, flag and reason."""
-        ballots = self._all
-        answers, yeses = np.bincount(ballots.worker), np.bincount(ballots.worker, ballots.label)
-        due = np.bincount(ballots.worker, self._chance[ballots.item])
+        annotations = self._all
+        answers, yeses = np.bincount(annotations.worker), np.bincount(annotations.worker, annotations.label)
+        due = np.bincount(annotations.worker, self._chance[annotations.item])
         constant = np.maximum(yeses, answers - yeses) >= CONSTANT_SHARE * answers
         accuracy = self.accuracy()
         for at in np.flatnonzero((self._guessing() > CONVINCING) & (answers >= LEAST_CHECKED)):

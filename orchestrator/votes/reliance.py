@@ -10,7 +10,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit, logsumexp, ndtr, softmax
 
-from orchestrator.votes.ballots import Ballots, Floats
+from orchestrator.arrays import Floats
+from orchestrator.votes.annotations import Annotations
 from orchestrator.votes.difficulty import normal_points
 
 STEPS = 10
@@ -56,18 +57,18 @@ class Reliance:
 
     weight = 1.0
 
-    def __init__(self, ballots: Ballots, odds: Floats) -> None:
-        activity = np.bincount(ballots.worker) / len(ballots.worker)
-        cells = ballots.item, 2 * ballots.worker + ballots.label
-        said = csr_array((np.ones(len(ballots.item)), cells), shape=(ballots.items, 2 * len(activity)))
+    def __init__(self, annotations: Annotations, odds: Floats) -> None:
+        activity = np.bincount(annotations.worker) / len(annotations.worker)
+        cells = annotations.item, 2 * annotations.worker + annotations.label
+        said = csr_array((np.ones(len(annotations.item)), cells), shape=(annotations.items, 2 * len(activity)))
         fits, shift = np.zeros((len(activity), *_TYPE_PRIOR.shape)), 0.0
         for _ in range(STEPS):
             yes = _says_yes(fits)
             likelihood = said @ _either_answer(yes).reshape(said.shape[1], -1)
-            likelihood = likelihood.reshape(ballots.items, 2, -1) + np.log(_SHARES)
+            likelihood = likelihood.reshape(annotations.items, 2, -1) + np.log(_SHARES)
             belief = softmax(likelihood + np.outer(odds + shift, [0, 1])[..., None], axis=(1, 2))
             shift += _base_rate_step(expit(odds + shift), belief[:, 1].sum(), shift)
-            counts = (said.T @ belief.reshape(ballots.items, -1)).reshape(len(activity), 2, -1)
+            counts = (said.T @ belief.reshape(annotations.items, -1)).reshape(len(activity), 2, -1)
             fits = np.tensordot(counts, _either_answer(_YES), axes=([1, 2], [2, 3]))
         self.evidence: Floats = np.diff(logsumexp(likelihood, axis=2))[:, 0]
         self._difficulty = softmax(likelihood, axis=2)

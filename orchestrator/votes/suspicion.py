@@ -11,14 +11,15 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit, logit, logsumexp, softmax
 
-from orchestrator.votes.ballots import Ballots, Floats, Ints
+from orchestrator.arrays import Floats, Ints
+from orchestrator.votes.annotations import Annotations
 from orchestrator.votes.confusion import Confusions
 from orchestrator.votes.majority import majority
-from orchestrator.votes.poll import Poll, normalised
+from orchestrator.votes.matrix import AnnotationMatrix, normalised
 
 CONVINCING = np.log(50)
 PEER_STEPS = 15
-GOLD_ODDS = 1000.0  # in logs: no number of ballots outweighs it
+GOLD_ODDS = 1000.0  # in logs: no number of annotations outweighs it
 SURENESS = np.linspace(-7, 7, 29)  # log-odds are rounded to these, so the work grows only with the workers
 
 LEAST_EDGE = 0.35  # an honest worker's sensitivity and specificity add up to at least 1 plus this
@@ -49,22 +50,22 @@ _TRUTH = expit([-SURENESS, SURENESS])  # by truth and sureness
 
 @dataclass(frozen=True)
 class Peers:
-    """The log-odds of yes that each item has, and the part of them that each ballot gave."""
+    """The log-odds of yes that each item has, and the part of them that each annotation gave."""
 
     odds: Floats
     given: Floats
 
 
-def consult_peers(ballots: Ballots, gold: Ints) -> Peers:
-    """Plain EM, so that one ballot's part can be taken out again. `gold` is 1, 0, or -1 for none."""
-    poll = Poll(ballots)
-    confusions, belief = Confusions(poll.workers, 2), majority(ballots).probability.T
+def consult_peers(annotations: Annotations, gold: Ints) -> Peers:
+    """Plain EM, so that one annotation's part can be taken out again. `gold` is 1, 0, or -1 for none."""
+    poll = AnnotationMatrix(annotations)
+    confusions, belief = Confusions(poll.workers, 2), majority(annotations).probability.T
     known = GOLD_ODDS * np.array([gold == 0, gold == 1])
     for _ in range(PEER_STEPS):
         rates = confusions.update(poll.counts(belief))
         scores = poll.log_likelihood(rates) + np.log(belief.sum(1) + 1)[:, None] + known
         belief, _ = normalised(scores)
-    return Peers(scores[1] - scores[0], np.log(rates[..., 1] / rates[..., 0])[poll.worker, ballots.label])
+    return Peers(scores[1] - scores[0], np.log(rates[..., 1] / rates[..., 0])[poll.worker, annotations.label])
 
 
 def guessing(worker: Ints, label: Ints, odds: Floats, workers: int) -> Floats:
@@ -84,24 +85,24 @@ class Copy:
     same: int
 
 
-def copying(ballots: Ballots, peers: Peers) -> Iterator[Copy]:
+def copying(annotations: Annotations, peers: Peers) -> Iterator[Copy]:
     """Pairs who answer alike even where everyone else says that they are wrong. Who copies is unknown."""
-    places = csr_array((np.arange(len(ballots.item)) + 1, (ballots.worker, ballots.item)))
+    places = csr_array((np.arange(len(annotations.item)) + 1, (annotations.worker, annotations.item)))
     threshold = CONVINCING + np.log(places.shape[0])  # each worker's partner was picked from all the others
-    for pair in _likest_pairs(ballots):
+    for pair in _likest_pairs(annotations):
         one, other = (slice(*places.indptr[worker : worker + 2]) for worker in pair)
         items, *at = np.intersect1d(places.indices[one], places.indices[other], return_indices=True)
         both = np.array([places.data[one][at[0]], places.data[other][at[1]]]) - 1
-        labels = ballots.label[both]
+        labels = annotations.label[both]
         if _copy_factor(labels, peers.odds[items] - peers.given[both].sum(0)) > threshold:
             yield Copy(pair, len(items), int(np.sum(labels[0] == labels[1])))
 
 
-def _likest_pairs(ballots: Ballots) -> list[tuple[int, int]]:
+def _likest_pairs(annotations: Annotations) -> list[tuple[int, int]]:
     """Each busy worker with the one other who would be the likeliest copy if answers were coin tosses."""
-    answers = np.bincount(ballots.worker)
+    answers = np.bincount(annotations.worker)
     busy = np.argsort(-answers, kind="stable")[:MOST_COMPARED]
-    signs = csr_array((2 * ballots.label - 1, (ballots.worker, ballots.item)))[busy]
+    signs = csr_array((2 * annotations.label - 1, (annotations.worker, annotations.item)))[busy]
     shared = (abs(signs) @ abs(signs).T).toarray()
     differing = (shared - (signs @ signs.T).toarray()) / 2
     likeness = shared * np.log(2) + differing * logit(COPY_SLIP)

@@ -16,11 +16,12 @@ from scipy.optimize import Bounds, minimize
 from scipy.sparse import csr_array
 from scipy.special import expit, log_expit
 
-from orchestrator.votes.ballots import Ballots, Floats
+from orchestrator.arrays import Floats
+from orchestrator.votes.annotations import Annotations
 from orchestrator.votes.difficulty import normal_points
 
 
-class Crowd(NamedTuple):
+class CrowdParameters(NamedTuple):
     """What all workers have in common, in log-odds."""
 
     truth: float
@@ -37,10 +38,10 @@ class Crowd(NamedTuple):
 
 
 # The prior: a mean, a standard deviation and limits. A larger quirk would start to stand in for the label.
-USUAL = Crowd(truth=1.2, looks=0.7, quirk=0.8, lean=0.0, threshold=0.0, scale=0.0)
-SPREAD = Crowd(truth=1.0, looks=0.5, quirk=0.4, lean=1.0, threshold=0.5, scale=0.25)
-LEAST = Crowd(truth=0.1, looks=0.0, quirk=0.0, lean=-6.0, threshold=-6.0, scale=-3.0)
-MOST = Crowd(truth=6.0, looks=6.0, quirk=1.2, lean=6.0, threshold=6.0, scale=1.0)
+USUAL = CrowdParameters(truth=1.2, looks=0.7, quirk=0.8, lean=0.0, threshold=0.0, scale=0.0)
+SPREAD = CrowdParameters(truth=1.0, looks=0.5, quirk=0.4, lean=1.0, threshold=0.5, scale=0.25)
+LEAST = CrowdParameters(truth=0.1, looks=0.0, quirk=0.0, lean=-6.0, threshold=-6.0, scale=-3.0)
+MOST = CrowdParameters(truth=6.0, looks=6.0, quirk=1.2, lean=6.0, threshold=6.0, scale=1.0)
 ACUITY_SPREAD, LEAN_SPREAD = 0.4, 1.4
 
 # Workers see more of a tuple's surface than any model does, and that part passes for truth. So answers count
@@ -65,12 +66,12 @@ class Trust:
     has learned from the answers can't judge that, so a later fit takes it from the `earlier` one.
     """
 
-    def __init__(self, ballots: Ballots, odds: Floats, looks: Floats, earlier: "Trust | None" = None) -> None:
-        count, self._activity = len(ballots.item), np.bincount(ballots.worker)
-        self._ballots, self._odds, self._said = ballots, odds, (2 * ballots.label - 1).astype(np.float32)
+    def __init__(self, annotations: Annotations, odds: Floats, looks: Floats, earlier: "Trust | None" = None) -> None:
+        count, self._activity = len(annotations.item), np.bincount(annotations.worker)
+        self._annotations, self._odds, self._said = annotations, odds, (2 * annotations.label - 1).astype(np.float32)
         self._looks: Floats = np.tanh(looks / PLAIN)
         self._looks -= self._looks.mean()
-        self._by_item = csr_array((np.ones(count, np.float32), (ballots.item, np.arange(count))))
+        self._by_item = csr_array((np.ones(count, np.float32), (annotations.item, np.arange(count))))
         self._fit(float(np.interp(earlier.crowd.unseen, COHERENT, [1, LATITUDE])) if earlier else 1.0)
         sway = self.crowd.looks / self.crowd.unseen
         self.weight: float = earlier.weight if earlier else float(np.interp(sway, [SWAYED, FOOLED], [1, 0]))
@@ -105,7 +106,7 @@ class Trust:
         options = {"maxiter": STEPS, "ftol": 1e-5}
         self._loss(minimize(self._loss, start, jac=True, bounds=Bounds(least, most), options=options).x)
 
-    def _all(self, crowd: Crowd, acuity: float, lean: float) -> Floats:
+    def _all(self, crowd: CrowdParameters, acuity: float, lean: float) -> Floats:
         return np.concatenate([crowd, np.repeat([acuity, lean], len(self._activity))])
 
     def _impression(self, looks: Floats) -> Floats:
@@ -115,9 +116,9 @@ class Trust:
 
     def _loss(self, moved: Floats) -> tuple[float, Floats]:
         """The negative log-posterior and its gradient. The fit at this point is kept."""
-        item, worker = self._ballots.item, self._ballots.worker
+        item, worker = self._annotations.item, self._annotations.worker
         values = self._usual + moved * self._unit
-        self.crowd: Crowd = Crowd(*values[: len(USUAL)])
+        self.crowd: CrowdParameters = CrowdParameters(*values[: len(USUAL)])
         self._acuity, self._lean = values[len(USUAL) :].reshape(2, -1) + np.array([[0], [self.crowd.lean]])
         acuity, lean = self._acuity[worker].astype(np.float32), self._lean[worker].astype(np.float32)
         impression = self._impression(self._looks[item])
@@ -132,7 +133,7 @@ class Trust:
         pull = (self._quirks * label[:, None]).astype(np.float32)[:, :, item] * (1 - chance) * self._said
         each, felt = pull.sum(axis=(0, 1)), pull @ acuity
         surprise = label[1] - expit(scaled + self.crowd.threshold)
-        shared = Crowd(
+        shared = CrowdParameters(
             truth=(_SIGN * felt).sum(),
             looks=each * acuity @ self._looks[item],
             quirk=felt.sum(axis=0) @ _QUIRKS,

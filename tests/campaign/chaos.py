@@ -146,7 +146,7 @@ class Chaos:
         with world.desk() as desk:
             paid = desk.books.ledger.payments("paid")
             kept = Counter(desk.books.store.column("SELECT hit_id FROM assignments JOIN hits ON hits.id = hit"))
-            closed = desk.books.board.hits("closed", "settled")
+            closed = desk.books.hits.in_state("closed", "settled")
         confirmed = Counter((a["AssignmentId"], "reward") for a in assignments if a["AssignmentStatus"] == "Approved")
         confirmed += Counter((bonus["AssignmentId"], "bonus") for bonus in bonuses)
         assert not Counter((p.assignment_id, p.kind) for p in paid) - confirmed, "recorded as paid, and not confirmed"

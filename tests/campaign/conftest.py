@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from orchestrator.gateways import mturk_client
+from orchestrator.marketplaces.mturk import client as mturk_client
 from tests.campaign.world import World
 
 

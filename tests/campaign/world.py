@@ -14,7 +14,7 @@ import boto3
 from starlette.responses import JSONResponse
 
 from orchestrator import Campaign
-from orchestrator.campaign.driver import open_desk
+from orchestrator.campaign.loop.driver import open_desk
 from orchestrator.errors import OrchestratorError
 from orchestrator.hits import forms
 from orchestrator.money import Fees, to_cents
@@ -166,7 +166,7 @@ class World(ExitStack):
     def work(self):
         """The crowd does every open HIT."""
         with self.desk() as desk:
-            return Workforce(self.market, self.crowd, desk.books.board.questions).work()
+            return Workforce(self.market, self.crowd, desk.books.hits.questions).work()
 
     def accept(self, worker, hit_id):
         """The worker's hold on the HIT, or None if the market turns them away."""
@@ -224,7 +224,7 @@ class Hold:
     def __init__(self, world, worker, browser, task):
         self.world, self.worker, self.browser, self.task = world, worker, browser, task
         with world.desk() as desk:
-            self.questions = desk.books.board.questions(list(map(forms.field_of, task.layout.controls)))
+            self.questions = desk.books.hits.questions(list(map(forms.field_of, task.layout.controls)))
 
     def submit(self, seconds=None, spoil=0):
         """Whether the market took it. The first `spoil` answers are nonsense."""

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from orchestrator.errors import OrchestratorError
 from orchestrator.market.core import Market
-from orchestrator.market.hits import Extensions
+from orchestrator.market.hits import HitExtensions
 from orchestrator.market.requester.hit_operations import HitOperations
 from orchestrator.money import Fees
 from tests.market.harness import PAGE
@@ -47,7 +47,7 @@ def test_slots_keys_allowances_and_money_always_add_up(steps):
         with market.transaction():
             accounts.set_available(FUNDS)
             kind = HitOperations(market).create_hit_type("Animals", "Name it.", "0.10", 60, 150)["HITTypeId"]
-            ids = [market.hits.create(kind, PAGE, 2, 500, None, Extensions(k, ("c", 1, 2)))["id"] for k in KEYS]
+            ids = [market.hits.create(kind, PAGE, 2, 500, None, HitExtensions(k, ("c", 1, 2)))["id"] for k in KEYS]
         for action, hit, name in steps:
             now += 50 * (action == "wait")
             with suppress(OrchestratorError), market.transaction():

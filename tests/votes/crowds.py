@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from orchestrator.votes.ballots import Ballots
+from orchestrator.votes.annotations import Annotations
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class NumberedTruth:
 
 def ballots_of(*rows, items=None, classes=2):
     item, worker, label = np.array(rows, np.int64).reshape(-1, 3).T
-    return Ballots(item, worker, label, items or item.max() + 1, classes)
+    return Annotations(item, worker, label, items or item.max() + 1, classes)
 
 
 def independent(truth, accuracies, per_item, classes=2, seed=0):
@@ -32,4 +32,4 @@ def independent(truth, accuracies, per_item, classes=2, seed=0):
     worker = rng.random((len(truth), len(accuracies))).argsort(1)[:, :per_item].ravel()
     right = rng.random(len(item)) < np.asarray(accuracies)[worker]
     label = np.where(right, truth[item], (truth[item] + rng.integers(1, classes, len(item))) % classes)
-    return Ballots(item, worker, label, len(truth), classes)
+    return Annotations(item, worker, label, len(truth), classes)

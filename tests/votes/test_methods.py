@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from orchestrator.votes import poll
-from orchestrator.votes.ballots import Ballots
+from orchestrator.votes import matrix
+from orchestrator.votes.annotations import Annotations
 from orchestrator.votes.majority import majority
 from orchestrator.votes.weighted import weighted
 from tests.votes.crowds import ballots_of, independent
@@ -53,12 +53,12 @@ def test_gold_stands_and_an_unasked_item_keeps_its_prior(vote):
 @pytest.mark.parametrize("prior", [None, np.empty((0, 2))])
 def test_no_items(vote, prior):
     nothing = np.empty(0, np.int64)
-    assert vote(Ballots(nothing, nothing, nothing, 0), prior).probability.shape == (0, 2)
+    assert vote(Annotations(nothing, nothing, nothing, 0), prior).probability.shape == (0, 2)
 
 
 def test_a_prior_breaks_a_tie_but_never_a_majority():
-    ballots = ballots_of((0, 0, 0), (0, 1, 1), (1, 0, 0), (1, 1, 0), (1, 2, 1))
-    assert majority(ballots, binary(np.array([0.6, 0.999]))).probability.argmax(1).tolist() == [1, 0]
+    annotations = ballots_of((0, 0, 0), (0, 1, 1), (1, 0, 0), (1, 1, 0), (1, 2, 1))
+    assert majority(annotations, binary(np.array([0.6, 0.999]))).probability.argmax(1).tolist() == [1, 0]
 
 
 def test_with_no_prior_a_tie_goes_to_the_commoner_class_and_then_to_the_first():
@@ -68,47 +68,47 @@ def test_with_no_prior_a_tie_goes_to_the_commoner_class_and_then_to_the_first():
 
 
 def test_majority_measures_the_crowd_by_its_agreement():
-    ballots = independent(np.arange(2000) % 2, [0.9] * 10, 3)
-    assert majority(ballots).next_right[0] == pytest.approx(0.9, abs=0.01)
+    annotations = independent(np.arange(2000) % 2, [0.9] * 10, 3)
+    assert majority(annotations).next_right[0] == pytest.approx(0.9, abs=0.01)
 
 
 @pytest.mark.parametrize("classes", [2, 7])
 def test_weighted_sees_through_spammers_and_is_calibrated(classes):
     truth = np.arange(2000) % classes
-    ballots = independent(truth, [0.9] * 8 + [1 / classes] * 8, 4, classes)
-    probability = weighted(ballots).probability
+    annotations = independent(truth, [0.9] * 8 + [1 / classes] * 8, 4, classes)
+    probability = weighted(annotations).probability
     accuracy = np.mean(probability.argmax(1) == truth)
-    assert accuracy > np.mean(majority(ballots).probability.argmax(1) == truth) + 0.05
+    assert accuracy > np.mean(majority(annotations).probability.argmax(1) == truth) + 0.05
     assert probability.max(1).mean() == pytest.approx(accuracy, abs=0.03)
 
 
 def test_lone_ballots_are_believed_but_not_for_certain():
-    ballots = independent(np.arange(300) % 2, [0.9] * 10, 1)
-    probability = weighted(ballots).probability
-    assert (probability.argmax(1) == ballots.label).all()
+    annotations = independent(np.arange(300) % 2, [0.9] * 10, 1)
+    probability = weighted(annotations).probability
+    assert (probability.argmax(1) == annotations.label).all()
     assert 0.75 < probability.max(1).mean() < 0.92
 
 
 def test_the_order_of_ballots_and_the_workers_numbers_do_not_matter():
-    ballots = independent(np.arange(200) % 3, np.linspace(0.4, 0.9, 8), 3, classes=3)
-    other = Ballots(ballots.item[::-1], 100 - 7 * ballots.worker[::-1], ballots.label[::-1], 200, 3)
-    assert weighted(other).probability == pytest.approx(weighted(ballots).probability)
+    annotations = independent(np.arange(200) % 3, np.linspace(0.4, 0.9, 8), 3, classes=3)
+    other = Annotations(annotations.item[::-1], 100 - 7 * annotations.worker[::-1], annotations.label[::-1], 200, 3)
+    assert weighted(other).probability == pytest.approx(weighted(annotations).probability)
 
 
 def test_the_least_busy_of_very_many_workers_share_their_rates(monkeypatch):
-    monkeypatch.setattr(poll, "MAX_RATES", 4 * 5)
+    monkeypatch.setattr(matrix, "MAX_RATES", 4 * 5)
     truth = np.arange(500) % 2
-    ballots = independent(truth, [0.9] * 50, 5)
-    assert poll.Poll(ballots).workers == 5
-    assert np.mean(weighted(ballots).probability.argmax(1) == truth) > 0.98
+    annotations = independent(truth, [0.9] * 50, 5)
+    assert matrix.AnnotationMatrix(annotations).workers == 5
+    assert np.mean(weighted(annotations).probability.argmax(1) == truth) > 0.98
 
 
 @pytest.mark.parametrize("accuracy", [0.99, 0.75])
 @pytest.mark.parametrize("boldness", [1, 2.5])
 def test_the_crowd_is_measured_even_against_an_overconfident_prior(accuracy, boldness):
     odds, truth = doubtful_items(1000)
-    ballots = replace(independent(truth, [accuracy] * 40, 3), items=1001)
-    verdicts = weighted(ballots, binary(expit(boldness * np.append(odds, 0))))
+    annotations = replace(independent(truth, [accuracy] * 40, 3), items=1001)
+    verdicts = weighted(annotations, binary(expit(boldness * np.append(odds, 0))))
     assert verdicts.next_right[-1].mean() == pytest.approx(accuracy, abs=0.04)
 
 
@@ -116,7 +116,7 @@ def test_a_lean_toward_no_makes_a_yes_count_for_more():
     odds, truth = doubtful_items(1500)
     rng = np.random.default_rng(2)
     label = (rng.random(1500) < np.where(truth, 0.6, 0.03)).astype(int)
-    evidence = log_odds(weighted(Ballots(np.arange(1500), np.arange(1500) % 30, label, 1500), binary(expit(odds))))
+    evidence = log_odds(weighted(Annotations(np.arange(1500), np.arange(1500) % 30, label, 1500), binary(expit(odds))))
     assert evidence[label == 1].mean() > -1.3 * evidence[label == 0].mean() > 0
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from orchestrator.votes.ballots import Ballots
+from orchestrator.votes.annotations import Annotations
 from orchestrator.votes.reliance import Reliance
 
 ITEMS, WORKERS = 600, 12
@@ -16,8 +16,8 @@ def fitted(says_yes):
     item = np.repeat(np.arange(ITEMS), 3)
     worker = random.random((ITEMS, WORKERS)).argsort(axis=1)[:, :3].ravel()
     label = random.random(len(item)) < np.array(says_yes)[worker, truth[item]]
-    ballots = Ballots(item, worker, label.astype(int), ITEMS)
-    return Reliance(ballots, odds), ballots, odds, truth
+    annotations = Annotations(item, worker, label.astype(int), ITEMS)
+    return Reliance(annotations, odds), annotations, odds, truth
 
 
 @pytest.mark.parametrize(("false_yes", "true_yes"), [(0.01, 0.99), (0.2, 0.8), (0.05, 0.55)])
@@ -30,6 +30,6 @@ def test_the_crowds_rates_and_the_number_of_true_items_are_recovered(false_yes, 
 
 
 def test_spammers_count_for_little():
-    reliance, ballots, odds, truth = fitted([(0.05, 0.9)] * 8 + [(0.5, 0.5)] * 2 + [(0.95, 0.95)] * 2)
-    weighed, counted = (odds + reliance.evidence > 0) != truth, ballots.tally().argmax(axis=1) != truth
+    reliance, annotations, odds, truth = fitted([(0.05, 0.9)] * 8 + [(0.5, 0.5)] * 2 + [(0.95, 0.95)] * 2)
+    weighed, counted = (odds + reliance.evidence > 0) != truth, annotations.tally().argmax(axis=1) != truth
     assert weighed.sum() < 0.6 * counted.sum()

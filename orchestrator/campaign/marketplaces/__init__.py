@@ -1,1 +1,1 @@
-"""The kinds of marketplace. Each is a table of settings that knows how to connect."""
+"""The interface that a campaign needs of a marketplace. `orchestrator.marketplaces` implements it."""

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from orchestrator.campaign.desk import Desk
     from orchestrator.campaign.funding import Funding
     from orchestrator.campaign.settings import Settings
-    from orchestrator.gateways.mturk import Gateway
+    from orchestrator.marketplaces.mturk.gateway import Gateway
 
 
 @dataclass

@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from orchestrator.campaign import binding
-from orchestrator.campaign.batches import pack
 from orchestrator.campaign.desk import Desk
-from orchestrator.campaign.driver import open_desk
-from orchestrator.campaign.gold import screening_questions
+from orchestrator.campaign.loop import binding
+from orchestrator.campaign.loop.batches import pack
+from orchestrator.campaign.loop.driver import open_desk
 from orchestrator.campaign.preparation.opening import blank_desk, first_proposal
 from orchestrator.campaign.preparation.starter import UNWRITTEN
 from orchestrator.campaign.settings import Settings
+from orchestrator.campaign.workers.gold import screening_questions
 from orchestrator.errors import InputError, OrchestratorError
 from orchestrator.hits.packer import MAX_BYTES, Draft
 from orchestrator.inputs.tables import read_table

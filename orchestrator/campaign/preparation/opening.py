@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from orchestrator.campaign.books import Books
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.settings import Settings
-from orchestrator.campaign.store import Store
+from orchestrator.campaign.storage.books import Books
+from orchestrator.campaign.storage.store import Store
 from orchestrator.money import to_cents
 from orchestrator.questions import AnswerLog, Proposal, Situation
 

@@ -55,7 +55,7 @@ class _Trial:
         return Estimate(*(float(np.interp(spent, spends, part)) for part in parts))
 
 
-class Planner:
+class Forecaster:
     def __init__(self, desk: Desk, seconds: float = SECONDS) -> None:
         self._desk, self._settings = desk, desk.settings
         self._budget, self._prices = to_cents(desk.settings.budget), _prices(desk)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from xml.etree.ElementTree import fromstring
 
-from orchestrator.campaign.batches import pack
 from orchestrator.campaign.desk import Desk
+from orchestrator.campaign.loop.batches import pack
 from orchestrator.campaign.preparation.opening import first_proposal
 from orchestrator.errors import OrchestratorError
 from orchestrator.money import to_cents

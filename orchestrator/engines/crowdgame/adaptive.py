@@ -11,14 +11,14 @@ from typing import Literal, Protocol, runtime_checkable
 import numpy as np
 from scipy.special import expit, logit
 
-from orchestrator.engines.crowdgame.polls import Poll, poll
+from orchestrator.arrays import Floats, Ints
+from orchestrator.engines.crowdgame.parameters import GameParameters
+from orchestrator.engines.crowdgame.polls import IndexedAnswers, poll
 from orchestrator.engines.crowdgame.problem import Labelling, Plan, Problem, Rules, Source, Untaught, Weighing
 from orchestrator.engines.crowdgame.rules import apply, expected_precision, rule_question
 from orchestrator.engines.crowdgame.selection import Selection, Standing
-from orchestrator.engines.crowdgame.terms import Terms
 from orchestrator.engines.crowdgame.vetting import Vetting
 from orchestrator.questions import AnswerLog, Situation
-from orchestrator.votes.ballots import Floats, Ints
 from orchestrator.votes.majority import USUAL_ACCURACY, majority
 from orchestrator.votes.trust import PLAIN, Trust
 
@@ -45,7 +45,7 @@ class Tied(Protocol):
 @dataclass(frozen=True)
 class Adaptive:
     problem: Problem
-    terms: Terms
+    terms: GameParameters
     seed: int = 0
     votes: Literal["weighted", "majority"] = "weighted"
     use_rules: bool = True
@@ -86,7 +86,7 @@ class Adaptive:
         tally, status = answers.tally(problem.size), vetting.status.tolist()
         return standing, vetting, Labelling(probability, source, tally, rules, precision, status, notes)
 
-    def _standing(self, answers: Poll) -> Standing:
+    def _standing(self, answers: IndexedAnswers) -> Standing:
         """The beliefs before any rule has its say."""
         problem, asked = self.problem, answers.asked
         evidence, odds, weight = self._owner, self._starting_odds, 1.0
@@ -99,7 +99,7 @@ class Adaptive:
             answered, next_right[:] = weighing.next_right()
             next_right[asked] = answered
         elif len(asked):
-            verdicts = majority(answers.ballots)
+            verdicts = majority(answers.annotations)
             evidence, next_right[:] = self._evidence(asked, np.diff(verdicts.evidence)[:, 0]), verdicts.next_right[0]
         if len(asked):
             odds = problem.believe(evidence, np.zeros(problem.size))
@@ -114,11 +114,13 @@ class Adaptive:
             return self.problem.untied(evidence)
         return self.problem.believe(evidence, np.zeros(self.problem.size))
 
-    def _weigh(self, answers: Poll, odds: Floats, earlier: Weighing | None) -> Weighing:
+    def _weigh(self, answers: IndexedAnswers, odds: Floats, earlier: Weighing | None) -> Weighing:
         odds = odds[answers.asked].clip(-PLAIN, PLAIN) + self._owner[answers.asked]
         if isinstance(self.problem, Untaught):
-            return self.problem.weigh(answers.ballots, odds)
-        return Trust(answers.ballots, odds, self._looks[answers.asked], earlier if isinstance(earlier, Trust) else None)
+            return self.problem.weigh(answers.annotations, odds)
+        return Trust(
+            answers.annotations, odds, self._looks[answers.asked], earlier if isinstance(earlier, Trust) else None
+        )
 
     @cached_property
     def _owner(self) -> Floats:

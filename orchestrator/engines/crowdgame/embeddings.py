@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 
-from orchestrator.votes.ballots import Floats, Ints
+from orchestrator.arrays import Floats, Ints
 
 Vectors = NDArray[np.float32]
 

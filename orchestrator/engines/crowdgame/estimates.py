@@ -7,9 +7,9 @@ log-normal factor, wide for a model that nobody has checked and narrower as answ
 
 import numpy as np
 
+from orchestrator.arrays import Floats
 from orchestrator.engines.crowdgame.problem import Labelling
 from orchestrator.questions import Estimate
-from orchestrator.votes.ballots import Floats
 
 DRAWS = 4_000
 UNCHECKED_SPREAD, CHECKED_SPREAD = 1.2, 0.7  # of the logarithm of that factor

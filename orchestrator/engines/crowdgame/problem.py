@@ -9,8 +9,9 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from scipy.sparse import csr_array
 
+from orchestrator.arrays import Floats, Ints
 from orchestrator.questions import AnswerLog, Ask, Question, Situation
-from orchestrator.votes.ballots import Ballots, Floats, Ints
+from orchestrator.votes.annotations import Annotations
 
 LABEL_EVIDENCE = 4.0  # what a voted label counts for, as a log-likelihood ratio
 
@@ -119,7 +120,7 @@ class Problem(Protocol):
 
 
 class Weighing(Protocol):
-    """A crowd, fitted to its ballots. `Trust` describes each part."""
+    """A crowd, fitted to its annotations. `Trust` describes each part."""
 
     @property
     def evidence(self) -> Floats: ...
@@ -134,4 +135,4 @@ class Weighing(Protocol):
 class Untaught(Protocol):
     """A problem whose model starts out too ignorant to judge the crowd by, and which weighs the answers itself."""
 
-    def weigh(self, ballots: Ballots, odds: Floats) -> Weighing: ...
+    def weigh(self, annotations: Annotations, odds: Floats) -> Weighing: ...

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from orchestrator.arrays import Floats, Ints
+from orchestrator.engines.crowdgame.parameters import Beta
 from orchestrator.engines.crowdgame.problem import Rules
-from orchestrator.engines.crowdgame.terms import Beta
 from orchestrator.questions import Question
-from orchestrator.votes.ballots import Floats, Ints
 
 RULE_SECONDS = 20.0  # to read a rule and a few examples
 

@@ -7,9 +7,9 @@ from math import ceil, exp
 import numpy as np
 from scipy.special import expit
 
+from orchestrator.arrays import Bools, Floats, Ints
 from orchestrator.engines.crowdgame.problem import Problem
 from orchestrator.questions import Ask, Question, Situation
-from orchestrator.votes.ballots import Flags, Floats, Ints
 
 LEAST_DOUBT = 0.002  # wrong labels that an answer must stand to put right, or it is not bought
 FEW_FOUND = 100  # with fewer "yes" labels than this, each matters more, and that bar comes down
@@ -80,7 +80,7 @@ class Selection:
             size = min(size, FIRST_ROUND + len(situation.log.answers))
         return max(SMALLEST_ROUND, size)
 
-    def _still_askable(self) -> Flags:
+    def _still_askable(self) -> Bools:
         problem, log, group = self._problem, self._situation.log, self._standing.group
 
         def places(questions: Iterable[Question]) -> list[int]:
@@ -96,7 +96,7 @@ class Selection:
         standing = self._standing
         return np.asarray(np.maximum((standing.next_right.sum(axis=1) - 1) * standing.weight, self._unchecked / 2))
 
-    def _ranked(self) -> tuple[Ints, Floats, Flags]:
+    def _ranked(self) -> tuple[Ints, Floats, Bools]:
         """One tuple from each group, best first; its worth; and whether it is worth buying at all.
 
         Worth is how far one answer is expected to move the probability, times the labels that hang on it. At even

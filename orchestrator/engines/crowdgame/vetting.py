@@ -8,13 +8,13 @@ from functools import partial
 
 import numpy as np
 
-from orchestrator.engines.crowdgame.generator import generate
+from orchestrator.arrays import Floats, Ints
+from orchestrator.engines.crowdgame.parameters import GameParameters
 from orchestrator.engines.crowdgame.polls import poll
 from orchestrator.engines.crowdgame.problem import Rules
+from orchestrator.engines.crowdgame.published.generator import generate
 from orchestrator.engines.crowdgame.rules import best, checks, estimate, expected_precision, rule_index
-from orchestrator.engines.crowdgame.terms import Terms
 from orchestrator.questions import AnswerLog
-from orchestrator.votes.ballots import Floats, Ints
 
 VOTE_ODDS = 0.8  # log-odds between a rule that passed its vote and the same rule had it failed
 STRICTNESS = 6  # a worker is taken to pass a rule if this many tuples that come to mind all bear it out
@@ -25,7 +25,7 @@ CHECKS_TO_ACCEPT = 5  # passed, for a rule that was never put to a vote
 class Vetting:
     """`checked` has the crowd's label for each tuple or -1, and `chance` its P(yes) before any rule."""
 
-    def __init__(self, rules: Rules, terms: Terms, log: AnswerLog, checked: Ints, chance: Floats) -> None:
+    def __init__(self, rules: Rules, terms: GameParameters, log: AnswerLog, checked: Ints, chance: Floats) -> None:
         self.rules, self._chance = rules, chance
         no, yes = poll(log, partial(rule_index, rules)).tally(len(rules)).T
         passed, refuted = checks(rules, checked)

@@ -7,11 +7,11 @@ from functools import cache
 
 import numpy as np
 
+from orchestrator.arrays import Floats
 from orchestrator.engines.crowdgather.domain import Node
 from orchestrator.engines.crowdgather.forecast import Forecast
 from orchestrator.engines.crowdgather.queries import Menu, Query, Shape
 from orchestrator.questions import Prices
-from orchestrator.votes.ballots import Floats
 
 LEAST_GAIN = 0.1  # entities; a query that should bring fewer is not worth a person's time
 

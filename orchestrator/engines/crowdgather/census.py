@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
+from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgather import merging, trust
 from orchestrator.engines.crowdgather.aliases import Aliases
 from orchestrator.engines.crowdgather.checks import Check, Polls
@@ -16,7 +17,6 @@ from orchestrator.engines.crowdgather.listings import OWNER, Entry, Listing
 from orchestrator.engines.crowdgather.queries import Mention, Query
 from orchestrator.engines.crowdgather.spelling import is_cased
 from orchestrator.engines.crowdgather.variants import Variant, find_variants, slip_rate
-from orchestrator.votes.ballots import Floats, Ints
 
 # The least chance of being real for a place in the result, and the least until anything has been checked.
 BELIEVED, BELIEVED_UNCHECKED = 0.9, 0.5

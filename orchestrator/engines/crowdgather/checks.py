@@ -7,13 +7,14 @@ from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
+from orchestrator.arrays import Floats
 from orchestrator.engines.crowdgather.domain import Domain
 from orchestrator.engines.crowdgather.listings import Listing
 from orchestrator.engines.crowdgather.queries import Mention
 from orchestrator.questions import AnswerLog, Question
-from orchestrator.votes.ballots import Ballots, Floats, Verdicts
+from orchestrator.votes.annotations import Annotations, Posterior
 
-Vote: TypeAlias = Callable[[Ballots, Floats | None], Verdicts]
+Vote: TypeAlias = Callable[[Annotations, Floats | None], Posterior]
 
 # Assumed, in seconds: whether a thing exists takes a search, and whether two names agree takes a look.
 FACT_SECONDS = 12
@@ -59,14 +60,14 @@ class Polls:
         if not answers:
             return
         items = {question.key: at for at, question in enumerate(self.questions.values())}
-        ballots = Ballots(
+        annotations = Annotations(
             item=np.array([items[answer.question.key] for answer in answers]),
             worker=np.unique([answer.worker for answer in answers], return_inverse=True)[1],
             label=np.array([int(answer.value) for answer in answers]),
             items=len(items),
         )
         yes = np.clip([question.detail["prior"] for question in self.questions.values()], 1 - self.SUREST, self.SUREST)
-        verdicts = vote(ballots, np.column_stack([1 - yes, yes]))
+        verdicts = vote(annotations, np.column_stack([1 - yes, yes]))
         self._evidence = dict(zip(self.questions, np.diff(verdicts.evidence)[:, 0].clip(-30, 30).tolist(), strict=True))
         self.right = verdicts.next_right.mean(0)
 

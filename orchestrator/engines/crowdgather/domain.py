@@ -12,8 +12,8 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 from scipy.sparse import csr_array
 
+from orchestrator.arrays import Ints
 from orchestrator.engines.crowdgather.spelling import label
-from orchestrator.votes.ballots import Ints
 
 Path: TypeAlias = tuple[str, ...]
 Node: TypeAlias = tuple[int, ...]

@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy.special import comb, expit
 
-from orchestrator.votes.ballots import Floats, Ints
+from orchestrator.arrays import Floats, Ints
 
 Estimator: TypeAlias = Callable[[Floats, int], Floats]
 

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 from scipy.special import gammaln, ndtri, softmax
 
+from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgather.census import Census
 from orchestrator.engines.crowdgather.domain import Node
 from orchestrator.engines.crowdgather.listings import OWNER
 from orchestrator.engines.crowdgather.population import CLASSES, Population
 from orchestrator.engines.crowdgather.queries import Menu, Query
 from orchestrator.engines.crowdgather.shares import Shares
-from orchestrator.votes.ballots import Floats, Ints
 
 CANDIDATES = 500  # nodes by share, and as many by entities seen, besides a few for each node already queried
 MOST_LEVELS = 200  # combinations of depths at which to count the entities seen

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, Postfix, Prefix
 
+from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgather.domain import Domain
 from orchestrator.engines.crowdgather.spelling import is_part, similarity
 from orchestrator.engines.crowdgather.variants import Variant
-from orchestrator.votes.ballots import Floats, Ints
 
 # Bands of similarity, and last a band for a name that starts or ends another. Each has two priors: the share of
 # slips that fall in it, and the chance that two different names do.

@@ -17,9 +17,9 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array, diags_array
 from scipy.special import exprel, softmax
 
+from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgather.census import Census
 from orchestrator.engines.crowdgather.shares import Shares
-from orchestrator.votes.ballots import Floats, Ints
 
 GRID = np.linspace(-3.0, 4.5, 46)  # standard scores of popularity; the rarest class is about 1 in 400,000
 CLASSES = softmax(-(GRID**2) / 2)

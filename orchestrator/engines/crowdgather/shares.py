@@ -13,10 +13,10 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import gammaln, softmax
 
+from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgather.census import Census
 from orchestrator.engines.crowdgather.domain import Hierarchy
 from orchestrator.engines.crowdgather.listings import OWNER
-from orchestrator.votes.ballots import Floats, Ints
 
 # The hypotheses for a level: the power of a child's leaves, and the Dirichlet weight of an average child.
 POWERS, WEIGHTS = np.array(list(product([0.5, 1.0, 1.5], [0.1, 0.25, 0.6, 1.5, 4, 12]))).T

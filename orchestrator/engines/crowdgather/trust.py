@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaln, softmax
 
-from orchestrator.votes.ballots import Floats, Ints
+from orchestrator.arrays import Floats, Ints
 
 RATES = np.array([0.002, 0.02, 0.2, 0.8])  # the share of a worker's entries that are invented
 SLOPPY_CROWD = np.array([0.62, 0.26, 0.04, 0.08])  # the prior share of workers at each rate

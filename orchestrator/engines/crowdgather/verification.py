@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from orchestrator.arrays import Floats
 from orchestrator.engines.crowdgather.census import BELIEVED, Census, Entity
 from orchestrator.engines.crowdgather.checks import MOST_VOTES, Check
 from orchestrator.engines.crowdgather.merging import SURE
 from orchestrator.questions import Ask
-from orchestrator.votes.ballots import Floats
 
 FALSE_ENTITY = BELIEVED / (1 - BELIEVED)
 WRONG_MERGE = 3  # it loses one entity and muddles another

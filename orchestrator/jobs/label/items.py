@@ -8,10 +8,10 @@ from typing import TypeAlias
 
 import numpy as np
 
+from orchestrator.arrays import Floats, Ints
 from orchestrator.errors import InputError
 from orchestrator.inputs.tables import Table, read_table
 from orchestrator.jobs.label.settings import LabelSettings
-from orchestrator.votes.ballots import Floats, Ints
 
 Span: TypeAlias = tuple[int, int]
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.estimates import precision_and_recall
 from orchestrator.engines.crowdgame.problem import Labelling, Source
 from orchestrator.hits.cards import TextCard
@@ -16,7 +17,6 @@ from orchestrator.jobs.label.question import QuestionTemplate
 from orchestrator.jobs.label.settings import LabelSettings
 from orchestrator.questions import Question, Summary
 from orchestrator.sheets import Sheet
-from orchestrator.votes.ballots import Floats, Ints
 
 COLUMNS = ("id", "label", "probability", "source", "yes_answers", "no_answers")
 ANYONE = {"text": "the text", "subject": "X", "object": "Y"}  # in a rule's question

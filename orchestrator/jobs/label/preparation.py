@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
+from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.labelling.features import Features, describe
 from orchestrator.engines.crowdgame.labelling.keywords import keywords
 from orchestrator.engines.crowdgame.labelling.passages import Passages, tokens
@@ -18,7 +19,6 @@ from orchestrator.jobs.cache import Arrays, cached
 from orchestrator.jobs.label.items import ROLES, Items
 from orchestrator.jobs.label.own_rules import OwnRule, is_pattern, pattern_covers, read_rules
 from orchestrator.jobs.label.settings import LabelSettings
-from orchestrator.votes.ballots import Floats, Ints
 
 _PARTS = ("data", "indices", "indptr")
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from orchestrator.engines.crowdgame.terms import Terms
+from orchestrator.engines.crowdgame.parameters import GameParameters
 from orchestrator.inputs.sections import UserFile
 from orchestrator.jobs.base import Context, Job
 from orchestrator.jobs.game_settings import GameSettings
@@ -27,7 +27,7 @@ class LabelSettings(GameSettings):
         return "Read a short text and answer yes or no"
 
     @property
-    def terms(self) -> Terms:
+    def terms(self) -> GameParameters:
         return replace(super().terms, first_checks=FIRST_CHECKS)
 
     def load(self, context: Context) -> Job:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from orchestrator.arrays import Ints
 from orchestrator.engines.crowdgame.estimates import precision_and_recall
 from orchestrator.engines.crowdgame.matching.keyword_rules import Keywords, prompt
 from orchestrator.engines.crowdgame.problem import Labelling
@@ -16,7 +17,6 @@ from orchestrator.jobs.match.settings import MatchSettings
 from orchestrator.jobs.match.tables import Tables, title
 from orchestrator.questions import Question, Summary
 from orchestrator.sheets import Sheet
-from orchestrator.votes.ballots import Ints
 
 PROMPT = "Do these two records describe the same thing?"
 LEFT_OUT = "The recall estimate leaves out matches that never became candidates."

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from orchestrator.arrays import Ints
 from orchestrator.engines.crowdgame.matching.candidates import MAX_PAIRS, MAX_RECORDS
 from orchestrator.engines.crowdgame.matching.features import Comparisons, compare
 from orchestrator.engines.crowdgame.matching.model import Deduplication, Linking
@@ -16,7 +17,6 @@ from orchestrator.jobs.cache import Arrays, cached
 from orchestrator.jobs.match.rules import candidate_rules
 from orchestrator.jobs.match.settings import MatchSettings
 from orchestrator.jobs.match.tables import Tables
-from orchestrator.votes.ballots import Ints
 
 
 def prepare(settings: MatchSettings, context: Context, tables: Tables) -> Pairs:

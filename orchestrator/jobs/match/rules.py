@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csr_array
 
+from orchestrator.arrays import Ints
 from orchestrator.engines.crowdgame.matching.keyword_rules import Keywords, parse
 from orchestrator.engines.crowdgame.problem import Rules
 from orchestrator.inputs.tables import read_table
@@ -12,7 +13,6 @@ from orchestrator.jobs.base import Context
 from orchestrator.jobs.cache import Arrays, cached
 from orchestrator.jobs.match.settings import MatchSettings
 from orchestrator.jobs.match.tables import Tables
-from orchestrator.votes.ballots import Ints
 
 
 def candidate_rules(settings: MatchSettings, context: Context, tables: Tables, left: Ints, right: Ints) -> Rules:

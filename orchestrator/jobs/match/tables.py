@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from orchestrator.arrays import Ints
 from orchestrator.engines.crowdgame.matching.records import Columns, Heading, Records, align, pair_codes
 from orchestrator.errors import InputError
 from orchestrator.inputs.headers import column_key
 from orchestrator.inputs.tables import Table, read_table
 from orchestrator.jobs.match.settings import MatchSettings
-from orchestrator.votes.ballots import Ints
 
 PAIR_COLUMNS = ("left_id", "right_id")
 

@@ -8,7 +8,7 @@ from orchestrator.market.requester import shapes
 from orchestrator.market.requester.hit_operations import describe_hit
 from orchestrator.market.requester.operations import PAGE_SIZE, Operations
 from orchestrator.market.requester.shapes import Id, PageSize, PageToken, Reply, dollars, present
-from orchestrator.market.store import Row
+from orchestrator.market.storage.store import Row
 from orchestrator.money import to_cents
 
 Status = Literal["Submitted", "Approved", "Rejected"]

@@ -5,13 +5,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from orchestrator.market.hits import Extensions
+from orchestrator.market.hits import HitExtensions
 from orchestrator.market.qualifications import LOCALE, ORDERINGS, VOUCHED, WORKED_OUT
 from orchestrator.market.refusals import RequestError, invalid
 from orchestrator.market.requester import shapes
 from orchestrator.market.requester.operations import PAGE_SIZE, Operations
 from orchestrator.market.requester.shapes import Id, PageSize, PageToken, Reply, dollars, present
-from orchestrator.market.store import Row
+from orchestrator.market.storage.store import Row
 from orchestrator.money import to_cents
 
 ExpectedSeconds = Annotated[float, Field(ge=0, le=shapes.YEAR)]
@@ -62,7 +62,7 @@ class HitOperations(Operations):
         self._store.run("INSERT OR IGNORE INTO hit_types VALUES (?, ?, ?, ?, ?, ?, ?, ?)", type_id, *values)
         return {"HITTypeId": type_id}
 
-    def _checked(self, requirement: shapes.Requirement) -> Reply:
+    def _checked(self, requirement: shapes.QualificationRequirement) -> Reply:
         """The requirement with its defaults filled in, so that equal ones give the same HIT type."""
         type_id, comparator = requirement["QualificationTypeId"], requirement["Comparator"]
         if type_id not in WORKED_OUT | VOUCHED:
@@ -102,7 +102,7 @@ class HitOperations(Operations):
     ) -> Reply:
         if earlier := self._earlier_use("CreateHIT", unique_request_token):
             raise RequestError("HitAlreadyExists", f'The HIT with ID "{earlier["hit_id"]}" already exists.')
-        extensions = Extensions(
+        extensions = HitExtensions(
             exclusion_keys or (),
             (allowance["Name"], allowance["Uses"], allowance["Limit"]) if allowance else None,
             expected_seconds,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from orchestrator.market.core import Market
 from orchestrator.market.refusals import RequestError, invalid
 from orchestrator.market.requester.shapes import Reply
-from orchestrator.market.store import Row
+from orchestrator.market.storage.store import Row
 
 PAGE_SIZE = 10
 TOKEN_SECONDS = 86_400

@@ -53,7 +53,7 @@ class Locale(TypedDict):
     Subdivision: NotRequired[Annotated[str, Field(min_length=1, max_length=3)]]
 
 
-class Requirement(TypedDict):
+class QualificationRequirement(TypedDict):
     QualificationTypeId: Id
     Comparator: Literal[
         "LessThan",
@@ -79,7 +79,7 @@ class Allowance(TypedDict):
     Limit: Annotated[Integer, Field(ge=0)]
 
 
-Requirements = Annotated[list[Requirement], Field(max_length=10)]
+Requirements = Annotated[list[QualificationRequirement], Field(max_length=10)]
 ExclusionKeys = Annotated[list[Name], Field(max_length=10_000)]
 
 

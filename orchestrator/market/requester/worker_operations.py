@@ -8,7 +8,7 @@ from orchestrator.market.refusals import RequestError, invalid, wrong_status
 from orchestrator.market.requester import shapes
 from orchestrator.market.requester.operations import PAGE_SIZE, Operations
 from orchestrator.market.requester.shapes import Id, Name, PageSize, PageToken, Reply, present
-from orchestrator.market.store import Row
+from orchestrator.market.storage.store import Row
 from orchestrator.market.visits import VISITS
 
 

@@ -14,7 +14,7 @@ from orchestrator.market.core import Market
 from orchestrator.market.limits import Throttles, read_body
 from orchestrator.market.refusals import TurnedAway
 from orchestrator.market.site.responses import render, site_page
-from orchestrator.market.store import Row
+from orchestrator.market.storage.store import Row
 
 MAX_FIELDS = 10_000
 COOKIE_SECONDS = 90 * 86_400

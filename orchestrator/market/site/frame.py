@@ -11,7 +11,7 @@ from starlette.responses import Response
 from orchestrator.market.refusals import TurnedAway
 from orchestrator.market.site.calls import Call
 from orchestrator.market.site.responses import SANDBOX, framed_page, render, static_text
-from orchestrator.market.store import Row
+from orchestrator.market.storage.store import Row
 
 PREVIEW = "ASSIGNMENT_ID_NOT_AVAILABLE"
 SUBMIT_PATH = "/mturk/externalSubmit"

@@ -13,7 +13,7 @@ from orchestrator.market.refusals import TurnedAway
 from orchestrator.market.site.calls import Call, View
 from orchestrator.market.site.frame import frame
 from orchestrator.market.site.responses import redirect
-from orchestrator.market.store import Row
+from orchestrator.market.storage.store import Row
 from orchestrator.market.workers import MAX_NAME
 
 HISTORY = 100  # submissions on the earnings page

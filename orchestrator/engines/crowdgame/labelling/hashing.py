@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from orchestrator.votes.ballots import Floats, Ints
+from orchestrator.arrays import Floats, Ints
 
 COLUMN_BITS = 24
 CHUNK = 20_000  # items described at once

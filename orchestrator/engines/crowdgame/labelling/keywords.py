@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
+from orchestrator.arrays import Ints
 from orchestrator.engines.crowdgame.labelling.hashing import chunks
 from orchestrator.engines.crowdgame.labelling.passages import Passages, spread, tokens
 from orchestrator.engines.crowdgame.labelling.words import is_content
-from orchestrator.votes.ballots import Ints
 
 WINDOW = 6  # tokens from a mention
 LEAST_COVERAGE = 5  # items, as in the paper

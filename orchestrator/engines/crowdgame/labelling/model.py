@@ -9,8 +9,8 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array, hstack
 from scipy.special import expit
 
+from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.labelling.features import Features
-from orchestrator.votes.ballots import Floats, Ints
 
 FOLDS = 5
 STEPS = 40

@@ -12,7 +12,7 @@ from itertools import count, pairwise
 import numpy as np
 import regex
 
-from orchestrator.votes.ballots import Ints
+from orchestrator.arrays import Ints
 
 _TOKEN = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}\p{M}\p{N}--\p{Han}\p{Hiragana}\p{Katakana}]+|\S", regex.V1

@@ -7,11 +7,12 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit
 
+from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.labelling.features import Features
 from orchestrator.engines.crowdgame.labelling.model import Model
 from orchestrator.engines.crowdgame.problem import LABEL_EVIDENCE, Rules
 from orchestrator.questions import Question
-from orchestrator.votes.ballots import Ballots, Floats, Ints
+from orchestrator.votes.annotations import Annotations
 from orchestrator.votes.reliance import Reliance
 
 HINT_ODDS = 2.0  # and a known pair of entities, which a sentence may name without stating their relation
@@ -62,8 +63,8 @@ class Texts:
     def believe(self, evidence: Floats, rule_odds: Floats) -> Floats:
         return self._model.believe(self._taught(evidence), self.hints + rule_odds)
 
-    def weigh(self, ballots: Ballots, odds: Floats) -> Reliance:
-        return Reliance(ballots, odds)
+    def weigh(self, annotations: Annotations, odds: Floats) -> Reliance:
+        return Reliance(annotations, odds)
 
     def imagine(self, random: np.random.Generator) -> Ints:
         """Labels that could be the true ones: the model's odds, with some words mattering as they would."""

@@ -10,9 +10,9 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
+from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.matching.records import pair_codes
 from orchestrator.engines.crowdgame.matching.text import Corpus, grams, products, spelled
-from orchestrator.votes.ballots import Floats, Ints
 
 MAX_RECORDS = 500_000  # in all, when we look for the candidates
 MAX_PAIRS = 5_000_000

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from orchestrator.arrays import Bools, Floats, Ints
 from orchestrator.engines.crowdgame.matching.records import pair_codes
-from orchestrator.votes.ballots import Flags, Floats, Ints
 
 STRANGERS = 4.0  # log-odds taken from a join in which hardly any of the pairs was alike enough to be a candidate
 BEST_LINK = 0.3  # how much a join is judged by its best pair, against its average pair
@@ -43,7 +43,7 @@ def agglomerate(left: Ints, right: Ints, odds: Floats, evidence: Floats) -> Floa
     return result
 
 
-def _mutual_best(one: Ints, other: Ints, offer: Floats, records: int) -> tuple[Flags, Flags]:
+def _mutual_best(one: Ints, other: Ints, offer: Floats, records: int) -> tuple[Bools, Bools]:
     """Which joins to make, and which clusters have an offer above 0.
 
     Ties are broken by the bits that two numbers share, which pairs off a crowd of identical records at once.

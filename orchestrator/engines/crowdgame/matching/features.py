@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from orchestrator.arrays import Bools, Floats, Ints
 from orchestrator.engines.crowdgame.matching.candidates import MAX_RECORDS, nearest_pairs
 from orchestrator.engines.crowdgame.matching.records import Records, amounts
 from orchestrator.engines.crowdgame.matching.text import (
@@ -17,7 +18,6 @@ from orchestrator.engines.crowdgame.matching.text import (
     spelled,
     unit,
 )
-from orchestrator.votes.ballots import Flags, Floats, Ints
 
 MAX_FIELDS = 12  # compared one by one; any more count only towards the whole record
 CODE_LENGTH = 4  # a word with a digit is a code, such as a model number, from this length
@@ -93,7 +93,7 @@ def _by_words(corpus: Corpus, left: Ints, right: Ints) -> Iterator[Floats]:
     yield _centred(_cosine(pieces, left, right), _filled(pieces, left, right))
 
 
-def _only(vectors: csr_array, kept: Flags) -> csr_array:
+def _only(vectors: csr_array, kept: Bools) -> csr_array:
     result = scaled(vectors, columns=np.asarray(kept, float)).copy()
     result.eliminate_zeros()
     return result

@@ -13,11 +13,11 @@ from itertools import chain
 import numpy as np
 from scipy.sparse import csr_array
 
+from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.embeddings import Vectors, embed
 from orchestrator.engines.crowdgame.matching.records import Records, pair_codes
 from orchestrator.engines.crowdgame.matching.text import incidence, words
 from orchestrator.engines.crowdgame.problem import Rules
-from orchestrator.votes.ballots import Floats, Ints
 
 ALIGNED_WORDS = 16  # of each record, from its shortest columns first
 VOCABULARY = 20_000  # the commonest words get a vector

@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
+from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.matching.candidates import lead
 from orchestrator.engines.crowdgame.matching.clusters import agglomerate, components
 from orchestrator.engines.crowdgame.matching.features import Comparisons
 from orchestrator.engines.crowdgame.matching.partners import judged_tolerance, rivalry, sensitivity, vacancy
 from orchestrator.engines.crowdgame.matching.records import pair_codes
 from orchestrator.engines.crowdgame.matching.regression import Prior, fit
-from orchestrator.votes.ballots import Floats, Ints
 
 # How far the answers are expected to move the starting model, as standard deviations.
 SCALE_SPREAD = 0.25

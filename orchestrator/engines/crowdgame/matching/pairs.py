@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import expit
 
+from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.matching.clusters import transitive
 from orchestrator.engines.crowdgame.matching.model import PairModel
 from orchestrator.engines.crowdgame.problem import LABEL_EVIDENCE, Rules
 from orchestrator.questions import Question
-from orchestrator.votes.ballots import Floats, Ints
 
 PAIR_SECONDS = 10.0
 

@@ -7,8 +7,8 @@ near 0 for "at most one", 1 for no limit. A pair is then only as likely as its r
 import numpy as np
 from scipy.special import expit
 
+from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.matching.candidates import lead
-from orchestrator.votes.ballots import Floats, Ints
 
 Ends = tuple[Ints, Ints]  # the left and the right record of each pair
 

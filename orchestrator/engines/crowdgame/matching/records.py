@@ -8,8 +8,8 @@ from typing import TypeAlias
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.matching.text import grams, incidence, rarity, scaled, unit, words
-from orchestrator.votes.ballots import Floats, Ints
 
 Columns: TypeAlias = Mapping[str, Sequence[str]]
 Heading: TypeAlias = tuple[str | None, str | None]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from orchestrator.votes.ballots import Floats
+from orchestrator.arrays import Floats
 
 MAX_STEPS = 25
 SETTLED = 1e-2  # a gain in log-posterior too small for another step

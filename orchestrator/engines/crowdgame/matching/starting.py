@@ -7,9 +7,9 @@ set the weight of each feature, once. After that only answers move the weights.
 
 import numpy as np
 
+from orchestrator.arrays import Bools, Floats, Ints
 from orchestrator.engines.crowdgame.matching.features import Comparisons
 from orchestrator.engines.crowdgame.matching.regression import Prior, fit
-from orchestrator.votes.ballots import Flags, Floats, Ints
 
 PASSES = 3
 MAX_EXAMPLES = 50_000
@@ -37,7 +37,7 @@ def starting_odds(pairs: Comparisons) -> Floats:
     return np.asarray(score)
 
 
-def _examples(ends: Ints, score: Floats, perfect: float) -> tuple[Flags, Flags]:
+def _examples(ends: Ints, score: Floats, perfect: float) -> tuple[Bools, Bools]:
     """The stand-ins for matches and for non-matches."""
     record, scores = ends.ravel(), np.tile(score, 2)
     order = np.lexsort((-scores, record))

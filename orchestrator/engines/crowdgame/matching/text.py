@@ -9,7 +9,7 @@ import numpy as np
 import regex
 from scipy.sparse import csr_array
 
-from orchestrator.votes.ballots import Floats, Ints
+from orchestrator.arrays import Floats, Ints
 
 MAX_CHARACTERS = 1_000  # of a cell; what identifies a record comes early, and the rest only costs time
 NAME_LENGTH = 12  # words; a longer cell is prose, and must not drown out the short ones beside it

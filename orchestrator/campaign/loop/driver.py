@@ -1,0 +1,153 @@
+"""Everything around a tick: the lock, the log, the connection, the `--live` gate and the alerts."""
+
+import logging
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import cached_property
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from orchestrator.campaign.desk import Desk
+from orchestrator.campaign.loop import binding
+from orchestrator.campaign.loop.notify import deliver_alerts
+from orchestrator.campaign.loop.tick import Tick
+from orchestrator.campaign.marketplaces.base import Marketplace
+from orchestrator.campaign.settings import Settings
+from orchestrator.campaign.storage.books import Books
+from orchestrator.campaign.storage.store import Store
+from orchestrator.errors import Busy, OrchestratorError, TryAgain
+
+DATABASE = "campaign.db"
+PATIENCE = 10  # ticks in a row that may fail in passing before the owner is told
+LOG_BYTES = 10_000_000
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def open_desk(settings: Settings, folder: Path, *, create: bool = False) -> Iterator[Desk]:
+    """Open the campaign's database. Merely looking at a campaign that has not started leaves no files."""
+    path = folder / DATABASE
+    with _storage_errors(folder):
+        store = Store(path if create or path.exists() else None, durable=not settings.simulated)
+        with closing(store):
+            yield Desk(settings, folder, Books(store))
+
+
+@contextmanager
+def lock(folder: Path, wait: float) -> Iterator[None]:
+    """One driver at a time. The system frees the lock when its holder dies."""
+    with _storage_errors(folder):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            held = FileLock(folder.with_name(f"{folder.name}.lock")).acquire(timeout=wait)
+        except Timeout:
+            raise Busy("Another tick of this campaign is still running. Try again when it is done.") from None
+    with held:
+        yield
+
+
+@contextmanager
+def drive(settings: Settings, folder: Path, wait: float = 0) -> Iterator["Driver"]:
+    with (
+        lock(folder, wait),
+        open_desk(settings, folder, create=True) as desk,
+        _logging_to(folder),
+        ExitStack() as stack,
+    ):
+        yield Driver(desk, stack)
+
+
+class Driver:
+    """Holds the lock, and connects only when there is something to connect for."""
+
+    def __init__(self, desk: Desk, stack: ExitStack) -> None:
+        self.desk, self._stack = desk, stack
+
+    @cached_property
+    def marketplace(self) -> Marketplace:
+        marketplace = self._stack.enter_context(self.desk.settings.marketplace.connect(self.desk))
+        binding.bind_marketplace(self.desk, marketplace)
+        return marketplace
+
+    def start(self, live: bool, announce: Callable[[str], None]) -> None:
+        """A campaign that costs real money needs `live`, once."""
+        settings, books = self.desk.settings, self.desk.books
+        if books.state != "new":
+            return
+        cap = f"{settings.budget} {settings.currency}"
+        if settings.marketplace.real_money and not live:
+            raise OrchestratorError(
+                f'This campaign pays real people (kind = "{settings.marketplace.kind}"), up to {cap}. Nothing '
+                "has been published. Add --live once to start it; later ticks remember that."
+            )
+        facts = self.desk.job.describe()
+        if settings.marketplace.real_money:
+            where = {"Marketplace": self.marketplace.endpoint, "Account": self.marketplace.account}
+            facts = {"Going live with a hard cap of": cap, **where, **facts}
+            announce("\n".join(f"{name}: {value}" for name, value in facts.items()))
+        books.move(("new",), "running")
+
+    def tick(self) -> None:
+        books = self.desk.books
+        try:
+            with _storage_errors(self.desk.folder):
+                self._work()
+        except Exception as error:
+            with suppress(sqlite3.Error):  # the failure may be that nothing can be written
+                self._report(error)
+            raise
+        if books.store.get("failures"):
+            books.store.set(failures=0)
+            books.alerts.clear("failed")
+        deliver_alerts(self.desk)
+
+    def _work(self) -> None:
+        desk, books = self.desk, self.desk.books
+        if books.state == "finished":
+            binding.amend(desk)
+        if books.state != "finished":
+            Tick(desk, self.marketplace).run()
+            return
+        if books.ledger.totals().reserved or books.ledger.payments("owed"):  # a person may since have seen to it
+            Tick(desk, self.marketplace).pay(final=True)
+        if books.snapshot_is_stale:
+            books.take_snapshot(desk.job.outcome(books.answers.log()).summary)
+
+    def _report(self, error: Exception) -> None:
+        books, expected = self.desk.books, isinstance(error, OrchestratorError)
+        log.error("The tick failed: %s", error, exc_info=not expected)
+        books.store.add("failures")
+        if not isinstance(error, TryAgain) or books.store.get("failures") >= PATIENCE:
+            books.alerts.post("failed", str(error) if expected else f"Unexpected failure: {error!r}", "failed")
+        deliver_alerts(self.desk)
+
+
+@contextmanager
+def _storage_errors(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):  # our own mistakes
+        raise
+    except (sqlite3.DatabaseError, OSError) as error:
+        raise OrchestratorError(
+            f"Can't use the campaign's files in {folder}: {error}. If the disk is full, nothing is lost: make "
+            "room, and try again."
+        ) from error
+
+
+@contextmanager
+def _logging_to(folder: Path) -> Iterator[None]:
+    logger = logging.getLogger("orchestrator.campaign")
+    handler = RotatingFileHandler(folder / "campaign.log", "a", LOG_BYTES, 3, encoding="utf-8", delay=True)
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S%z"))
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        handler.close()

@@ -1,0 +1,115 @@
+"""One tick, which is the only loop there is. It may be killed at any instant.
+
+reconcile -> collect answers -> pay -> engine proposes -> reserve money -> publish
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from orchestrator.campaign.desk import Desk
+from orchestrator.campaign.loop import binding
+from orchestrator.campaign.loop.collecting import Collector
+from orchestrator.campaign.loop.publishing import Publisher
+from orchestrator.campaign.loop.rounds import Ending, Rounds
+from orchestrator.campaign.marketplaces.base import Marketplace
+from orchestrator.campaign.payments.fair_pay import FairPay, paces
+from orchestrator.campaign.workers import roster
+from orchestrator.errors import OrchestratorError, TryAgain
+from orchestrator.hits.pricing import Tariff
+
+ENDINGS: dict[Ending, str] = {
+    "budget": "The budget is spent",
+    "max_answers": "The cap on answers (max_answers) is reached",
+    "max_rounds": "The last round (max_rounds) is over",
+    "nothing_left": "Nothing worth asking is left",
+    "stopped": "It was stopped",
+}
+
+
+class Tick:
+    def __init__(self, desk: Desk, marketplace: Marketplace) -> None:
+        self._desk, self._books, self._marketplace = desk, desk.books, marketplace
+        self._funding = marketplace.funding
+        self._publisher = Publisher(desk, marketplace)
+        self._failures: list[OrchestratorError] = []
+
+    def run(self) -> None:
+        books = self._books
+        with self._workers_come_first():
+            binding.amend(self._desk)
+        terms_hold = not self._failures
+        with self._workers_come_first():
+            self._publisher.reconcile()
+        with self._workers_come_first():
+            if books.state == "stopping":
+                self._publisher.withdraw()
+            elif terms_hold:
+                self._marketplace.pass_time()
+        Collector(self._desk, self._marketplace).collect()
+        with self._workers_come_first():
+            self.pay()
+        with self._workers_come_first():
+            if books.state == "stopping":
+                self._finish("stopped", summarise=terms_hold)
+            elif books.state == "running" and not self._failures:
+                self._buy()
+            roster.enforce(self._desk, self._marketplace)
+        self._funding.recruit()
+        if self._failures:
+            raise self._failures[0]
+
+    @contextmanager
+    def _workers_come_first(self) -> Iterator[None]:
+        """Whatever else needs a person, work that is done is still collected and paid."""
+        try:
+            yield
+        except TryAgain:
+            raise
+        except OrchestratorError as error:
+            self._failures.append(error)
+
+    def _tariff(self) -> Tariff:
+        return self._funding.tariff(replace(self._desk.settings.tariff(), pace=paces(self._books)))
+
+    def pay(self, *, final: bool = False) -> None:
+        """Rewards go first, so that work which a person has rejected gets no top-up."""
+        self._funding.pay()
+        FairPay(self._books, self._tariff(), self._desk.settings.currency).settle(final=final)
+        if any(payment.kind == "bonus" for payment in self._books.ledger.payments("due")):
+            self._funding.pay()
+
+    def _buy(self) -> None:
+        rounds = Rounds(self._desk, self._marketplace, self._tariff())
+        rounds.repost()
+        ending = rounds.advance() if rounds.is_over() else None
+        if ending and not self._books.hits.live():
+            self.pay(final=True)  # the last top-up reserves come back, and may buy a little more
+            ending = rounds.advance()
+        roster.enforce(self._desk, self._marketplace)
+        self._publisher.publish()
+        if ending:
+            self._finish(ending)
+
+    def _finish(self, ending: Ending, *, summarise: bool = True) -> None:
+        """Only once nothing is open and everyone is paid."""
+        books = self._books
+        if books.hits.live():
+            return
+        self.pay(final=True)
+        if not self._funding.wind_up():
+            return
+        summary = self._desk.job.outcome(books.answers.log()).summary if summarise and books.snapshot_is_stale else None
+        totals, money = books.ledger.totals(), self._desk.settings.money
+        reason = f"{ENDINGS[ending]}: {money(totals.spent)} spent, and {money(totals.left)} left."
+        if owed := books.ledger.amount("owed", "due", "sent"):
+            reason += f" {money(owed)} is still owed to workers: see owed.csv."
+        with books.store.transaction():
+            if summary:
+                books.take_snapshot(summary)
+            if books.move(("stopping",) if ending == "stopped" else ("running",), "finished", reason):
+                books.store.set(ending=ending)
+                books.store.run("DELETE FROM shortfalls")
+                books.alerts.clear("untaken")
+                books.alerts.clear("paused")
+                books.alerts.post("finished", f"The campaign has finished. {reason}", "finished")

@@ -1,0 +1,1 @@
+"""Fair pay, and the audit of what was paid."""

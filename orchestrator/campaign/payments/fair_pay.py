@@ -1,0 +1,101 @@
+"""Measure how long the work really takes, and top up HITs that the median shows were underpaid."""
+
+from bisect import bisect_right
+from dataclasses import replace
+from statistics import median
+
+from orchestrator.campaign.storage.books import Books
+from orchestrator.campaign.storage.hits import Hit
+from orchestrator.campaign.storage.ledger import Payment
+from orchestrator.hits.pricing import Tariff
+from orchestrator.money import Cents, Money
+from orchestrator.questions import KINDS, Kind
+
+RECENT = 200  # assignments of a kind that the median is taken over
+ENOUGH = 9  # before that, a median is mostly luck
+FEWEST = 3  # for a campaign that ends before it has enough
+TOLERANCE = 1.05  # a median that is this close to the expected time is within its own noise
+
+
+def paces(books: Books, fewest: int = ENOUGH) -> dict[Kind, float]:
+    """Measured over nominal time for each kind of question. A median ignores those who left a tab open."""
+    latest = "SELECT pace FROM assignments WHERE kind = ? ORDER BY id DESC LIMIT ?"
+    samples = {kind: books.store.column(latest, kind, RECENT) for kind in KINDS}
+    return {kind: median(values) for kind, values in samples.items() if len(values) >= fewest}
+
+
+def top_up(hit: Hit, tariff: Tariff) -> Cents:
+    """What each of the HIT's workers should get on top of its reward, at the tariff's pace."""
+    if not hit.timed or hit.kind not in tariff.pace:
+        return 0
+    fair = tariff.wage(hit.seconds * tariff.pace[hit.kind])
+    return fair - hit.reward if fair > hit.reward * TOLERANCE else 0
+
+
+class FairPay:
+    """Each slot reserves a share of its reward for a top-up.
+
+    A larger top-up draws on money that is left, until top-ups have taken that same share of the whole
+    budget. Anything beyond that is owed, and the campaign pauses. It is paid once there is room.
+    """
+
+    def __init__(self, books: Books, tariff: Tariff, currency: str) -> None:
+        self._books, self._tariff, self._currency = books, tariff, currency
+
+    def settle(self, *, final: bool = False) -> bool:
+        """Decide the top-up of each closed HIT, once. True if any was decided."""
+        books = self._books
+        tariff = replace(self._tariff, pace=paces(books, FEWEST if final else ENOUGH))
+        closed = books.hits.in_state("closed")
+        ready = [hit for hit in closed if final or hit.kind in tariff.pace or not (hit.timed and hit.submitted)]
+        with books.store.transaction():
+            new_debt = sum(self._settle(hit, top_up(hit, tariff)) for hit in ready)
+            if owed := self._cover_debts():
+                advice = "Raise the budget, and pay.top_up_share if need be."
+                debt = f"The work cost more than was reserved for it, and {Money(owed, self._currency)} is owed."
+                books.alerts.post("owed", f"{debt} {advice}")
+                if new_debt and not final and self._headroom() < books.ledger.totals().left:
+                    books.pause_for(f"The money for top-ups has run low. {advice}")
+            else:
+                books.alerts.clear("owed")
+        return bool(ready)
+
+    def _settle(self, hit: Hit, amount: Cents) -> Cents:
+        """Returns what could not be covered."""
+        books, debt = self._books, 0
+        reserve = books.ledger.held(hit.top_up_hold) // hit.slots
+        paid_for = "SELECT assignment_id, worker FROM assignments WHERE hit = ? AND NOT rejected"
+        for assignment, worker in books.store.run(paid_for, hit.id).fetchall() if amount else ():
+            limit = max(reserve, min(self._headroom(), reserve + books.ledger.totals().left))
+            covered = bisect_right(range(1, amount + 1), limit, key=self._with_fee)
+            if covered:
+                books.ledger.hold(hit.top_up_hold, books.ledger.held(hit.top_up_hold) - reserve)
+                books.ledger.promise(self._bonus("top-up", assignment, worker, covered))
+                books.store.add("top_ups", self._with_fee(covered))
+            if rest := amount - covered:
+                books.ledger.promise(replace(self._bonus("rest of top-up", assignment, worker, rest), state="owed"))
+                debt += rest
+        books.ledger.release(hit.top_up_hold)
+        books.hits.update(hit, state="settled")
+        return debt
+
+    def _cover_debts(self) -> Cents:
+        """Returns what is still owed."""
+        books, owed = self._books, 0
+        for debt in books.ledger.payments("owed"):
+            if debt.amount + debt.fee <= min(self._headroom(), books.ledger.totals().left):
+                books.ledger.mark(debt, "due")
+                books.store.add("top_ups", debt.amount + debt.fee)
+            else:
+                owed += debt.amount
+        return owed
+
+    def _headroom(self) -> Cents:
+        ceiling = int(self._books.ledger.totals().budget * self._tariff.top_up_share)
+        return ceiling - int(self._books.store.get("top_ups", 0))
+
+    def _with_fee(self, amount: Cents) -> Cents:
+        return amount + self._tariff.fees.on_bonus(amount)
+
+    def _bonus(self, what: str, assignment: str, worker: str, amount: Cents) -> Payment:
+        return Payment(f"{what}:{assignment}", assignment, worker, "bonus", amount, self._tariff.fees.on_bonus(amount))

@@ -1,0 +1,146 @@
+"""Gathers the report's figures from a campaign's books and its job's outcome."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from heapq import nlargest
+from importlib.metadata import version
+from math import comb
+from statistics import median
+from typing import Any
+
+from orchestrator.campaign.desk import Desk
+from orchestrator.campaign.results.status import read_status
+from orchestrator.campaign.workers.roster import Worker, list_workers
+from orchestrator.jobs.base import Outcome
+from orchestrator.money import to_cents
+from orchestrator.questions import AnswerLog, Estimate
+from orchestrator.reports.page_data import Branch, Design, Report, RuleRow, Work, WorkerRow
+from orchestrator.sheets import Sheet
+
+VERDICTS = ("accepted", "refuted", "rejected")
+EXAMPLES = 2  # of each rule
+SAMPLE = 10  # entities
+
+Row = dict[str, Any]
+
+
+def gather_report(desk: Desk, *, worker_ids: bool = False) -> Report:
+    """Without `worker_ids`, workers are numbered by how much they answered."""
+    log = desk.books.answers.log()
+    outcome = desk.job.outcome(log)
+    status = replace(read_status(desk), summary=outcome.summary)
+    history = {shot.spent / 100: shot.summary for shot in desk.books.snapshots()}
+    history[float(status.spent)] = outcome.summary
+    sheets = outcome.sheets
+    decisions = _rows(sheets.get("matches.csv") or sheets.get("labels.csv"))
+    entities = _rows(sheets.get("entities.csv"))
+    return Report(
+        status,
+        _design(desk),
+        _work(desk, log),
+        history=sorted(history.items()),
+        sources=dict(Counter(row["source"] for row in decisions).most_common()),
+        rules=_rules(outcome),
+        branches=_branches(sheets.get("remaining.csv")),
+        sample=nlargest(SAMPLE, entities, key=lambda entity: entity["mentions"]),
+        workers=worker_rows(list_workers(desk, outcome), worker_ids),
+    )
+
+
+def _rows(sheet: Sheet | None) -> Iterator[Row]:
+    return (dict(zip(sheet.columns, row, strict=True)) for row in sheet.rows) if sheet else iter(())
+
+
+def _design(desk: Desk) -> Design:
+    settings = desk.settings
+    return Design(
+        version=version("crowd-orchestrator"),
+        strategy=settings.job.strategy,
+        votes="majority" if settings.job.strategy == "paper" else settings.votes.method,
+        seed=settings.seed,
+        hourly=None if settings.job.sets_own_prices else settings.money(to_cents(settings.pay.hourly)),
+        instructions=settings.instructions.strip(),
+        replayed=settings.replay is not None,
+        imagined=settings.simulated and settings.simulation.truth is None,
+        data=desk.job.describe(),
+    )
+
+
+def _work(desk: Desk, log: AnswerLog) -> Work:
+    store, money = desk.books.store, desk.settings.money
+    paid: Counter[str] = Counter()
+    earned: Counter[str] = Counter()
+    for payment in desk.books.ledger.payments("paid"):
+        paid.update({payment.kind: payment.amount, "fee": payment.fee})
+        earned[payment.assignment_id] += payment.amount
+    seconds = dict(store.run("SELECT assignment_id, seconds FROM assignments WHERE NOT rejected"))
+    wages = [cents * 3600 / seconds[name] for name, cents in earned.items() if seconds.get(name)]
+    hits, *times = store.run(
+        "SELECT count(*), min(created_at), max(created_at) FROM hits WHERE hit_id IS NOT NULL"
+    ).fetchone()
+    first, last = (datetime.fromtimestamp(time or 0, UTC).date() for time in times)
+    tested = [answer.value == desk.gold[answer.question] for answer in log.answers if answer.question in desk.gold]
+    by_kind = store.run(
+        "SELECT questions.kind, count(*) FROM answers CROSS JOIN questions USING (field) "
+        "CROSS JOIN assignments ON assignments.id = assignment WHERE NOT rejected GROUP BY 1 ORDER BY 2 DESC"
+    )
+    return Work(
+        answers=dict(by_kind),
+        hits=hits,
+        hours=sum(seconds.values()) / 3600,
+        rewards=money(paid["reward"]),
+        bonuses=money(paid["bonus"]),
+        fees=money(paid["fee"]),
+        wage=money(round(median(wages))) if wages else None,
+        dates=(first, last) if hits and not desk.settings.simulated else None,
+        gold=(sum(tested), len(tested)),
+        agreement=_agreement(log),
+        left_out=store.one("SELECT count(*) FROM workers WHERE standing = 'left out'"),
+        amendments=store.one("SELECT count(*) FROM amendments"),
+    )
+
+
+def _agreement(log: AnswerLog) -> float | None:
+    """Among all pairs of answers to one tuple check, the share that agree."""
+    checks = [(answer.question.key, answer.value) for answer in log.answers if answer.question.kind == "tuple"]
+    pairs = sum(comb(count, 2) for count in Counter(key for key, _ in checks).values())
+    return sum(comb(count, 2) for count in Counter(checks).values()) / pairs if pairs else None
+
+
+def _rules(outcome: Outcome) -> Mapping[str, list[RuleRow]]:
+    rules = defaultdict(list)
+    judged = (row for row in _rows(outcome.sheets.get("rules.csv")) if row["status"] in VERDICTS)
+    for row in sorted(judged, key=lambda row: (VERDICTS.index(row["status"]), -row["coverage"])):
+        examples = outcome.rule_examples.get(row["rule"], ())[:EXAMPLES]
+        rules[row["status"]].append(RuleRow(row["rule"], row["label"], row["coverage"], row["precision"], examples))
+    return rules
+
+
+def _branches(sheet: Sheet | None) -> list[Branch]:
+    return [
+        Branch(row["column"], row["value"], row["found"], Estimate(row["remaining"], row["low"], row["high"]))
+        for row in _rows(sheet)
+        if row["column"]
+    ]
+
+
+def worker_rows(workers: Sequence[Worker], worker_ids: bool) -> list[WorkerRow]:
+    """The reason for a flag may name another worker, so pseudonyms go into those too."""
+    aliases = {} if worker_ids else {each.worker: f"Worker {at}" for at, each in enumerate(workers, 1)}
+
+    def veiled(text: str) -> str:
+        return " ".join(aliases.get(word, word) for word in text.split(" "))
+
+    return [
+        WorkerRow(
+            aliases.get(each.worker, each.worker),
+            each.answers,
+            each.accuracy,
+            each.paid,
+            each.hourly,
+            notes=[*{each.standing} - {"active"}, *map(veiled, each.flags.values())],
+        )
+        for each in workers
+    ]

@@ -1,0 +1,68 @@
+"""Reads a campaign's status from its database alone, so it is quick at any size."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from statistics import median
+
+from orchestrator.campaign.desk import Desk
+from orchestrator.campaign.payments.fair_pay import FEWEST, RECENT, paces, top_up
+from orchestrator.campaign.storage.ledger import Totals
+from orchestrator.money import Cents, to_cents, to_decimal
+from orchestrator.questions import Summary
+from orchestrator.reports.status import Status
+
+
+def read_status(desk: Desk) -> Status:
+    settings, books, store = desk.settings, desk.books, desk.books.store
+    with store.transaction("DEFERRED"):
+        totals = books.ledger.totals() if store.get("terms") else Totals(to_cents(settings.budget), 0, 0)
+        tariff = replace(settings.tariff(), pace=paces(books, FEWEST))
+        latest, wage = books.snapshots(last=1), _hourly_wage(desk)
+        return Status(
+            name=settings.name,
+            job=settings.job_kind,
+            marketplace=settings.marketplace.kind,
+            endpoint=store.get("endpoint"),
+            account=store.get("account"),
+            state=books.state,
+            ending=store.get("ending"),
+            reason=store.get("reason"),
+            currency=settings.currency,
+            budget=to_decimal(totals.budget),
+            spent=to_decimal(totals.spent),
+            reserved=to_decimal(totals.reserved),
+            left=to_decimal(totals.left),
+            owed=to_decimal(books.ledger.amount("owed")),
+            top_ups_expected=to_decimal(
+                sum(top_up(h, tariff) * h.submitted for h in books.hits.in_state("open", "closed"))
+            ),
+            hourly_wage=None if wage is None else to_decimal(wage),
+            answers=store.get("answers", 0),
+            rounds=books.round,
+            workers=store.one("SELECT count(*) FROM workers"),
+            open_hits=store.one("SELECT count(*) FROM hits WHERE state = 'open'"),
+            summary=latest[0].summary if latest else Summary("Nothing yet", 0),
+            attention=list(_attention(desk)),
+            folder=str(desk.folder),
+        )
+
+
+def _hourly_wage(desk: Desk) -> Cents | None:
+    wages = desk.books.store.column(
+        "SELECT (SELECT sum(amount) FROM payments WHERE assignment_id = recent.assignment_id AND state = 'paid') "
+        "* 3600 / seconds FROM (SELECT * FROM assignments ORDER BY id DESC LIMIT ?) AS recent",
+        RECENT,
+    )
+    known = [wage for wage in wages if wage is not None]
+    return round(median(known)) if known else None
+
+
+def _attention(desk: Desk) -> Iterator[str]:
+    books, settings = desk.books, desk.settings
+    alerts = {alert.name: alert.message for alert in books.alerts.standing() if alert.event != "finished"}
+    yield from alerts.values()
+    untouched = not books.store.get("answers") and books.hits.in_state("open")
+    if untouched and "untaken" not in alerts and not settings.simulated:
+        yield f"Nobody has taken a HIT yet. If that lasts: {settings.marketplace.why_untaken}"
+    if books.state == "stopping":
+        yield "It ends once the workers who hold HITs have submitted or run out of time, and are paid. Keep ticking."

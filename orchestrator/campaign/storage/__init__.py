@@ -1,0 +1,1 @@
+"""A campaign's database: the ledger, HITs, answers and alerts."""

@@ -1,0 +1,122 @@
+"""Submitted assignments go in, and the engine's answer log comes out."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+
+from orchestrator.campaign.marketplaces.records import Assignment
+from orchestrator.campaign.storage.hits import Hit, HitRepository
+from orchestrator.campaign.storage.store import Store
+from orchestrator.hits import forms
+from orchestrator.questions import Answer, AnswerLog, Question
+
+LONGEST_KEPT = 100_000  # characters of a malformed submission
+
+_decode = lru_cache(maxsize=4)(json.loads)  # nearly every value is 0 or 1
+
+
+class Answers:
+    def __init__(self, store: Store, repository: HitRepository) -> None:
+        self._store, self._hits = store, repository
+        self._log: list[Answer] = []
+        self._read_to = 0
+        self._rejections = 0
+
+    def record(self, hit: Hit, assignment: Assignment) -> None:
+        """Keep an assignment's answers. A worker's second answer to a question is kept, but is no vote."""
+        store, worker = self._store, assignment.worker
+        form = forms.parse_answers(assignment.answer)
+        questions = self._hits.questions(hit.fields)
+        values = {field: forms.read(question.kind, field, form) for field, question in questions.items()}
+        row = store.run(
+            "INSERT INTO assignments VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, ?)",
+            assignment.id,
+            hit.id,
+            worker,
+            hit.kind,
+            assignment.seconds,
+            assignment.seconds / hit.seconds,
+            assignment.answer[:LONGEST_KEPT] if None in values.values() else None,
+        ).lastrowid
+        store.run_many(
+            "INSERT INTO answers VALUES (NULL, ?1, ?2, ?3, ?4, ?4 IS NOT NULL AND NOT EXISTS "
+            "(SELECT 1 FROM answers WHERE field = ?2 AND worker = ?3 AND vote))",
+            [
+                (row, field, worker, None if value is None else json.dumps(value, ensure_ascii=False))
+                for field, value in values.items()
+            ],
+        )
+        store.run("UPDATE hits SET submitted = submitted + 1 WHERE id = ?", hit.id)
+        store.run("INSERT OR IGNORE INTO workers (worker) VALUES (?)", worker)
+        store.run("UPDATE workers SET answers = answers + ? WHERE worker = ?", len(values), worker)
+        store.add("answers", len(values))
+        store.add("revision")
+        store.set(last_activity=assignment.submitted_at)
+
+    def reject(self, assignment_id: str) -> None:
+        """A person rejected this work at the marketplace: it is neither paid for nor used."""
+        (hit,) = self._hits.where("id = (SELECT hit FROM assignments WHERE assignment_id = ?)", assignment_id)
+        self._store.run("UPDATE assignments SET rejected = 1 WHERE assignment_id = ?", assignment_id)
+        self._store.add("answers", -len(hit.fields))
+        self._store.add("rejections")
+        self._store.add("revision")
+
+    def votes(self, hit: Hit) -> dict[str, int]:
+        """How many votes the HIT brought for each of its questions."""
+        rows = self._store.run(
+            "SELECT field, count(*) FROM json_each(?) AS mine CROSS JOIN answers ON field = mine.value "
+            "CROSS JOIN assignments ON assignments.id = assignment WHERE hit = ? AND vote GROUP BY field",
+            json.dumps(hit.fields),
+            hit.id,
+        )
+        return dict.fromkeys(hit.fields, 0) | dict(rows)
+
+    def workers_of(self, questions: Iterable[Question]) -> dict[str, set[str]]:
+        """Who has answered each question, by its key."""
+        keys = {self._hits.field(question): question.key for question in questions}
+        workers = defaultdict(set)
+        for field, worker in self._store.run(
+            "SELECT field, worker FROM json_each(?) AS wanted CROSS JOIN answers ON field = wanted.value",
+            json.dumps(list(keys)),
+        ):
+            workers[keys[field]].add(worker)
+        return dict(workers)
+
+    def workforce(self) -> int:
+        """How many workers have taken part, and still may."""
+        return int(self._store.one("SELECT count(*) FROM workers WHERE answers AND NOT barred"))
+
+    def out_of_reach(self, hit: Hit) -> bool:
+        """Whether only a newcomer could take the HIT, since everyone else has answered part of it."""
+        shut_out = self._store.one(
+            "SELECT count(DISTINCT worker) FROM json_each(?) AS mine CROSS JOIN answers ON field = mine.value "
+            "JOIN workers USING (worker) WHERE NOT barred",
+            json.dumps(hit.fields),
+        )
+        return bool(0 < self.workforce() <= shut_out)
+
+    def log(self, *, everyone: bool = False) -> AnswerLog:
+        """The votes, less those of workers who are left out, unless `everyone`. Only new ones are read."""
+        if (rejections := self._store.get("rejections", 0)) != self._rejections:
+            self._log, self._read_to, self._rejections = [], 0, rejections
+        newest = self._store.one("SELECT coalesce(max(id), 0) FROM answers")
+        self._log += self._between(self._read_to, newest)
+        self._read_to = newest
+        left_out = set(() if everyone else self._store.column("SELECT worker FROM workers WHERE standing = 'left out'"))
+        answers = [answer for answer in self._log if answer.worker not in left_out] if left_out else self._log
+        return AnswerLog(tuple(answers), frozenset(self._store.column("SELECT key FROM questions WHERE unanswerable")))
+
+    def _between(self, after: int, through: int) -> list[Answer]:
+        rows = self._store.run(
+            "SELECT field, answers.worker, value, round, pace FROM answers "
+            "CROSS JOIN assignments ON assignments.id = assignment CROSS JOIN hits ON hits.id = hit "
+            "WHERE answers.id > ? AND answers.id <= ? AND vote AND NOT rejected ORDER BY answers.id",
+            after,
+            through,
+        ).fetchall()
+        questions = self._hits.questions(list({row[0] for row in rows}))
+        return [
+            Answer(questions[field], worker, _decode(value), number, pace * questions[field].seconds)
+            for field, worker, value, number, pace in rows
+        ]

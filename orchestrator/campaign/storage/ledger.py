@@ -1,0 +1,109 @@
+"""Every cent is in one place: left, on hold, promised to a worker, or spent.
+
+    left --hold--> on hold --promise--> due --> sent --> paid
+                `--------- reserved ----------------'    spent
+
+The database refuses any change that would take spent + reserved past the budget.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass
+from typing import Literal
+
+from orchestrator.campaign.storage.store import Store
+from orchestrator.errors import OrchestratorError
+from orchestrator.money import Cents
+
+PaymentState = Literal["owed", "due", "sent", "paid", "void"]
+
+
+class OverBudget(OrchestratorError):
+    """The change was not made."""
+
+
+@dataclass(frozen=True)
+class Totals:
+    budget: Cents
+    spent: Cents
+    reserved: Cents
+
+    @property
+    def left(self) -> Cents:
+        return self.budget - self.spent - self.reserved
+
+
+@dataclass(frozen=True)
+class Payment:
+    """`owed` has no money behind it yet. `sent` may or may not have arrived. `void` will never be paid."""
+
+    ref: str
+    assignment_id: str
+    worker: str
+    kind: Literal["reward", "bonus"]
+    amount: Cents
+    fee: Cents
+    state: PaymentState = "due"
+
+
+class Ledger:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def totals(self) -> Totals:
+        return Totals(*self._store.run("SELECT budget, spent, reserved FROM account").fetchone())
+
+    def set_budget(self, budget: Cents) -> None:
+        with self._change():
+            self._store.run("UPDATE account SET budget = ?", budget)
+
+    def held(self, name: str) -> Cents:
+        return self._store.one("SELECT amount FROM holds WHERE name = ?", name) or 0
+
+    def hold(self, name: str, amount: Cents) -> None:
+        """Keep exactly this much under the name."""
+        with self._change():
+            self._store.run("DELETE FROM holds WHERE name = ?", name)
+            if amount:
+                self._store.run("INSERT INTO holds VALUES (?, ?)", name, amount)
+
+    def release(self, name: str) -> None:
+        self.hold(name, 0)
+
+    def promise(self, payment: Payment, source: str | None = None) -> None:
+        """Record a payment, out of the hold named `source` as far as that goes, and then out of what is left."""
+        with self._change():
+            if source:
+                self.hold(source, max(0, self.held(source) - payment.amount - payment.fee))
+            self._store.run("INSERT INTO payments VALUES (?, ?, ?, ?, ?, ?, ?)", *astuple(payment))
+
+    def mark(self, payment: Payment, state: PaymentState) -> None:
+        """Use `paid` only once the marketplace has confirmed it. The fee is written too, as it may be revised."""
+        with self._change():
+            self._store.run("UPDATE payments SET state = ?, fee = ? WHERE ref = ?", state, payment.fee, payment.ref)
+
+    def payments(self, *states: PaymentState) -> list[Payment]:
+        return self._where(f"state IN ({', '.join('?' * len(states))})", *states)
+
+    def amount(self, *states: PaymentState) -> Cents:
+        """What the payments in those states come to for workers, without fees."""
+        return sum(payment.amount for payment in self.payments(*states))
+
+    def payment(self, ref: str) -> Payment | None:
+        return next(iter(self._where("ref = ?", ref)), None)
+
+    def _where(self, condition: str, *params: object) -> list[Payment]:
+        columns = "ref, assignment_id, worker, kind, amount, fee, state"
+        rows = self._store.run(f"SELECT {columns} FROM payments WHERE {condition} ORDER BY rowid", *params)
+        return [Payment(*row) for row in rows]
+
+    @contextmanager
+    def _change(self) -> Iterator[None]:
+        try:
+            with self._store.transaction():
+                yield
+        except sqlite3.IntegrityError as error:
+            if "within_budget" in str(error):
+                raise OverBudget("That would take the campaign past its budget.") from None
+            raise

@@ -1,0 +1,1 @@
+"""Who may work: gold questions, screening, flags and blocks."""

@@ -1,1 +1,0 @@
-"""Vendors' replies become typed records here."""

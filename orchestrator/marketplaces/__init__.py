@@ -1,0 +1,1 @@
+"""Each kind of marketplace, with all of one vendor in one folder."""

@@ -1,0 +1,57 @@
+"""Amazon's own endpoints, or any that is compatible with them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from orchestrator.campaign.marketplaces.base import Marketplace, MarketplaceSettings
+from orchestrator.campaign.marketplaces.records import Requirement
+from orchestrator.hits.pricing import Tariff
+from orchestrator.marketplaces.mturk.client import MturkClient
+from orchestrator.marketplaces.mturk.funding import RequesterFunding
+from orchestrator.marketplaces.mturk.gateway import APPROVAL_RATE, APPROVED_HITS, Gateway
+from orchestrator.money import Fees
+
+if TYPE_CHECKING:
+    from orchestrator.campaign.desk import Desk
+
+
+class Amazon(MarketplaceSettings):
+    amendable = frozenset({"min_approval_rate", "min_approved_hits"})
+
+    url: str | None = None
+    fee_percent: Decimal = Field(Fees.percent, ge=0)
+    large_hit_fee_percent: Decimal = Field(Fees.large_hit_percent, ge=0)
+    min_approval_rate: int = Field(95, ge=0, le=100)
+    min_approved_hits: int = Field(150, ge=0)
+
+    @property
+    def _fees(self) -> Fees:
+        return Fees(self.fee_percent, self.large_hit_fee_percent)
+
+    def tariff(self, wanted: Tariff) -> Tariff:
+        return replace(wanted, fees=self._fees)
+
+    @contextmanager
+    def connect(self, desk: Desk) -> Iterator[Marketplace]:
+        host = self.kind.replace("mturk", "mturk-requester")
+        url = self.url or desk.credentials.get("AWS_ENDPOINT_URL_MTURK") or f"https://{host}.us-east-1.amazonaws.com"
+        names = ("aws_access_key_id", "aws_secret_access_key", "aws_session_token")
+        floors = {APPROVAL_RATE: self.min_approval_rate, APPROVED_HITS: self.min_approved_hits}
+        demands = tuple(Requirement(name, "GreaterThanOrEqualTo", floor) for name, floor in floors.items() if floor)
+        keys = {name: desk.credentials.get(name.upper()) for name in names}
+        with closing(MturkClient(url, keys, profile=desk.credentials.get("AWS_PROFILE"), amazon=True)) as client:
+            gateway = Gateway(client, ours=False)
+            account = gateway.account()
+            funding = RequesterFunding(desk.books, gateway, account.fees or self._fees, demands)
+            yield Marketplace(gateway, funding, url, account.id)
+
+
+class AmazonSandbox(Amazon):
+    real_money = False

@@ -1,0 +1,156 @@
+"""One boto3 call to MTurk's API: signing, retries, paging, the server's clock, and errors in our words."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from email.utils import parsedate_to_datetime
+from functools import cache
+from time import sleep, time
+from typing import Any
+from urllib.parse import urlsplit
+
+from botocore import exceptions, xform_name
+
+from orchestrator.errors import OrchestratorError, TryAgain
+
+ATTEMPTS = 10
+FIRST_PAUSE, LONGEST_PAUSE = 0.02, 4.0  # seconds; the pause doubles, about nine seconds in all
+UNREACHABLE_ATTEMPTS = 3  # a server that is down is left to the next tick
+THROTTLED = {"ThrottlingException", "Throttling", "TooManyRequestsException", "ServiceUnavailable"}
+LOOPBACK = {"127.0.0.1", "::1", "localhost"}
+
+CLOSED = (
+    "Amazon closed Mechanical Turk on 2026-09-30. The kinds of marketplace that work are "
+    '"prolific", "self-hosted" and "simulated".'
+)
+
+
+class Refused(OrchestratorError):
+    """The marketplace understood the call and said no."""
+
+    def __init__(self, message: str, code: str) -> None:
+        super().__init__(message)
+        # A repeated token is documented only by its message.
+        self.code = "duplicatecall" if "idempotency" in message else code.removeprefix("AWS.MechanicalTurk.").lower()
+
+    def because(self, code: str) -> bool:
+        return self.code == code.lower()
+
+
+@cache
+def _session(profile: str | None, *, standalone: bool) -> Any:
+    """With keys of our own, the user's AWS set-up has no say, so a stale profile can't break a dry run."""
+    import boto3  # here, so that commands which never connect don't wait for it
+    from botocore.session import Session
+
+    unset = dict.fromkeys(("profile", "config_file"), (None, None, None, None)) if standalone else None
+    return boto3.Session(botocore_session=Session(unset), profile_name=profile)
+
+
+class MturkClient:
+    """Every call is safe to repeat: the two that create something carry the caller's token."""
+
+    def __init__(
+        self, url: str, keys: Mapping[str, str | None], *, profile: str | None = None, amazon: bool = False
+    ) -> None:
+        """`keys` are boto3's `aws_*` arguments. Without them, boto3 looks along its usual chain."""
+        from botocore.config import Config
+
+        self.url, self._amazon = url, amazon
+        self._extra: Mapping[str, object] = {}
+        self._alias: str | None = None
+        self._clock: float | None = None
+        self.reply: Any = None  # the latest HTTP reply, for members that boto3's model doesn't know
+        try:
+            self._host = urlsplit(url).hostname or ""
+            config = Config(
+                retries={"total_max_attempts": 1},
+                connect_timeout=10,
+                read_timeout=60,
+                parameter_validation=False,
+                proxies={} if self._host in LOOPBACK else None,
+            )
+            standalone = bool(keys["aws_access_key_id"])
+            session = _session(None if standalone else profile, standalone=standalone)
+            self._boto = session.client("mturk", "us-east-1", endpoint_url=url, config=config, **keys)
+        except (exceptions.BotoCoreError, ValueError) as error:
+            raise OrchestratorError(self._blame(error)) from None
+        self._boto.meta.events.register("before-call.mturk", self._add_extra)
+        self._boto.meta.events.register("after-call.mturk", self._note_reply)
+
+    def now(self) -> float:
+        """The time at the marketplace's latest reply. Our own clock may be wrong; its clock decides."""
+        return time() if self._clock is None else self._clock
+
+    @property
+    def key_id(self) -> str:
+        return str(self._boto._get_credentials().access_key)
+
+    def call(self, operation: str, extra: Mapping[str, object] | None = None, **params: object) -> Any:
+        """`extra` holds members of the request that only our own market knows."""
+        self._extra = extra or {}
+        for attempt in range(1, ATTEMPTS + 1):
+            try:
+                return getattr(self._boto, xform_name(operation))(**params)
+            except exceptions.ClientError as error:
+                status = error.response["ResponseMetadata"].get("HTTPStatusCode", 0)
+                code = error.response.get("TurkErrorCode") or error.response["Error"].get("Code", "")
+                failure: object = f"{operation}: {error.response['Error'].get('Message') or code or status}"
+                if status < 500 and status not in {408, 429} and code not in THROTTLED:
+                    raise Refused(self._blame(failure), code) from None
+            except exceptions.HTTPClientError as error:
+                failure = error
+            except exceptions.ConnectionError as error:
+                failure = error
+                if attempt >= UNREACHABLE_ATTEMPTS:
+                    break
+            except exceptions.BotoCoreError as error:
+                raise OrchestratorError(self._blame(error)) from None
+            if attempt < ATTEMPTS:
+                sleep(min(FIRST_PAUSE * 2 ** (attempt - 1), LONGEST_PAUSE))
+        if self._host.endswith(".amazonaws.com"):  # waiting won't bring it back
+            raise OrchestratorError(self._blame(failure))
+        raise TryAgain(f"{self._blame(failure)} Nothing is lost: the next tick carries on.")
+
+    def call_ours(self, operation: str, **members: object) -> Any:
+        """An operation that only our own market has. It travels as one that boto3 knows, under its own name."""
+        self._alias = operation
+        try:
+            self.call("GetAccountBalance", members)
+        finally:
+            self._alias = None
+        return json.loads(self.reply.content)
+
+    def listing(self, operation: str, member: str, **params: object) -> Iterator[Any]:
+        """Every item of a paged list. An empty page may still have a next one."""
+        token: dict[str, str] = {}
+        while True:
+            page = self.call(operation, None, MaxResults=100, **params, **token)
+            yield from page.get(member, ())
+            if not page.get("NextToken"):
+                return
+            token = {"NextToken": page["NextToken"]}
+
+    def close(self) -> None:
+        self._boto.close()
+
+    def _blame(self, error: object) -> str:
+        message = f"The marketplace at {self.url} failed: {str(error).rstrip('.')}."
+        return f"{message} {CLOSED}" if self._amazon else message
+
+    def _add_extra(self, params: dict[str, Any], **_: object) -> None:
+        if self._alias:
+            params["headers"]["X-Amz-Target"] = f"{params['headers']['X-Amz-Target'].partition('.')[0]}.{self._alias}"
+        if self._extra:
+            params["body"] = json.dumps({**json.loads(params["body"]), **self._extra}).encode()
+
+    def _note_reply(self, http_response: Any, **_: object) -> None:
+        self.reply = http_response
+        if http_response.status_code != 200:
+            return
+        whole = http_response.content.rstrip().endswith(b"}") or http_response.headers.get("Content-Length") == "0"
+        if not whole:  # boto3 would take it for an empty reply
+            raise exceptions.HTTPClientError(error="the reply is cut short, or is not from MTurk's API")
+        # A proxy may put a date of its own in front of the marketplace's.
+        if dates := re.findall(r"\d\d \w{3} \d{4} [\d:]{8} GMT", http_response.headers.get("Date", "")):
+            self._clock = parsedate_to_datetime(dates[-1]).timestamp()

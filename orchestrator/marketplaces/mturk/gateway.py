@@ -1,0 +1,234 @@
+"""The gateway to any marketplace that serves MTurk's requester API."""
+
+import json
+import re
+from collections.abc import Iterator, Set
+from contextlib import contextmanager
+from decimal import Decimal
+from itertools import islice, takewhile
+from typing import Any
+
+from orchestrator.campaign.marketplaces.records import (
+    Account,
+    Assignment,
+    Bonus,
+    Extensions,
+    HitType,
+    NewHit,
+    RemoteHit,
+    Requirement,
+)
+from orchestrator.errors import OrchestratorError, TryAgain
+from orchestrator.marketplaces.mturk.client import MturkClient, Refused
+from orchestrator.money import Fees, to_cents, to_decimal
+
+APPROVAL_RATE = "000000000000000000L0"
+APPROVED_HITS = "00000000000000000040"
+AUTO_APPROVAL_SECONDS = 3 * 86_400  # workers are paid even if the campaign never ticks again
+TEST_SECONDS = 1800
+WORTH_A_SURVEY = 15  # a page of a hundred HITs costs about as much as this many calls
+
+
+class Gateway:
+    """Each method may be called again after a doubt, and has its effect once."""
+
+    def __init__(self, client: MturkClient, *, ours: bool) -> None:
+        """`ours`: the endpoint is our own market, which has extensions."""
+        self.client, self.ours = client, ours
+        self._types: dict[HitType, str] = {}
+
+    def now(self) -> float:
+        return self.client.now()
+
+    def account(self) -> Account:
+        reply = self.client.call("GetAccountBalance")
+        if "AvailableBalance" not in reply:
+            raise OrchestratorError(f"{self.client.url} does not serve MTurk's API. Check marketplace.url.")
+        balance, more = to_cents(reply["AvailableBalance"]), json.loads(self.client.reply.content)
+        if "AccountId" not in more:
+            return Account(self.client.key_id, balance)
+        percents = (Decimal(str(more[name])) for name in ("FeePercent", "LargeHitFeePercent"))
+        fees = Fees(next(percents), next(percents), to_cents(more["MinimumFee"]))
+        return Account(more["AccountId"], balance, fees, to_cents(more["TotalCharged"]), more.get("InvitedWorkers"))
+
+    # HITs
+
+    def publish(self, hit: NewHit) -> str:
+        """The HIT's id. For 24 hours, a repeat of its token gives the same HIT."""
+        hit_type = self._type_id(hit.type)
+        try:
+            reply = self.client.call(
+                "CreateHITWithHITType",
+                _members(hit.extensions) if self.ours else None,
+                HITTypeId=hit_type,
+                Question=hit.page,
+                MaxAssignments=hit.slots,
+                LifetimeInSeconds=hit.lifetime,
+                RequesterAnnotation=hit.annotation,
+                UniqueRequestToken=hit.token,
+            )
+        except Refused as refusal:
+            if not refusal.because("HitAlreadyExists"):
+                raise
+            if quoted := re.search(r'ID "([A-Z0-9]+)"', str(refusal)):
+                return quoted[1]
+            if twin := next((old for old in self.hits() if old.annotation == hit.annotation), None):
+                return twin.id
+            raise TryAgain("The marketplace has a HIT of ours that it does not list yet.") from None
+        return str(reply["HIT"]["HITId"])
+
+    def hit(self, hit_id: str) -> RemoteHit:
+        return _hit(self.client.call("GetHIT", HITId=hit_id)["HIT"])
+
+    def hits(self, after: str | None = None) -> Iterator[RemoteHit]:
+        """The account's HITs. Only our market promises newest first, so only there can we stop at a HIT's id."""
+        everything = map(_hit, self.client.listing("ListHITs", "HITs"))
+        return takewhile(lambda hit: hit.id != after, everything) if self.ours else everything
+
+    def survey(self, hit_ids: Set[str]) -> dict[str, RemoteHit]:
+        """Those of many recent HITs that can be had by the hundred, which is cheaper than a call for each."""
+        if not self.ours or len(hit_ids) < WORTH_A_SURVEY:
+            return {}
+        newest = islice(self.hits(), 2 * len(hit_ids))
+        return {hit.id: hit for hit in islice((hit for hit in newest if hit.id in hit_ids), len(hit_ids))}
+
+    def expire(self, hit_id: str) -> None:
+        """Nobody new can accept it. Whoever holds it can still submit."""
+        with _unless("HITDoesNotExist", "InvalidHITState", "DuplicateCall"):
+            self.client.call("UpdateExpirationForHIT", HITId=hit_id, ExpireAt=0)
+
+    def _type_id(self, hit_type: HitType) -> str:
+        if hit_type not in self._types:
+            self._types[hit_type] = self.client.call(
+                "CreateHITType",
+                Title=hit_type.title[:128],
+                Description=hit_type.description[:2000],
+                Reward=str(to_decimal(hit_type.reward)),
+                AssignmentDurationInSeconds=hit_type.seconds_allowed,
+                AutoApprovalDelayInSeconds=AUTO_APPROVAL_SECONDS,
+                QualificationRequirements=[_requirement(each) for each in hit_type.requirements],
+            )["HITTypeId"]
+        return self._types[hit_type]
+
+    # Assignments and pay
+
+    def assignments(self, hit_id: str, slots: int | None = None) -> list[Assignment]:
+        """All that were submitted, whatever has happened to them since. Knowing `slots` saves a call."""
+        listing = self.client.listing("ListAssignmentsForHIT", "Assignments", HITId=hit_id)
+        return [_assignment(raw) for raw in islice(listing, slots)]
+
+    def approve(self, assignment_id: str) -> str:
+        """The status afterwards: Approved, Rejected (by a person), or Submitted if the marketplace lags."""
+        try:
+            self.client.call("ApproveAssignment", AssignmentId=assignment_id)
+        except Refused as refusal:
+            if not refusal.because("InvalidAssignmentState"):
+                raise
+            return _assignment(self.client.call("GetAssignment", AssignmentId=assignment_id)["Assignment"]).status
+        return "Approved"
+
+    def send_bonus(self, worker: str, bonus: Bonus, token: str) -> None:
+        with _unless("DuplicateCall"):
+            self.client.call(
+                "SendBonus",
+                WorkerId=worker,
+                AssignmentId=bonus.assignment_id,
+                BonusAmount=str(to_decimal(bonus.amount)),
+                Reason=bonus.reason,
+                UniqueRequestToken=token,
+            )
+
+    def bonuses(self, hit_id: str) -> list[Bonus]:
+        listing = self.client.listing("ListBonusPayments", "BonusPayments", HITId=hit_id)
+        return [Bonus(raw["AssignmentId"], to_cents(raw["BonusAmount"]), raw["Reason"]) for raw in listing]
+
+    # Qualifications
+
+    def qualification(self, name: str, description: str, test: tuple[str, str] | None = None) -> str:
+        """The id of the qualification type of this name, made if need be. `test` is a form and its key."""
+        scored = {"Test": test[0], "AnswerKey": test[1], "TestDurationInSeconds": TEST_SECONDS} if test else {}
+        try:
+            reply = self.client.call(
+                "CreateQualificationType",
+                None,
+                Name=name,
+                Description=description,
+                QualificationTypeStatus="Active",
+                **scored,
+            )
+        except Refused as refusal:
+            if not refusal.because("QualificationTypeAlreadyExists"):
+                raise
+            return self._find_qualification(name)
+        return str(reply["QualificationType"]["QualificationTypeId"])
+
+    def grant(self, qualification: str, worker: str) -> None:
+        self.client.call(
+            "AssociateQualificationWithWorker",
+            QualificationTypeId=qualification,
+            WorkerId=worker,
+            IntegerValue=1,
+            SendNotification=False,
+        )
+
+    def revoke(self, qualification: str, worker: str) -> None:
+        with _unless("QualificationDoesNotExist", "InvalidQualificationState"):
+            self.client.call("DisassociateQualificationFromWorker", QualificationTypeId=qualification, WorkerId=worker)
+
+    def _find_qualification(self, name: str) -> str:
+        mine = {"Query": name, "MustBeRequestable": False, "MustBeOwnedByCaller": True}
+        for raw in self.client.listing("ListQualificationTypes", "QualificationTypes", **mine):
+            if raw["Name"] == name:
+                return str(raw["QualificationTypeId"])
+        raise TryAgain(f"The marketplace has the qualification {name!r}, but does not list it yet.")
+
+
+@contextmanager
+def _unless(*codes: str) -> Iterator[None]:
+    """These refusals mean that what we wanted is already so."""
+    try:
+        yield
+    except Refused as refusal:
+        if not any(map(refusal.because, codes)):
+            raise
+
+
+def _hit(raw: Any) -> RemoteHit:
+    return RemoteHit(
+        id=raw["HITId"],
+        annotation=raw.get("RequesterAnnotation", ""),
+        reward=to_cents(raw["Reward"]),
+        slots=raw["MaxAssignments"],
+        created_at=raw["CreationTime"].timestamp(),
+        submitted=raw["MaxAssignments"] - raw["NumberOfAssignmentsAvailable"] - raw["NumberOfAssignmentsPending"],
+        deleted=raw["HITStatus"] == "Disposed",
+        claimable=raw["HITStatus"] in {"Assignable", "Unassignable"},
+    )
+
+
+def _assignment(raw: Any) -> Assignment:
+    submitted = raw["SubmitTime"].timestamp()
+    return Assignment(
+        id=raw["AssignmentId"],
+        worker=raw["WorkerId"],
+        status=raw["AssignmentStatus"],
+        seconds=round(submitted - raw["AcceptTime"].timestamp(), 3),
+        submitted_at=submitted,
+        answer=raw.get("Answer", ""),
+    )
+
+
+def _requirement(requirement: Requirement) -> dict[str, object]:
+    values = {} if requirement.value is None else {"IntegerValues": [requirement.value]}
+    return {"QualificationTypeId": requirement.qualification, "Comparator": requirement.comparator, **values}
+
+
+def _members(extensions: Extensions) -> dict[str, object]:
+    members: dict[str, object] = {
+        "ExclusionKeys": extensions.exclusion_keys,
+        "ExpectedSeconds": extensions.expected_seconds,
+        "Allowance": dict(zip(("Name", "Uses", "Limit"), extensions.allowance or (), strict=False)),
+        "Pool": extensions.pool,
+        "PaidElsewhere": extensions.pool is not None,
+    }
+    return {name: value for name, value in members.items() if value}

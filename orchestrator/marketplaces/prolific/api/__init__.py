@@ -1,0 +1,1 @@
+"""Prolific's HTTP API, as typed records."""

@@ -1,0 +1,168 @@
+"""Funding through Prolific: a slot is a place in the study, and approving its submission pays the worker."""
+
+from dataclasses import replace
+from functools import cached_property
+from math import ceil
+
+from orchestrator.campaign.funding import Funding
+from orchestrator.campaign.marketplaces.base import Marketplace
+from orchestrator.campaign.marketplaces.records import Assignment, Requirement
+from orchestrator.campaign.storage.books import Books
+from orchestrator.campaign.storage.hits import Hit
+from orchestrator.errors import OrchestratorError
+from orchestrator.hits.pricing import Tariff
+from orchestrator.marketplaces.prolific.account import ProlificAccount
+from orchestrator.marketplaces.prolific.bonuses import Bonuses
+from orchestrator.marketplaces.prolific.probe import probe
+from orchestrator.marketplaces.prolific.reconciliation import Reconciliation
+from orchestrator.marketplaces.prolific.recruiter import Recruiter
+from orchestrator.marketplaces.prolific.review import Review
+from orchestrator.marketplaces.prolific.settings import ABOVE_MINIMUM, MINIMUM_HOURLY
+from orchestrator.marketplaces.prolific.studies import Studies, Study, StudyTerms
+from orchestrator.marketplaces.prolific.submissions import Submissions
+from orchestrator.money import Cents, to_cents
+
+MANY_PLACES = 1000  # their price shows a fraction of a cent that one place's price may round away
+
+
+class ProlificFunding(Funding):
+    def __init__(self, books: Books, studies: Studies, account: ProlificAccount, market: Marketplace) -> None:
+        super().__init__(books)
+        self._studies, self._account, self._prolific, self._market = studies, account, account.prolific, market
+        self._submissions = Submissions(books.store, self._prolific)
+        self._recruiter = Recruiter(books, studies, account, market.gateway, market.account)
+        self._review = Review(books, studies, self._submissions, self._prolific, market.gateway)
+        self._bonuses = Bonuses(books, self._submissions, account)
+
+    # Prices
+
+    def tariff(self, wanted: Tariff) -> Tariff:
+        """The reward is frozen, so a rise in the hourly rate means less work in a HIT."""
+        terms, hourly = self._terms(), self._lawful(wanted).hourly
+        seconds = min(terms.reward * 3600 / hourly, terms.minutes * 60)
+        return replace(wanted, hourly=hourly, hit_seconds=seconds, frozen_reward=terms.reward, fees=terms.fees)
+
+    def _lawful(self, wanted: Tariff) -> Tariff:
+        floor = ceil(MINIMUM_HOURLY[self._account.settings.currency] * ABOVE_MINIMUM)
+        return replace(wanted, hourly=max(wanted.hourly, floor))
+
+    def _terms(self) -> StudyTerms:
+        return self._studies.current() or self._quote
+
+    @cached_property
+    def _quote(self) -> StudyTerms:
+        """The terms for a new study. Its project and filters are checked now, while they can still be changed."""
+        _ = self._account.named_project, self._account.filters
+        tariff = self._lawful(self._account.settings.tariff())
+        reward = tariff.wage(tariff.hit_seconds)
+        price = max(ceil(self._prolific.price(reward, places) / places) for places in (1, MANY_PLACES))
+        return StudyTerms(round(tariff.hit_seconds / 60), reward, price - reward)
+
+    def available(self) -> Cents:
+        terms = self._terms()
+        return self._studies.available(terms, self.tariff(self._account.settings.tariff()).top_up_reserve(terms.reward))
+
+    # Slots
+
+    def pool(self) -> str:
+        return self._recruiter.draft(self._studies.begin(self._terms())).id
+
+    def reserve(self, hit: Hit) -> None:
+        study = self._studies.begin(self._terms())
+        self._studies.hold_places(study)
+
+    def promise(self, hit: Hit, assignment: Assignment) -> None:
+        self._studies.promise(self._studies.begin(self._terms()), assignment.id, assignment.worker)
+
+    def release(self, hit: Hit) -> None:
+        """Places can't be closed. Their money stays until they get other work, or the study is stopped."""
+
+    def recruit(self) -> None:
+        if (study := self._studies.current()) and study.id:
+            self._studies.hold_places(study)
+            self._recruiter.recruit(study)
+
+    def requirements(self) -> tuple[Requirement, ...]:
+        return self._market.funding.requirements()
+
+    def bar(self, worker: str, barred: bool) -> None:
+        """At our market now, and at Prolific before the study next takes anyone."""
+        self._market.funding.bar(worker, barred)
+
+    # Pay
+
+    def pay(self) -> None:
+        self._studies.cover_debts()
+        studies = self._studies.unsettled()
+        try:
+            for study in studies:
+                self._pay(study)
+        finally:
+            self._list_decisions(studies)
+
+    def _pay(self, study: Study) -> None:
+        """A stopped study is stopped again, in case a return or a rejection has reopened a place in it."""
+        closed = study.state == "stopped" and self._recruiter.stop(study)
+        if study.places:
+            self._review.run(study)
+            self._bonuses.pay(study)
+        self._studies.hold_places(study)
+        if closed and not self._submissions.unsettled(study) and not self.books.ledger.payments("due", "sent"):
+            if study.places:
+                Reconciliation(self.books, self._prolific, study).return_rounding()
+            self._studies.update(study, state="settled")
+
+    def _list_decisions(self, studies: list[Study]) -> None:
+        decisions = [*self._review.undecided(), *(line for study in studies for line in self._bonuses.in_doubt(study))]
+        told = next((alert.message for alert in self.books.alerts.standing() if alert.name == "undecided"), "")
+        if not decisions or any(line not in told for line in decisions):
+            self.books.alerts.clear("undecided")  # so that a new one is printed and delivered afresh
+        if decisions:
+            heading = "Decide these on Prolific's site, and tick again. Their money stays reserved until then."
+            self.books.alerts.post("undecided", "\n".join([heading, *decisions]))
+
+    def wind_up(self) -> bool:
+        """What waits for a person does not hold up the end. It stays reserved, and later ticks settle it."""
+        if self._moving():
+            return False
+        if study := self._studies.current():
+            if not self._recruiter.stop(study):
+                return False
+            self._studies.update(study, state="stopped")
+            self.pay()
+            if self.books.ledger.payments("owed"):
+                return False  # the next tick can pay some of it from the places that have just been given up
+        return not self._moving()
+
+    def _moving(self) -> bool:
+        return bool(self._submissions.where("stage = 'watched'")) or self._bonuses.on_their_way()
+
+    # Checks
+
+    def preflight(self) -> tuple[dict[str, str], list[str]]:
+        account, terms, money = self._account, self._terms(), self._account.settings.money
+        balance, eligible = account.balance(), self._prolific.eligible(account.workspace.id, account.filters)
+        if trouble := probe(account.table.site, self._market.account):
+            raise OrchestratorError(trouble)
+        facts = {
+            "Prolific": f'the token works; workspace "{account.workspace.name}" has {money(balance)} available',
+            "a place": f"pays {money(terms.reward)} for {terms.minutes} min, and costs {money(terms.price)} with fees",
+            "participants": f"{eligible:,} pass the filters, and {account.table.site} is ready for them",
+        }
+        warnings = [] if eligible else ["Fewer than 25 participants pass the filters."]
+        if balance < to_cents(account.settings.budget):
+            warnings.append(f"The workspace has {money(balance)}, less than the budget. Add money on Prolific's site.")
+        return facts, warnings
+
+    def audit(self) -> list[str]:
+        studies = self._studies.where("id != ''")
+        differences = [
+            line for each in studies for line in Reconciliation(self.books, self._prolific, each).differences()
+        ]
+        ours, mark = {study.id for study in studies}, f":{self.books.hits.campaign_id}:"
+        for remote in self._prolific.studies(self.books.store.get("project")) if studies else ():
+            if mark in (remote.internal_name or "") and remote.id not in ours and remote.status != "UNPUBLISHED":
+                differences.append(
+                    f"Study {remote.id} is a stray: it bears this campaign's mark, and is not in the ledger."
+                )
+        return differences

@@ -1,0 +1,149 @@
+"""Pairs each submission with its visit to our market, and settles it or lists it for a person.
+
+docs/prolific.md has the table of pairings. The completion code plays no part, since everyone knows it.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from orchestrator.campaign.storage.books import Books
+from orchestrator.campaign.storage.ledger import OverBudget, Payment
+from orchestrator.marketplaces.mturk.gateway import Gateway
+from orchestrator.marketplaces.prolific.api.client import Declined
+from orchestrator.marketplaces.prolific.api.gateway import ProlificGateway
+from orchestrator.marketplaces.prolific.api.records import APPROVED, AT_WORK, AWAITING_REVIEW, GONE, REJECTED
+from orchestrator.marketplaces.prolific.studies import Studies, Study
+from orchestrator.marketplaces.prolific.submissions import VANISHED, StoredSubmission, Submissions, Work
+from orchestrator.marketplaces.prolific.visits import VisitGateway
+
+WORK: dict[str, Work] = {"Submitted": "answers", "NoWork": "no work"}
+PLACE_REOPENED = {*GONE, REJECTED, VANISHED}
+MOST_ONE_BY_ONE = 20  # approvals; each is confirmed at once, but Prolific asks that many go in bulk
+BULK_SECONDS = 30  # a tick pays more than once, and should give a bulk approval time
+RETURN_REASON = "No answers from you reached us. If you did finish the task, please message us instead."
+
+
+class Review:
+    def __init__(
+        self, books: Books, studies: Studies, submissions: Submissions, prolific: ProlificGateway, market: Gateway
+    ) -> None:
+        self._books, self._ledger, self._studies, self._submissions = books, books.ledger, studies, submissions
+        self._prolific, self._market, self._visits = prolific, market, VisitGateway(market.client)
+        self._bulk_due_at = 0.0
+
+    def run(self, study: Study) -> None:
+        """Reopened places go first, since their money may be what a later reward needs."""
+        self._submissions.refresh(study)
+        self._find_strays(study)
+        ended = [entry for entry in self._submissions.unsettled(study) if entry.status not in AT_WORK]
+        ended.sort(key=lambda entry: entry.status not in PLACE_REOPENED)
+        deserving = [ready for entry in ended if (ready := self._judge(study, entry))]
+        self._studies.cover_debts()
+        self._approve(study, deserving)
+
+    def undecided(self) -> Iterator[str]:
+        """What a person should decide, on Prolific's site."""
+        for entry in self._submissions.where("stage = 'undecided'"):
+            if entry.status == APPROVED:
+                advice = "was approved by hand, and the budget has no room for it. Raise the budget"
+            elif entry.status != AWAITING_REVIEW:
+                advice = f"has the status {entry.status}, which we can't settle; we hold {_holding(entry)}"
+            elif entry.work == "nothing":
+                advice = "awaits review with no answers, and was asked to return. Reject it, or approve it"
+            elif self._in_lieu(entry):
+                advice = "awaits review, but is already paid by bonus. Approving it pays a second time"
+            else:
+                advice = "deserves its reward, and Prolific refuses our approval. Approve it"
+            yield f"Submission {entry.id} by {entry.worker} {advice}."
+
+    def _judge(self, study: Study, entry: StoredSubmission) -> StoredSubmission | None:
+        """Returns the submission if it should be approved."""
+        entry = entry if entry.work else self._end_visit(study, entry)
+        reward = self._reward(entry)
+        if entry.work == "answers" and not reward and self._books.hits.in_state("open"):
+            return None  # its assignment came in after this tick's collection
+        if entry.status == APPROVED or entry.status in PLACE_REOPENED:
+            try:
+                self._settle(study, entry)
+            except OverBudget:
+                self._submissions.update(entry, stage="undecided")
+            return None
+        deserves = entry.work != "nothing" and not (self._in_lieu(entry) or (reward and reward.state == "void"))
+        if deserves and not reward:
+            self._studies.promise(study, entry.assignment_id, entry.worker)
+        if deserves and entry.status == AWAITING_REVIEW:
+            return entry
+        if entry.status == AWAITING_REVIEW and entry.work == "nothing" and not entry.asked_to_return:
+            with suppress(Declined):  # Prolific calls this experimental; the person is told either way
+                self._prolific.request_return(entry.id, RETURN_REASON)
+                self._submissions.update(entry, asked_to_return=True)
+        self._submissions.update(entry, stage="undecided")
+        return None
+
+    def _end_visit(self, study: Study, entry: StoredSubmission) -> StoredSubmission:
+        """Free the HIT, unless it was submitted. Either way, nothing more can come of the visit."""
+        visit = self._visits.release(study.id, entry.id)
+        work = WORK.get(visit.status, "nothing") if visit else "nothing"
+        known_as = visit.assignment_id if visit and work == "answers" else entry.id
+        return self._submissions.update(entry, work=work, assignment_id=known_as)
+
+    def _find_strays(self, study: Study) -> None:
+        """Work with no submission under watch comes from one that we saw end just as its visit began."""
+        watching = any(entry.work is None for entry in self._submissions.unsettled(study))
+        rewards = [] if watching or study.state != "current" else self._ledger.payments("due", "owed")
+        if strays := {p.assignment_id for p in rewards if not self._submissions.of_assignment(p.assignment_id)}:
+            for visit in self._visits.all(study.id):
+                for entry in self._submissions.where("id = ?", visit.id) if visit.assignment_id in strays else ():
+                    self._submissions.update(entry, stage="watched", work=None)
+
+    def _approve(self, study: Study, entries: Sequence[StoredSubmission]) -> None:
+        """Any that a bulk approval has not got through by the next tick are approved one by one."""
+        if self._prolific.client.now() < self._bulk_due_at:
+            return
+        fresh = {entry: reward for entry in entries if (reward := self._reward(entry)) and reward.state == "due"}
+        if len(fresh) > MOST_ONE_BY_ONE:
+            with self._books.store.transaction():
+                for reward in fresh.values():
+                    self._ledger.mark(reward, "sent")
+            with suppress(Declined):
+                self._prolific.approve_later([entry.id for entry in fresh])
+                self._bulk_due_at = self._prolific.client.now() + BULK_SECONDS
+                entries = [entry for entry in entries if entry not in fresh]
+        for entry in entries:
+            try:
+                status = self._prolific.approve(entry.id).status
+            except Declined:
+                self._submissions.update(entry, stage="undecided")
+                continue
+            if status == APPROVED:
+                self._settle(study, self._submissions.update(entry, status=status))
+
+    def _settle(self, study: Study, entry: StoredSubmission) -> None:
+        if entry.work == "answers" and entry.status != REJECTED:
+            self._market.approve(entry.assignment_id)
+        reward = self._reward(entry)
+        with self._books.store.transaction():
+            self._submissions.update(entry, stage="settled")
+            if entry.status == APPROVED:
+                self._studies.confirm(study, reward or self._studies.promise(study, entry.assignment_id, entry.worker))
+                if (bonus := self._in_lieu(entry)) and bonus.state in {"owed", "due"}:
+                    self._ledger.mark(bonus, "void")
+                return
+            if reward and reward.state != "void":
+                self._studies.withdraw(study, reward)
+                if entry.status == REJECTED and entry.work == "answers":
+                    self._books.answers.reject(entry.assignment_id)
+            if entry.status != REJECTED and entry.work != "nothing" and not self._in_lieu(entry):
+                name, fee = entry.assignment_id, study.fees.on_bonus(study.reward)
+                self._ledger.promise(Payment(f"in lieu:{name}", name, entry.worker, "bonus", study.reward, fee, "owed"))
+
+    def _reward(self, entry: StoredSubmission) -> Payment | None:
+        return self._ledger.payment(f"reward:{entry.assignment_id}")
+
+    def _in_lieu(self, entry: StoredSubmission) -> Payment | None:
+        """The bonus that pays for work whose submission was returned or timed out."""
+        return self._ledger.payment(f"in lieu:{entry.assignment_id}")
+
+
+def _holding(entry: StoredSubmission) -> str:
+    return "its answers" if entry.work == "answers" else "no answers for it"

@@ -1,0 +1,87 @@
+"""Prolific's submissions as the store has them, and how we learn of changes without reading them all.
+
+A submission is `watched` until it has `settled`, or `undecided` while it waits for a person.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from orchestrator.campaign.storage.store import Store
+from orchestrator.marketplaces.prolific.api.gateway import ProlificGateway
+from orchestrator.marketplaces.prolific.api.records import APPROVED, AWAITING_REVIEW, Submission
+from orchestrator.marketplaces.prolific.studies import Study
+
+Work = Literal["answers", "no work", "nothing"]
+
+VANISHED = "VANISHED"  # our own status for one that Prolific no longer knows, such as a lapsed reservation
+
+
+@dataclass(frozen=True)
+class StoredSubmission:
+    id: str
+    study: int
+    worker: str
+    status: str  # Prolific's
+    stage: Literal["watched", "undecided", "settled"]
+    work: Work | None  # what came of the visit to our market; None while they are at work
+    assignment_id: str  # what the ledger knows it by: the submission's own id, unless it has answers
+    asked_to_return: bool
+
+
+class Submissions:
+    def __init__(self, store: Store, prolific: ProlificGateway) -> None:
+        self._store, self._prolific = store, prolific
+
+    def where(self, condition: str, *params: object) -> list[StoredSubmission]:
+        return [
+            StoredSubmission(*row) for row in self._store.run(f"SELECT * FROM submissions WHERE {condition}", *params)
+        ]
+
+    def unsettled(self, study: Study) -> list[StoredSubmission]:
+        return self.where("study = ? AND stage IN ('watched', 'undecided')", study.number)
+
+    def of_assignment(self, assignment_id: str) -> StoredSubmission | None:
+        return next(iter(self.where("assignment_id = ?", assignment_id)), None)
+
+    def update(self, entry: StoredSubmission, **columns: object) -> StoredSubmission:
+        changes = ", ".join(f"{name} = ?" for name in columns)
+        self._store.run(f"UPDATE submissions SET {changes} WHERE id = ?", *columns.values(), entry.id)
+        return self.where("id = ?", entry.id)[0]
+
+    def refresh(self, study: Study) -> None:
+        """Read the list, newest first, as far as the oldest that is watched or until the counts agree.
+
+        The counts catch what is further back, such as an old submission that a person has approved. One that
+        is undecided may stay so for weeks, and is fetched by itself.
+        """
+        unseen = {entry.id: entry for entry in self.unsettled(study)}
+        counts, pages = self._prolific.counts(study.id), self._prolific.submissions(study.id)
+        while any(entry.stage == "watched" for entry in unseen.values()) or self._behind(study, counts):
+            if not (page := next(pages, None)):
+                break
+            self.record(study, page)
+            for submission in page:
+                unseen.pop(submission.id, None)
+        for entry in unseen.values():
+            gone = Submission(id=entry.id, status=VANISHED, participant=entry.worker)
+            self.record(study, [self._prolific.submission(entry.id) or gone])
+
+    def record(self, study: Study, submissions: Iterable[Submission]) -> None:
+        """A change of status puts a submission back under watch."""
+        self._store.run_many(
+            "INSERT INTO submissions VALUES (?1, ?2, ?3, ?4, 'watched', NULL, ?1, ?5) ON CONFLICT DO UPDATE "
+            "SET status = ?4, stage = 'watched' WHERE status != ?4",
+            [
+                (each.id, study.number, each.participant, each.status, bool(each.return_requested))
+                for each in submissions
+            ],
+        )
+
+    def _behind(self, study: Study, counts: dict[str, int]) -> bool:
+        ours = dict(
+            self._store.run("SELECT status, count(*) FROM submissions WHERE study = ? GROUP BY 1", study.number)
+        )
+        charged = sum(counts.get(status, 0) - ours.get(status, 0) for status in (APPROVED, AWAITING_REVIEW))
+        ours.pop(VANISHED, None)
+        return bool(charged or counts.get("TOTAL") != sum(ours.values()))

@@ -1,0 +1,42 @@
+"""Our own market's operations for a recruiter, which MTurk's API does not have."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from orchestrator.marketplaces.mturk.client import MturkClient, Refused
+
+
+@dataclass(frozen=True)
+class RemoteVisit:
+    id: str
+    status: Literal["Waiting", "NoWork", "Held", "Submitted", "Released"]
+    assignment_id: str | None
+
+
+class VisitGateway:
+    def __init__(self, client: MturkClient) -> None:
+        self._client = client
+
+    def open_pool(self, pool: str, terms: Mapping[str, str]) -> None:
+        """Give the market's admission hook what it needs to know of a pool."""
+        self._client.call_ours("SetPoolTerms", Pool=pool, Terms=terms)
+
+    def release(self, pool: str, visit_id: str) -> RemoteVisit | None:
+        """Free the visit's HIT, unless it was submitted. None if nobody came."""
+        try:
+            return _visit(self._client.call_ours("ReleaseVisit", Pool=pool, VisitId=visit_id)["Visit"])
+        except Refused as refusal:
+            if not refusal.because("VisitDoesNotExist"):
+                raise
+            return None
+
+    def all(self, pool: str) -> Iterator[RemoteVisit]:
+        token: dict[str, str] = {}
+        while (page := self._client.call_ours("ListVisits", Pool=pool, MaxResults=100, **token))["Visits"]:
+            yield from map(_visit, page["Visits"])
+            token = {"NextToken": page["NextToken"]}
+
+
+def _visit(raw: Any) -> RemoteVisit:
+    return RemoteVisit(raw["VisitId"], raw["Status"], raw.get("AssignmentId"))

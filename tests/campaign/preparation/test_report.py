@@ -1,0 +1,83 @@
+import csv
+import re
+from html import unescape
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from orchestrator import Campaign, OrchestratorError
+from orchestrator.campaign.results.report import worker_rows
+from orchestrator.campaign.workers.roster import Worker
+from orchestrator.money import Money
+from orchestrator.questions import Estimate
+from orchestrator.reports.charts import HEIGHT, WIDTH, curve
+
+
+def words(path):
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", path.read_text(encoding="utf-8"))).split())
+
+
+@pytest.mark.parametrize(
+    ("name", "sections"),
+    [
+        ("dedupe", ["Result against spend", "Estimated recall", "What decided each match"]),
+        ("label", ["Result against spend", "Rules", "What decided each label"]),
+        ("gather", ["Discovery against spend", "Coverage by branch", "Some of the entities"]),
+    ],
+)
+def test_a_report_has_its_jobs_sections_and_the_campaigns_own_figures(edit, name, sections):
+    edit(f"{name}.toml", "seed = 1", "seed = 1\nmax_rounds = 3")
+    edit(f"{name}.toml", 'instructions = """', 'instructions = """<script>AT&T</script>')
+    campaign = Campaign(f"{name}.toml")
+    status, page = campaign.run(), campaign.report()
+    text, html = words(page), page.read_text(encoding="utf-8")
+    for expected in (*sections, "A dry run", status.summary.headline, "<script>AT&T</script>"):
+        assert expected in text
+    assert f"We collected {status.answers:,} answers" in text
+    assert f"The total cost was ${status.spent}" in text
+    assert not re.search(r"<script|src=|href=|url\(", html)
+
+    workers = [worker.worker for worker in campaign.workers()]
+    assert not any(worker in html for worker in workers)
+    named = words(campaign.report("named.html", worker_ids=True))
+    assert all(worker in named for worker in workers)
+
+
+def test_a_flag_does_not_give_away_another_workers_id():
+    workers = [
+        Worker(name, 50, 0.5, 9.0, Money(100), None, {"copying": f"answered as {other} did"}, "barred")
+        for name, other in (("A1X", "A2Y"), ("A2Y", "A1X"))
+    ]
+    assert worker_rows(workers, worker_ids=False)[0].notes == ["barred", "answered as Worker 2 did"]
+
+
+def test_the_branches_add_up_to_the_exported_entities(edit, folder):
+    edit("gather.toml", "seed = 1", "seed = 1\nmax_rounds = 2")
+    campaign = Campaign("gather.toml")
+    campaign.run()
+    campaign.export("out")
+    with (folder / "out" / "entities.csv").open(encoding="utf-8-sig") as file:
+        lakes = sum(row["kind"] == "lake" for row in csv.DictReader(file))
+    assert lakes
+    assert f"lake {lakes} " in words(campaign.report()).partition("Coverage by branch")[2]
+
+
+def test_a_campaign_that_has_not_started_has_a_report_that_says_so(cli, folder):
+    cli("report", "match.toml", "--out", "new/page.html")
+    assert "This campaign is new" in words(folder / "new" / "page.html")
+
+
+def test_a_report_never_replaces_a_file_that_is_not_a_page(folder):
+    with pytest.raises(OrchestratorError, match="not a page"):
+        Campaign("match.toml").report("data/products/shop_a.csv")
+
+
+@given(st.lists(st.tuples(st.floats(0, 1e6), st.floats(0, 1)), min_size=1), st.sampled_from([1, 7, 10**6]))
+def test_a_curve_stays_inside_its_frame(points, scale):
+    estimates = [(x, Estimate(y * scale, y * scale / 2, scale)) for x, y in sorted(points)]
+    svg = str(curve(estimates, across="spend", title="found", share=scale == 1))
+    for pair in " ".join(re.findall(r'points="(.*?)"', svg)).split():
+        x, y = map(float, pair.split(","))
+        assert 0 <= x <= WIDTH
+        assert 0 <= y <= HEIGHT
