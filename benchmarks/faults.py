@@ -26,7 +26,7 @@ be paid and `audit` must be clean. A full disk is imitated by a limit on the siz
 
 {table}
 
-With the request token or the reservation taken out, the walk fails. Both are tests in `tests/campaign/loop/test_chaos.py`.
+With the request token or the reservation taken out, the walk fails. Both are in `tests/campaign/loop/test_chaos.py`.
 """
 
 

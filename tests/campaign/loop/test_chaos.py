@@ -17,12 +17,12 @@ def test_the_money_rules_hold_through_faults_and_kills(tmp_path, seed):
 
 
 def test_the_walk_notices_when_the_request_token_is_taken_out(tmp_path_factory, monkeypatch):
-    call = mturk_client.Client.call
+    call = mturk_client.MturkClient.call
 
     def without_token(*arguments, UniqueRequestToken=None, **params):
         return call(*arguments, **params)
 
-    monkeypatch.setattr(mturk_client.Client, "call", without_token)
+    monkeypatch.setattr(mturk_client.MturkClient, "call", without_token)
     with pytest.raises(AssertionError, match="twice"):
         for seed in range(1, 20):
             run_chaos(tmp_path_factory.mktemp("walk"), seed, steps=12)

@@ -35,6 +35,6 @@ def test_without_ground_truth_it_draws_one_and_says_so(cli, folder, name):
 def test_out_of_time_it_forecasts_only_as_far_as_it_got(folder):
     campaign = Campaign("match.toml")
     with blank_desk(campaign.settings, campaign.folder) as desk:
-        forecast = plan.Planner(desk, seconds=0).forecast()
+        forecast = plan.Forecaster(desk, seconds=0).forecast()
     assert forecast.rows[-1].budget.cents < forecast.budget.cents
     assert "time to rehearse only" in str(forecast)
