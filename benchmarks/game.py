@@ -14,6 +14,7 @@ from orchestrator.engines.crowdgame.matching.keyword_rules import Keywords
 from orchestrator.engines.crowdgame.published.game import Position, Turn
 from orchestrator.engines.crowdgame.rules import loss
 from orchestrator.jobs.base import Context
+from orchestrator.jobs.label.job import LabelJob
 from orchestrator.jobs.match.job import MatchJob
 from orchestrator.jobs.match.settings import MatchSettings
 from orchestrator.questions import Answer, AnswerLog, Ask, Situation
@@ -62,7 +63,8 @@ class Contest:
 
     def __init__(self, name, settings, simulator, simulation, budgets) -> None:
         self.name, self.budgets, self._terms = name, budgets, settings.terms
-        self._job = job = settings.load(Context())
+        job = MatchJob(settings, Context()) if isinstance(settings, MatchSettings) else LabelJob(settings, Context())
+        self._job = job
         self._problem = problem = job.problem
         self._crowd = lambda seed: simulator.crowd(job, simulation, seed)
         oracle = simulator.crowd(job, simulation.model_copy(update={"accuracy": 1.0}), 0)

@@ -31,7 +31,9 @@ class Desk:
         settings = self.settings
         cache = self.folder.parent / "cache"  # shared by the dry run and the live one
         prices = settings.tariff().prices()
-        return settings.job.load(Context(settings.seed, settings.votes.method, cache, settings.replay, prices))
+        context = Context(settings.seed, settings.votes.method, cache, settings.replay, prices)
+        job: Job = JOBS[settings.job_kind].load("job")(settings.job, context)
+        return job
 
     @cached_property
     def gold(self) -> dict[Question, int]:

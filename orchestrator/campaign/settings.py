@@ -12,7 +12,7 @@ from orchestrator.campaign.marketplaces.registry import MARKETPLACES
 from orchestrator.hits.pricing import Tariff
 from orchestrator.inputs.campaign_file import CampaignFile
 from orchestrator.inputs.sections import Amount, Section, UserFile
-from orchestrator.jobs.base import JobSettings
+from orchestrator.jobs.base import JobTable
 from orchestrator.jobs.registry import JOBS
 from orchestrator.money import Cents, Fees, Money, to_cents
 from orchestrator.simulation.settings import SimulationSettings
@@ -90,7 +90,7 @@ SECTIONS: dict[str, type[Section]] = {
 class Settings(Header):
     path: Path
     job_kind: str
-    job: JobSettings
+    job: JobTable
     marketplace: MarketplaceSettings
     pay: PaySettings
     votes: VoteSettings

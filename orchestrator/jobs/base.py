@@ -29,7 +29,7 @@ class Outcome:
 
     summary: Summary
     sheets: Mapping[str, Sheet]  # by file name, such as "matches.csv"
-    beliefs: Mapping[str, float] = field(default_factory=dict)  # P(yes) by key, for the answered tuples
+    posteriors: Mapping[str, float] = field(default_factory=dict)  # P(yes) by key, for the answered tuples
     rule_examples: Mapping[str, Sequence[Card]] = field(default_factory=dict)  # for rules put to the crowd
 
 
@@ -57,8 +57,8 @@ class Job(ABC):
         return {}
 
 
-class JobSettings(Section, ABC):
-    """A job's table in the campaign file. It imports its engine only inside `load`."""
+class JobTable(Section, ABC):
+    """A job's table in the campaign file. Every tick reads it, so it knows nothing of the `Job` or its engine."""
 
     amendable: ClassVar[frozenset[str]] = frozenset({"known", "rules", "aliases"})
     """The keys that may change once the campaign has started. All others, and their files, are bound."""
@@ -75,6 +75,10 @@ class JobSettings(Section, ABC):
     def sets_own_prices(self) -> bool:
         """Whether questions carry a set `reward`, instead of being paid by time."""
         return False
+
+
+class JobSettings(JobTable):
+    """A table that builds its own job, which is all that `register_job` needs."""
 
     @abstractmethod
     def load(self, context: Context) -> Job:

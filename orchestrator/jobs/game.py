@@ -66,7 +66,7 @@ class GameJob(Job):
         return Outcome(
             self.summary(labelling),
             {**self.sheets(labelling), "rules.csv": Sheet(RULE_COLUMNS, list(self._rule_rows(labelling)))},
-            beliefs={self._problem.question(at).key: float(labelling.probability[at]) for at in answered},
+            posteriors={self._problem.question(at).key: float(labelling.probability[at]) for at in answered},
             rule_examples={
                 rule: list(map(self.tuple_card, self._examples(rule, rules.covered(at))))
                 for at, rule in enumerate(rules.text)

@@ -6,10 +6,10 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from orchestrator.engines.crowdgame.parameters import Beta, GameParameters
 from orchestrator.inputs.sections import UserFile
-from orchestrator.jobs.base import JobSettings
+from orchestrator.jobs.base import JobTable
 
 
-class GameSettings(JobSettings):
+class GameSettings(JobTable):
     """The defaults are the paper's for matching."""
 
     strategy: Literal["adaptive", "paper"] = "adaptive"

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
 
-from orchestrator.jobs.base import JobSettings
+from orchestrator.jobs.base import Context, Job, JobSettings, JobTable
 
 
 @dataclass(frozen=True)
 class JobKind:
     """Each part is the object itself, or "module:name" so that it is loaded only when a campaign needs it."""
 
-    settings: type[JobSettings] | str
+    settings: type[JobTable] | str
+    job: Callable[..., Job] | str  # (settings, context) -> the Job
     crowd: Callable[..., object] | str  # (job, simulation settings, seed) -> the Crowd for dry runs
 
     def load(self, part: str) -> Any:
@@ -21,12 +22,28 @@ class JobKind:
 
 
 JOBS = {
-    "match": JobKind("orchestrator.jobs.match.settings:MatchSettings", "orchestrator.simulation.match:crowd"),
-    "label": JobKind("orchestrator.jobs.label.settings:LabelSettings", "orchestrator.simulation.label:crowd"),
-    "gather": JobKind("orchestrator.jobs.gather.settings:GatherSettings", "orchestrator.simulation.gather:crowd"),
+    "match": JobKind(
+        "orchestrator.jobs.match.settings:MatchSettings",
+        "orchestrator.jobs.match.job:MatchJob",
+        "orchestrator.simulation.match:crowd",
+    ),
+    "label": JobKind(
+        "orchestrator.jobs.label.settings:LabelSettings",
+        "orchestrator.jobs.label.job:LabelJob",
+        "orchestrator.simulation.label:crowd",
+    ),
+    "gather": JobKind(
+        "orchestrator.jobs.gather.settings:GatherSettings",
+        "orchestrator.jobs.gather.job:GatherJob",
+        "orchestrator.simulation.gather:crowd",
+    ),
 }
 
 
 def register_job(table: str, settings: type[JobSettings] | str, crowd: Callable[..., object] | str) -> None:
     """Add a kind of job, which a campaign file then asks for with a table of that name."""
-    JOBS[table] = JobKind(settings, crowd)
+    JOBS[table] = JobKind(settings, _own_job, crowd)
+
+
+def _own_job(settings: JobSettings, context: Context) -> Job:
+    return settings.load(context)

@@ -28,10 +28,10 @@ class WorkerQuality:
     flags: Mapping[str, str]  # "random", "constant", "too fast" or "copying", each with its reason
 
 
-def assess(log: AnswerLog, gold: Mapping[str, int], beliefs: Mapping[str, float]) -> list[WorkerQuality]:
+def assess(log: AnswerLog, gold: Mapping[str, int], posteriors: Mapping[str, float]) -> list[WorkerQuality]:
     """Every worker in the log, the busiest first.
 
-    `gold` and `beliefs` (the engine's chance of yes) are by question key, and either may be empty. Only tuple
+    `gold` and `posteriors` (the engine's chance of yes) are by question key, and either may be empty. Only tuple
     checks have a right answer, so other answers count for speed alone.
     """
     by_worker: defaultdict[str, list[Answer]] = defaultdict(list)
@@ -40,7 +40,7 @@ def assess(log: AnswerLog, gold: Mapping[str, int], beliefs: Mapping[str, float]
     flags: defaultdict[str, dict[str, str]] = defaultdict(dict)
     accuracy: Mapping[str, float] = {}
     if checks := [answer for answer in log.answers if answer.question.kind == "tuple"]:
-        review = _Review(checks, gold, beliefs)
+        review = _Review(checks, gold, posteriors)
         accuracy = review.accuracy()
         for worker, flag, reason in review.flags():
             flags[worker][flag] = reason
@@ -53,22 +53,22 @@ def assess(log: AnswerLog, gold: Mapping[str, int], beliefs: Mapping[str, float]
 
 
 class _Review:
-    """Tuple checks beside two yardsticks: gold and the other workers, and gold and the engine's beliefs.
+    """Tuple checks beside two yardsticks: gold and the other workers, and gold and the engine's posteriors.
 
     An engine asks again where it doubts an answer, so peers across rounds would make honest workers look
-    wrong. Where there is an engine, only the answers of a question's first round are peers. Its beliefs
+    wrong. Where there is an engine, only the answers of a question's first round are peers. Its posteriors
     include the worker's own answer, which can only speak for the worker.
     """
 
-    def __init__(self, checks: Sequence[Answer], gold: Mapping[str, int], beliefs: Mapping[str, float]) -> None:
+    def __init__(self, checks: Sequence[Answer], gold: Mapping[str, int], posteriors: Mapping[str, float]) -> None:
         keys, item = codes([answer.question.key for answer in checks])
         self._names, worker = codes([answer.worker for answer in checks])
         self._all = Annotations(item, worker, np.array([answer.value for answer in checks], np.int64), len(keys))
         known = np.array([gold.get(key, -1) for key in keys])
-        kept = (known[item] >= 0) | _in_first_round(checks, item) | (not beliefs)
+        kept = (known[item] >= 0) | _in_first_round(checks, item) | (not posteriors)
         self._unprompted = replace(self._all, item=item[kept], worker=worker[kept], label=self._all.label[kept])
         self._peers = consult_peers(self._unprompted, known)
-        believed = np.where(known >= 0, known, [beliefs.get(key, np.nan) for key in keys])
+        believed = np.where(known >= 0, known, [posteriors.get(key, np.nan) for key in keys])
         self._chance: Floats = np.where(np.isnan(believed), expit(self._peers.odds), believed)
 
     def accuracy(self) -> dict[str, float]:

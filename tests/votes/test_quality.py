@@ -27,8 +27,8 @@ def by(worker, values, seconds=6):
     return [Answer(QUESTIONS[at], worker, int(value), 1, seconds) for at, value in enumerate(values)]
 
 
-def flags(answers, gold=GOLD, beliefs=None):
-    qualities = assess(AnswerLog(answers), gold, beliefs or {})
+def flags(answers, gold=GOLD, posteriors=None):
+    qualities = assess(AnswerLog(answers), gold, posteriors or {})
     return {quality.worker: quality.flags for quality in qualities if quality.flags}
 
 
@@ -64,10 +64,10 @@ def test_always_saying_no_is_fine_where_no_is_always_right():
     assert flags(answers, {str(at): 0 for at in range(50)}) == {}
 
 
-def test_with_one_answer_a_question_the_engines_beliefs_are_the_yardstick():
-    beliefs = {question.key: 0.05 + 0.9 * TRUTH[at] for at, question in enumerate(QUESTIONS)}
+def test_with_one_answer_a_question_the_engines_posteriors_are_the_yardstick():
+    posteriors = {question.key: 0.05 + 0.9 * TRUTH[at] for at, question in enumerate(QUESTIONS)}
     answers = honest(per_question=1)[100:] + by("no", [0] * 100)
-    assert list(flags(answers, {}, beliefs)) == ["no"]
+    assert list(flags(answers, {}, posteriors)) == ["no"]
 
 
 def test_asking_again_only_where_an_answer_is_doubted_flags_nobody():
@@ -77,8 +77,8 @@ def test_asking_again_only_where_an_answer_is_doubted_flags_nobody():
             answers.append(Answer(question, worker, crowd.reply(worker, question).value, round_))
             if answers[-1].value == TRUTH[at]:
                 break
-    beliefs = {question.key: 0.05 + 0.9 * TRUTH[at] for at, question in enumerate(QUESTIONS)}
-    assert flags(answers, {}, beliefs) == {}
+    posteriors = {question.key: 0.05 + 0.9 * TRUTH[at] for at, question in enumerate(QUESTIONS)}
+    assert flags(answers, {}, posteriors) == {}
 
 
 def test_lists_count_for_speed_only():

@@ -104,5 +104,5 @@ def _assess(desk: Desk, outcome: Outcome | None = None) -> dict[str, WorkerQuali
     if not everyone.answers:
         return {}
     gold = {question.key: label for question, label in desk.gold.items()}
-    beliefs = (outcome or desk.job.outcome(desk.books.answers.log())).beliefs
-    return {quality.worker: quality for quality in assess(everyone, gold, beliefs)}
+    posteriors = (outcome or desk.job.outcome(desk.books.answers.log())).posteriors
+    return {quality.worker: quality for quality in assess(everyone, gold, posteriors)}

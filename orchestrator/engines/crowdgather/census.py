@@ -120,7 +120,7 @@ class Census:
         # A worker who says it again counts for half as much as another would.
         return {node: false ** ((len(who) + len(set(who))) / 2) for node, who in claimants.items()}
 
-    def beliefs(self) -> dict[Check, float]:
+    def posteriors(self) -> dict[Check, float]:
         """The chance of a true yes, for the checks that have votes."""
         chances = {entity.check: entity.real for entity in (*self.entities, *self.doubtful)}
         for link in self.links:

@@ -72,8 +72,8 @@ class GatherJob(Job):
             "doubtful.csv": self._sheet(census.doubtful),
             "remaining.csv": Sheet(["column", "value", "found", "remaining", "low", "high"], remaining),
         }
-        beliefs = {census.polls.questions[check].key: chance for check, chance in census.beliefs().items()}
-        return Outcome(survey.summary(self._prices), sheets, beliefs)
+        posteriors = {census.polls.questions[check].key: chance for check, chance in census.posteriors().items()}
+        return Outcome(survey.summary(self._prices), sheets, posteriors)
 
     def describe(self) -> Mapping[str, str]:
         settings, domain = self.settings, self.domain

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from orchestrator.inputs.sections import UserFile
-from orchestrator.jobs.base import Context, Job, JobSettings
+from orchestrator.jobs.base import JobTable
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -13,7 +13,7 @@ OWN_COLUMNS = ("name", "mentions", "confirmed", "probability", "source", "varian
 MAX_COLUMNS = 20  # for a worker to fill in with each name
 
 
-class GatherSettings(JobSettings):
+class GatherSettings(JobTable):
     entity: Text
     domain: UserFile | None = None
     attributes: dict[str, Annotated[list[Text], Field(min_length=1)]] = Field(default_factory=dict)
@@ -30,11 +30,6 @@ class GatherSettings(JobSettings):
     @property
     def sets_own_prices(self) -> bool:
         return self.prices == "paper"
-
-    def load(self, context: Context) -> Job:
-        from orchestrator.jobs.gather.job import GatherJob
-
-        return GatherJob(self, context)
 
     @model_validator(mode="after")
     def _columns_make_sense(self) -> Self:

@@ -6,7 +6,6 @@ from pydantic import Field
 
 from orchestrator.engines.crowdgame.parameters import GameParameters
 from orchestrator.inputs.sections import UserFile
-from orchestrator.jobs.base import Context, Job
 from orchestrator.jobs.game_settings import GameSettings
 
 FIRST_CHECKS = 100
@@ -29,8 +28,3 @@ class LabelSettings(GameSettings):
     @property
     def terms(self) -> GameParameters:
         return replace(super().terms, first_checks=FIRST_CHECKS)
-
-    def load(self, context: Context) -> Job:
-        from orchestrator.jobs.label.job import LabelJob
-
-        return LabelJob(self, context)

@@ -5,7 +5,6 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from orchestrator.inputs.sections import UserFile
-from orchestrator.jobs.base import Context, Job
 from orchestrator.jobs.game_settings import GameSettings
 
 
@@ -29,8 +28,3 @@ class MatchSettings(GameSettings):
     @property
     def title(self) -> str:
         return "Decide whether two records describe the same thing"
-
-    def load(self, context: Context) -> Job:
-        from orchestrator.jobs.match.job import MatchJob
-
-        return MatchJob(self, context)

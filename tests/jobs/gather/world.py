@@ -5,6 +5,7 @@ from itertools import count
 
 from orchestrator.engines.crowdgather.queries import Mention, Query
 from orchestrator.jobs.base import Context
+from orchestrator.jobs.gather.job import GatherJob
 from orchestrator.jobs.gather.settings import GatherSettings
 from orchestrator.questions import USUAL_PRICES, Answer, AnswerLog, Situation
 
@@ -26,13 +27,13 @@ def write(path, header, rows):
 
 
 def flat_job(**settings):
-    return GatherSettings(entity="animal", **settings).load(Context())
+    return GatherJob(GatherSettings(entity="animal", **settings), Context())
 
 
 def town_job(folder, **settings):
     domain = write(folder / "domain.csv", ["country", "region"], PLACES)
     attributes = {"place": ["country", "region"]}
-    return GatherSettings(entity="town", domain=domain, attributes=attributes, **settings).load(Context())
+    return GatherJob(GatherSettings(entity="town", domain=domain, attributes=attributes, **settings), Context())
 
 
 def node(job, **cells):

@@ -5,6 +5,7 @@ import csv
 import numpy as np
 
 from orchestrator.jobs.base import Context
+from orchestrator.jobs.label.job import LabelJob
 from orchestrator.jobs.label.settings import LabelSettings
 
 QUESTION = "Does this say that {{ subject }} coaches {{ object }}?"
@@ -41,7 +42,7 @@ def coaching(count=500):
 
 def load(folder, rows, header="id,text,subject,object", question=QUESTION, cache=None, **settings):
     items = write(folder / "items.csv", header, rows)
-    return LabelSettings(items=items, question=question, **settings).load(Context(cache=cache))
+    return LabelJob(LabelSettings(items=items, question=question, **settings), Context(cache=cache))
 
 
 def sheet(outcome, name):

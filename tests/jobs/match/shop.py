@@ -4,6 +4,7 @@ import csv
 
 from benchmarks.generated_records import generate
 from orchestrator.jobs.base import Context
+from orchestrator.jobs.match.job import MatchJob
 from orchestrator.jobs.match.settings import MatchSettings
 from orchestrator.questions import AnswerLog, Situation
 from orchestrator.simulation.match import crowd
@@ -38,13 +39,13 @@ def load(folder, left=LEFT, right=RIGHT, context=None, **keys):
     """A key that holds rows is written to a file."""
     tables = {"left": left, "right": right} | {key: keys.pop(key, None) for key in ("known", "pairs", "rules")}
     files = {key: write(folder / f"{key}.csv", rows) for key, rows in tables.items() if rows}
-    return MatchSettings(**files, **keys).load(context or Context())
+    return MatchJob(MatchSettings(**files, **keys), context or Context())
 
 
 def generated(folder, shape, **keys):
     generate(folder, shape)
     right = folder / "right.csv" if len(shape.copies[0]) == 2 else None
-    return MatchSettings(left=folder / "left.csv", right=right, **keys).load(Context())
+    return MatchJob(MatchSettings(left=folder / "left.csv", right=right, **keys), Context())
 
 
 def matches(job, log=SILENCE):
