@@ -1,1 +1,1 @@
-"""Benchmarks. Each runs as `python -m benchmarks.NAME`."""
+"""Benchmarks, by job or concern. Each runs as `python -m benchmarks.FOLDER.NAME`."""

@@ -8,11 +8,19 @@ from pathlib import Path
 from benchmarks.results import SCOREBOARD
 
 BENCHMARKS = [
-    *("match", "paper", "game", "label", "gather", "prolific", "plan"),
-    *("votes", "flags", "crowd_fit"),
-    *("faults", "prolific --faults 1000"),
-    *("loop_speed", "commands_speed", "match_speed", "label_speed", "gather_speed"),
-    *("votes_speed", "market_speed", "limits_speed"),
+    *(
+        "match.quality",
+        "crowdgame.paper",
+        "crowdgame.game",
+        "label.quality",
+        "gather.quality",
+        "campaign.prolific",
+        "campaign.plan",
+    ),
+    *("votes.quality", "votes.flags", "votes.crowd_fit"),
+    *("campaign.faults", "campaign.prolific --faults 1000"),
+    *("campaign.loop_speed", "campaign.commands_speed", "match.speed", "label.speed", "gather.speed"),
+    *("votes.speed", "market.speed", "campaign.limits_speed"),
 ]
 
 TITLE = """# Scoreboard

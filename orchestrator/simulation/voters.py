@@ -29,7 +29,7 @@ DROP_OUT_CHANCE = 0.04
 
 @dataclass(frozen=True)
 class VoterPopulation:
-    """What the realistic crowd is drawn from. benchmarks/crowd_fit.py fits the defaults to real answers.
+    """What the realistic crowd is drawn from. benchmarks/votes/crowd_fit.py fits the defaults to real answers.
 
     Averaged over the items, a worker who is no spammer is right with chance Phi(skill + lean) when the
     truth is no, and Phi(skill - lean) when it is yes.

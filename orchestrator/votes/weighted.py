@@ -20,7 +20,7 @@ SHARED_ERROR_SPREAD = 0.15
 PRIOR_STEPS = 40
 STEPS_PER_REVIEW = 8
 
-# With no prior. benchmarks/votes.py shows what these come to; the results change little around them.
+# With no prior. benchmarks/votes/quality.py shows what these come to; the results change little around them.
 STEPS = 30
 LARGE = 500_000  # items times classes; past it, half the steps cost little accuracy and save seconds
 WARM_UP_STEPS = 2  # for the rates alone, which move by no more than one unit of log-odds a step

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from orchestrator.marketplaces.mturk import client as mturk_client
-from tests.campaign.world import World
+from testbed.world import World
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 from orchestrator import InputError
 from orchestrator.campaign.settings import load_settings
 from orchestrator.inputs.credentials import Credentials
-from tests.campaign import toy  # noqa: F401  (registers [toy])
+from testbed import toy  # noqa: F401  (registers [toy])
 
 TOY = '[toy]\nnumbers = "numbers.csv"\n'
 

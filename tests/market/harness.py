@@ -14,10 +14,10 @@ from botocore.config import Config
 from botocore.credentials import Credentials
 from botocore.exceptions import ClientError
 
-from benchmarks.market_load import html_question
 from orchestrator.hits.forms import parse_answers
 from orchestrator.market.requester.endpoint import TARGET_PREFIX
 from orchestrator.simulation.browser import Browser
+from testbed.market_load import html_question
 
 HOUR, DAY = 3600, 86_400
 PAGE = html_question('<!DOCTYPE html><form><input name="animal"><input type="submit"></form>')

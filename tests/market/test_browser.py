@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.market_load import html_question, served
 from orchestrator import Campaign
 from orchestrator.hits.cards import ListCard, TextCard
 from orchestrator.hits.pages import Pages
 from orchestrator.market.office import Office
+from testbed.market_load import html_question, served
 from tests.chromium import chromium  # noqa: F401
 
 AWKWARD = """AT&T <b> "q" ]]> </script> {{ x }} 😀 東京 مرحبا"""

@@ -9,11 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from click.testing import CliRunner
 
-from benchmarks.market_load import Worker as BusyWorker
-from benchmarks.market_load import damage, drive, served, stock
 from orchestrator.cli.main import main
 from orchestrator.inputs.credentials import Credentials
 from orchestrator.market.office import Office
+from testbed.market_load import Worker as BusyWorker
+from testbed.market_load import damage, drive, served, stock
 from tests.market.harness import Worker, client_for, refused
 
 

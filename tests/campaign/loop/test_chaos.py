@@ -2,7 +2,7 @@ import pytest
 
 from orchestrator.marketplaces.mturk import client as mturk_client
 from orchestrator.marketplaces.mturk.funding import RequesterFunding
-from tests.campaign.chaos import run_chaos
+from testbed.chaos import run_chaos
 
 
 @pytest.fixture(autouse=True)

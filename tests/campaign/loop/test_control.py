@@ -8,7 +8,7 @@ import pytest
 from orchestrator import Campaign, InputError, OrchestratorError
 from orchestrator.money import Fees
 from orchestrator.simulation.embedded import EmbeddedMarket
-from tests.campaign.world import HOUR
+from testbed.world import HOUR
 
 
 def test_real_money_needs_live_once_and_shows_the_cap_and_account_first(world):

@@ -19,14 +19,14 @@ from click.testing import CliRunner
 from orchestrator import Busy, OrchestratorError, TryAgain
 from orchestrator.campaign.loop.driver import PATIENCE, lock
 from orchestrator.cli.main import main
-from tests.campaign.world import HOUR
+from testbed.world import HOUR
 
 ROOT = Path(__file__).parents[3]
 BARE = {"PYTHONPATH": str(ROOT), "LANG": "C", "AWS_EC2_METADATA_DISABLED": "true"}
 
 
 def start(*arguments, python=(), **env):
-    command = [sys.executable, *python, "-m", "tests.campaign.toy", *map(str, arguments)]
+    command = [sys.executable, *python, "-m", "testbed.toy", *map(str, arguments)]
     return subprocess.Popen(command, cwd="/", env=BARE | env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from orchestrator import OrchestratorError, TryAgain
 from orchestrator.marketplaces.mturk import client as mturk_client
-from tests.campaign.world import DAY, HOUR, World
+from testbed.world import DAY, HOUR, World
 
 
 @pytest.mark.parametrize("wait", [0, 25 * HOUR])

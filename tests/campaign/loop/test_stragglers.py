@@ -1,7 +1,7 @@
 from collections import Counter
 from decimal import Decimal
 
-from tests.campaign.world import DAY, HOUR
+from testbed.world import DAY, HOUR
 
 
 def votes(w):

@@ -1,7 +1,6 @@
 import pytest
 from pydantic import ValidationError
 
-from benchmarks.gather_baselines import NO_FEE
 from orchestrator import Campaign
 from orchestrator.engines.crowdgather.queries import Mention, Query
 from orchestrator.errors import InputError
@@ -13,6 +12,7 @@ from orchestrator.jobs.gather.settings import GatherSettings
 from orchestrator.questions import AnswerLog, Situation
 from orchestrator.simulation.gather import crowd
 from orchestrator.simulation.settings import SimulationSettings
+from testbed.gather_baselines import NO_FEE
 from tests.jobs.gather.world import PLACES, flat_job, node, town_job, write
 
 TOWNS = [(f"Town {number}", *PLACES[number % len(PLACES)], 1 / (number + 1)) for number in range(90)]

@@ -2,7 +2,6 @@
 
 import csv
 
-from benchmarks.generated_records import generate
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.match.job import MatchJob
 from orchestrator.jobs.match.settings import MatchSettings
@@ -10,6 +9,7 @@ from orchestrator.questions import AnswerLog, Situation
 from orchestrator.simulation.match import crowd
 from orchestrator.simulation.rehearsal import USUAL_PRICES, rehearse
 from orchestrator.simulation.settings import SimulationSettings
+from testbed.generated_records import generate
 
 LEFT = [
     ("id", "name", "price"),

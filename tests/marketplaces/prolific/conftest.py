@@ -5,7 +5,7 @@ import pytest
 from orchestrator.marketplaces.mturk import client as mturk_client
 from orchestrator.marketplaces.prolific import admission
 from orchestrator.marketplaces.prolific.api import client as prolific_client
-from tests.marketplaces.prolific.world import ProlificWorld
+from testbed.prolific_world import ProlificWorld
 
 
 @pytest.fixture(autouse=True)

@@ -16,8 +16,8 @@ from orchestrator import Campaign
 from orchestrator.cli.main import main
 from orchestrator.marketplaces.prolific.stand_in.api import PARTICIPANT_COOKIE
 from orchestrator.marketplaces.prolific.stand_in.participants import study_link
+from testbed.prolific_world import TOKEN
 from tests.chromium import chromium  # noqa: F401
-from tests.marketplaces.prolific.world import TOKEN
 
 CONFIG = Path(__file__).parents[3] / "config"
 

@@ -1,4 +1,4 @@
-from tests.marketplaces.prolific.chaos import run_chaos
+from testbed.prolific_chaos import run_chaos
 
 
 def test_the_money_rules_hold_through_faults_kills_and_drop_outs(tmp_path):

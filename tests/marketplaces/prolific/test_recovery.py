@@ -6,7 +6,7 @@ import pytest
 
 from orchestrator.errors import OrchestratorError, TryAgain
 from orchestrator.marketplaces.prolific.stand_in.api import Api
-from tests.campaign.world import HOUR
+from testbed.world import HOUR
 
 CREATING = ["create_project", "create_group", "create_study", "edit_study", "transition", "request_return"]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.campaign.world import DAY
+from testbed.world import DAY
 
 WORKS = ["answers", "no work", "unfinished", "never came"]
 ODD = ["SCREENED OUT", "PARTIALLY APPROVED", "UNKNOWN", "SOMETHING NEW"]

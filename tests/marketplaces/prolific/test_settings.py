@@ -5,7 +5,7 @@ import pytest
 from orchestrator import Campaign
 from orchestrator.errors import InputError, OrchestratorError
 from orchestrator.marketplaces.prolific.settings import Prolific
-from tests.marketplaces.prolific.world import TOKEN
+from testbed.prolific_world import TOKEN
 
 TOY = '[toy]\nnumbers = "numbers.csv"'
 PUBLIC = 'url = "https://tasks.example.org"'

@@ -13,7 +13,7 @@ import yaml
 from jsonschema import Draft202012Validator, ValidationError
 
 from orchestrator.marketplaces.prolific.stand_in.api import Api
-from tests.campaign.world import HOUR
+from testbed.world import HOUR
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("PROLIFIC_OPENAPI"), reason="PROLIFIC_OPENAPI does not name a copy of Prolific's specification"

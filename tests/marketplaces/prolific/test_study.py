@@ -6,8 +6,8 @@ import pytest
 
 from orchestrator.errors import OrchestratorError, TryAgain
 from orchestrator.money import to_cents
-from tests.campaign.world import DAY
-from tests.marketplaces.prolific.world import PRICE, TOKEN
+from testbed.prolific_world import PRICE, TOKEN
+from testbed.world import DAY
 
 
 def test_one_study_gains_a_place_for_each_slot_and_is_stopped_at_the_end(world):

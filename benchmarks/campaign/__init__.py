@@ -1,0 +1,1 @@
+"""Whole campaigns: forecasts, faults, Prolific, and the time that commands take."""

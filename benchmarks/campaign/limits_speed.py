@@ -1,0 +1,105 @@
+"""Input just past each stated limit is refused quickly, under a cap on memory."""
+
+import os
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Iterable
+from itertools import chain, repeat
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.campaign.workloads import machine
+from benchmarks.results import arguments, publish, table
+
+CAP = 2 * 10**9  # bytes of address space
+MATCH = 'budget = 1\n[match]\nleft = "data.csv"\n'
+LABEL = 'budget = 1\n[label]\nitems = "data.csv"\nquestion = "Is it?"\n'
+
+SECTION = """## Past the limits
+
+`python -m benchmarks.campaign.limits_speed` ({machine})
+
+Each input is just past a [limit](limits.md), and is given to a whole process with 2 GB of address space. Each run ended
+with status 1 and a message that states the limit.
+
+{table}
+"""
+
+
+def write(path: Path, header: str, lines: Iterable[str] = ()) -> Path:
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(f"{line}\n" for line in chain([header], lines))
+    return path
+
+
+def records(folder: Path, count: int, settings: str) -> list[object]:
+    write(folder / "data.csv", "id,text", (f"{number},item number {number}" for number in range(count)))
+    return ["run", write(folder / "campaign.toml", settings)]
+
+
+def large_campaign_file(folder: Path) -> list[object]:
+    return ["run", write(folder / "campaign.toml", "#" * 1_000_001)]
+
+
+def large_file(folder: Path) -> list[object]:
+    command = records(folder, 10, MATCH)
+    os.truncate(folder / "data.csv", 1_000_000_001)
+    return command
+
+
+def many_cells(folder: Path) -> list[object]:
+    command = records(folder, 0, MATCH)
+    write(folder / "data.csv", ",".join(["id", *(f"c{n}" for n in range(999))]), repeat(",".join("x" * 1000), 50_001))
+    return command
+
+
+def many_pairs(folder: Path) -> list[object]:
+    pairs = (f"{number // 2500},{2500 + number % 2500}" for number in range(5_000_001))
+    write(folder / "pairs.csv", "left_id,right_id", pairs)
+    return records(folder, 5000, f'{MATCH}pairs = "pairs.csv"')
+
+
+def many_classes(folder: Path) -> list[object]:
+    answers = write(folder / "answers.csv", "task,worker,label", (f"{n},w,class {n}" for n in range(1001)))
+    return ["aggregate", answers, "--out", folder / "labels.csv"]
+
+
+CASES = {
+    ("1,000,000", "bytes in the campaign file"): large_campaign_file,
+    ("1,000,000,000", "bytes in a table"): large_file,
+    ("50,000,000", "cells in a table"): many_cells,
+    ("500,000", "records to match"): lambda folder: records(folder, 500_001, MATCH),
+    ("5,000,000", "rows in `pairs`"): many_pairs,
+    ("2,000,000", "items to label"): lambda folder: records(folder, 2_000_001, LABEL),
+    ("1,000", "classes for `aggregate`"): many_classes,
+}
+
+
+def refusal_seconds(command: list[object], limit: str) -> float:
+    started = time.perf_counter()
+    result = subprocess.run(
+        [sys.executable, "-m", "orchestrator", *map(str, command)],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP)),
+    )
+    if result.returncode != 1 or not result.stderr.startswith("Error:") or limit not in result.stderr:
+        raise SystemExit(f"No clear refusal at {limit}:\n{result.stderr}")
+    return time.perf_counter() - started
+
+
+def main() -> None:
+    options = arguments(__doc__).parse_args()
+    rows = []
+    for (limit, unit), make in CASES.items():
+        with TemporaryDirectory() as folder:
+            rows.append((f"{limit} {unit}", f"{refusal_seconds(make(Path(folder)), limit):.1f} s"))
+        print(rows[-1], flush=True)
+    section = SECTION.format(machine=machine(), table=table(["Limit", "Refused in"], rows))
+    publish("limits_speed", section, write=options.write)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""CrowdGame as published."""

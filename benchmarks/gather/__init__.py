@@ -1,0 +1,1 @@
+"""The gather job: quality and speed."""

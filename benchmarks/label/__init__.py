@@ -1,0 +1,1 @@
+"""The label job: quality and speed."""

@@ -1,0 +1,1 @@
+"""Votes, flags and the fit of the simulated crowd."""

@@ -1,0 +1,1 @@
+from tests.market.conftest import place  # noqa: F401
