@@ -1,7 +1,6 @@
 """The paper's Figure 6: the loss of Phase I's rules against its budget, for the game and for its halves."""
 
 from collections.abc import Callable, Iterator
-from copy import copy
 from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
@@ -10,9 +9,7 @@ import numpy as np
 
 from benchmarks.label.quality import ACCURACY, spouse
 from benchmarks.results import arguments, publish, spread, table
-from orchestrator.engines.crowdgame.matching.keyword_rules import Keywords
 from orchestrator.engines.crowdgame.published.game import Position, Turn
-from orchestrator.engines.crowdgame.rules import loss
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.label.job import LabelJob
 from orchestrator.jobs.match.job import MatchJob
@@ -29,10 +26,14 @@ As in the paper, Gen-Only is worst, and on pairs the refuter's choice of tuples 
 
 - Our candidate pairs are far fewer and all near neighbours, so a rule has little to gain. The game's loss ends near
   that of no rules, and on Amazon-Google above it, where the paper's on Abt-Buy falls to about a third of it.
-- The paper's word distance is a poor guide to refutations among such pairs.
 - Ref-Only leads at small budgets, since it spends nothing on votes, and a simulated rule vote says little.
 - On Spouse the game is behind both Ref-Only and Gen-RandRef. The likely cause is that its checks seek out
   counter-examples, which drops rules that are precise enough for so large a γ."""
+
+
+def loss(labels: np.ndarray, truth: np.ndarray, gamma: float) -> float:
+    """The paper's Equation 1, for the labels that rules give (-1 for none)."""
+    return float(gamma * (labels < 0).sum() + (1 - gamma) * (labels != truth)[labels >= 0].sum())
 
 
 def random_refuter(turn: Turn, count: int) -> list[Ask]:
@@ -46,7 +47,6 @@ class Method:
     name: str
     moves: tuple[Callable[[Turn, int], list[Ask]], ...]
     validates: bool = True  # if not, the generator's rules pass for free
-    by_distance: bool = False  # refute probabilities from the Word Mover's Distance, for pairs only
 
 
 METHODS = (
@@ -54,7 +54,6 @@ METHODS = (
     Method("Ref-Only", (Turn.generator, Turn.refuter), validates=False),
     Method("Gen-RandRef", (Turn.generator, random_refuter)),
     Method("CrowdGame", (Turn.generator, Turn.refuter)),
-    Method("CrowdGame, refuting by word distance", (Turn.generator, Turn.refuter), by_distance=True),
 )
 
 
@@ -62,7 +61,7 @@ class Contest:
     """One data set, with the paper's crowd for it."""
 
     def __init__(self, name, settings, simulator, simulation, budgets) -> None:
-        self.name, self.budgets, self._terms = name, budgets, settings.terms
+        self.name, self.budgets, self._terms = name, budgets, settings.parameters
         job = MatchJob(settings, Context()) if isinstance(settings, MatchSettings) else LabelJob(settings, Context())
         self._job = job
         self._problem = problem = job.problem
@@ -72,8 +71,6 @@ class Contest:
 
     def rows(self) -> Iterator[list[str]]:
         for method in METHODS:
-            if method.by_distance and not isinstance(self._job, MatchJob):
-                continue
             runs = [list(self._losses(method, seed)) for seed in SEEDS]
             yield [method.name, *(spread(losses, 1) for losses in zip(*runs, strict=True))]
 
@@ -84,10 +81,7 @@ class Contest:
 
     def _losses(self, method: Method, seed: int) -> Iterator[float]:
         crowd, random, answers = self._crowd(seed), np.random.default_rng(seed), []
-        problem = copy(self._problem)
-        if method.by_distance:
-            similarity = Keywords(self._job.tables.shown).similarity(problem.left, problem.right)
-            problem.guess = lambda _: similarity
+        problem = self._problem
 
         def turn() -> Turn:
             situation = Situation(AnswerLog(answers), USUAL_PRICES, UNLIMITED)

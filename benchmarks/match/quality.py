@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import mean, median
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 
@@ -50,11 +49,9 @@ class Score:
 class Run:
     """One campaign, played to the case's number of answers."""
 
-    def __init__(self, case: Case, seed: int, cache: Path, **changes: Any) -> None:
+    def __init__(self, case: Case, seed: int, cache: Path) -> None:
         self.case = case
         self.job = MatchJob(case.settings, Context(seed, cache=cache, replay=case.recorded))
-        if changes:
-            self.job.strategy = replace(self.job.strategy, **changes)
         simulation = SimulationSettings(truth=case.folder / "truth.csv", accuracy=case.accuracy, recorded=case.recorded)
         self.crowd, self.truth = crowd(self.job, simulation, seed), true_pairs(self.job, case.folder / "truth.csv")
         if case.recorded:
@@ -120,7 +117,7 @@ def coverage(runs: Sequence[Run]) -> Iterator[str]:
 
 
 def report(data: Path, seeds: int, scratch: Path) -> str:
-    results, curves, intervals, rules, everything = [], [], [], [], []
+    results, curves, intervals, everything = [], [], [], []
     for case in public(data):
         runs = [Run(case, seed, scratch) for seed in range(seeds)]
         curve = np.mean([run.curve() for run in runs], axis=0)
@@ -143,9 +140,6 @@ def report(data: Path, seeds: int, scratch: Path) -> str:
         curves.append([case.title, *(f"{value:.3f}" for value in (*curve, fall))])
         intervals.append([case.title, *coverage(runs)])
         everything += runs
-        if case.accuracy and not case.recorded:
-            without = [Run(case, seed, scratch, use_rules=False) for seed in range(seeds)]
-            rules.append([case.title, bought(runs, "rule"), f1(runs), f1(without)])
     shapes = []
     for case in generated(scratch):
         even, realistic = Run(case, 0, scratch), Run(replace(case, accuracy=None), 0, scratch)
@@ -161,7 +155,6 @@ def report(data: Path, seeds: int, scratch: Path) -> str:
             ("Data and crowd", "Precision covered", "Median width", "Recall covered", "Median width"),
             [*intervals, ["All", *coverage(everything)]],
         ),
-        rules=table(("Data and crowd", "Rule votes bought", "F1 with rules", "F1 without"), rules),
         shapes=table(("Shape", "No answers", "Accuracy 0.95", "Realistic crowd"), shapes),
     )
 
@@ -196,12 +189,6 @@ At the end of the runs above, against precision and recall over all true pairs. 
 cover matches that never became candidates.
 
 {intervals}
-
-### What the rules add
-
-A rule vote is bought only when it promises more for each cent than a tuple check does.
-
-{rules}
 
 ### Other shapes
 

@@ -26,9 +26,9 @@ class GameJob(Job):
     def __init__(self, problem: Problem, settings: GameSettings, context: Context) -> None:
         self._problem = problem
         self.strategy: Strategy = (
-            Paper(problem, settings.terms, context.seed)
+            Paper(problem, settings.parameters, context.seed)
             if settings.strategy == "paper"
-            else Adaptive(problem, settings.terms, context.seed, context.votes)
+            else Adaptive(problem, settings.parameters, context.seed, context.votes)
         )
 
     @abstractmethod

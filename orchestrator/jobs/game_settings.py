@@ -23,17 +23,17 @@ class GameSettings(JobTable):
     rule_share: float = Field(1 / 3, ge=0, le=1)
 
     @property
-    def terms(self) -> GameParameters:
+    def parameters(self) -> GameParameters:
         prior = Beta(*self.prior) if isinstance(self.prior, tuple) else self.prior
         return GameParameters(self.gamma, prior, self.batch, self.rule_share)
 
     @model_validator(mode="after")
     def _a_rule_can_pass(self) -> Self:
-        terms = self.terms
-        if isinstance(terms.prior, Beta) and not terms.prior.mean > terms.threshold:
+        parameters = self.parameters
+        if isinstance(parameters.prior, Beta) and not parameters.prior.mean > parameters.threshold:
             raise ValueError(
                 f"no rule could pass: with gamma = {self.gamma:g} a rule needs a precision above "
-                f"{terms.threshold:.4f}, and this prior starts it at {terms.prior.mean:.4f}. Raise gamma or the "
-                f"prior's first number, or leave prior out to get [{terms.usual_prior.passed:.1f}, 1]"
+                f"{parameters.threshold:.4f}, and this prior starts it at {parameters.prior.mean:.4f}. Raise gamma or the "
+                f"prior's first number, or leave prior out to get [{parameters.usual_prior.passed:.1f}, 1]"
             )
         return self

@@ -19,7 +19,7 @@ def crowd(job: LabelJob, settings: SimulationSettings, seed: int) -> Crowd:
     if settings.truth:
         labels = np.maximum(job.items.pooled(true_labels(job, settings.truth)), 0)
     else:
-        labels = job.problem.imagine(np.random.default_rng(seed))
+        labels = job.problem.sample_labels(np.random.default_rng(seed))
     return voters(GameTruth(job, job.problem, labels), settings.accuracy, seed)
 
 

@@ -25,7 +25,7 @@ def crowd(job: MatchJob, settings: SimulationSettings, seed: int) -> Crowd:
         codes = pair_codes(pairs.left, pairs.right, len(job.tables.ids))
         labels = np.isin(codes, true_pairs(job, settings.truth)).astype(np.int64)
     else:
-        labels = pairs.imagine(np.random.default_rng(seed))
+        labels = pairs.sample_labels(np.random.default_rng(seed))
     return voters(GameTruth(job, pairs, labels), settings.accuracy, seed)
 
 

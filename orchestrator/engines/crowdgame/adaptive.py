@@ -12,11 +12,11 @@ import numpy as np
 from scipy.special import expit, logit
 
 from orchestrator.arrays import Floats, Ints
+from orchestrator.engines.crowdgame.answers import IndexedAnswers, indexed_answers
 from orchestrator.engines.crowdgame.parameters import GameParameters
-from orchestrator.engines.crowdgame.polls import IndexedAnswers, poll
-from orchestrator.engines.crowdgame.problem import Labelling, Plan, Problem, Rules, Source, Untaught, Weighing
+from orchestrator.engines.crowdgame.problem import Labelling, Plan, Problem, Source, Untaught, Weighing
 from orchestrator.engines.crowdgame.rules import apply, expected_precision, rule_question
-from orchestrator.engines.crowdgame.selection import Selection, Standing
+from orchestrator.engines.crowdgame.selection import Selection, TuplePosterior
 from orchestrator.engines.crowdgame.vetting import Vetting
 from orchestrator.questions import AnswerLog, Situation
 from orchestrator.votes.majority import USUAL_ACCURACY, majority
@@ -39,54 +39,53 @@ class Tied(Protocol):
         """A group number for each tuple, given the final log-odds. An answer on one speaks for its group."""
 
     def untied(self, evidence: Floats) -> Floats:
-        """Like `believe`, but the answers have no say in which tuples are tied. Only such odds can judge them."""
+        """Like `log_odds`, but the answers have no say in which tuples are tied. Only such odds can judge them."""
 
 
 @dataclass(frozen=True)
 class Adaptive:
     problem: Problem
-    terms: GameParameters
+    parameters: GameParameters
     seed: int = 0
     votes: Literal["weighted", "majority"] = "weighted"
-    use_rules: bool = True
 
     def labelling(self, log: AnswerLog) -> Labelling:
         return self._judge(log)[2]
 
     def propose(self, situation: Situation) -> Plan:
-        standing, vetting, labelling = self._judge(situation.log)
+        posterior, vetting, labelling = self._judge(situation.log)
         if isinstance(self.problem, Tied):
-            standing = replace(standing, group=self.problem.ties(standing.odds))
-        selection = Selection(self.problem, standing, situation, self.seed)
-        worth = vetting.worth_asking(standing.odds, min(selection.size, MOST_VALIDATIONS))
+            posterior = replace(posterior, group=self.problem.ties(posterior.odds))
+        selection = Selection(self.problem, posterior, situation, self.seed)
+        worth = vetting.worth_asking(posterior.odds, min(selection.size, MOST_VALIDATIONS))
         asks, spares = selection.asks([(rule_question(vetting.rules, at), gain) for at, gain in worth])
         return Plan(asks, spares, labelling)
 
-    def _judge(self, log: AnswerLog) -> tuple[Standing, Vetting, Labelling]:
+    def _judge(self, log: AnswerLog) -> tuple[TuplePosterior, Vetting, Labelling]:
         problem, known = self.problem, self.problem.known
-        answers = poll(log, problem.index)
-        standing = self._standing(answers)
-        agreed = (standing.odds * standing.evidence > 0) & (np.abs(standing.odds) > SETTLED)
-        checked = np.where(agreed, standing.odds > 0, -1)
-        rules = problem.rules(checked) if self.use_rules else Rules.none(problem.size)
-        vetting = Vetting(rules, self.terms, log, checked, expit(standing.odds))
+        answers = indexed_answers(log, problem.index)
+        posterior = self._posterior(answers)
+        agreed = (posterior.odds * posterior.evidence > 0) & (np.abs(posterior.odds) > SETTLED)
+        checked = np.where(agreed, posterior.odds > 0, -1)
+        rules = problem.rules(checked)
+        vetting = Vetting(rules, self.parameters, log, checked, expit(posterior.odds))
         if (rule_odds := vetting.odds()).any():
-            standing = replace(standing, odds=problem.believe(standing.evidence, rule_odds) + standing.evidence)
+            posterior = replace(posterior, odds=problem.log_odds(posterior.evidence, rule_odds) + posterior.evidence)
 
-        probability = np.where(known >= 0, known, expit(standing.odds))
+        probability = np.where(known >= 0, known, expit(posterior.odds))
         label, precision = probability > 0.5, expected_precision(rules, probability)
         accepted = np.flatnonzero(vetting.status == "accepted")
         ruled, _ = apply(rules.only(accepted), precision[accepted])
         source = np.select(
-            [standing.odds * standing.evidence > 0, problem.infer(checked) == label, ruled == label],
+            [posterior.odds * posterior.evidence > 0, problem.infer(checked) == label, ruled == label],
             [Source.CROWD, Source.INFERRED, Source.RULE],
             Source.MODEL,
         )
-        notes = [DISTRUSTED] if standing.weight < 0.5 else []
+        notes = [DISTRUSTED] if posterior.weight < 0.5 else []
         tally, status = answers.tally(problem.size), vetting.status.tolist()
-        return standing, vetting, Labelling(probability, source, tally, rules, precision, status, notes)
+        return posterior, vetting, Labelling(probability, source, tally, rules, precision, status, notes)
 
-    def _standing(self, answers: IndexedAnswers) -> Standing:
+    def _posterior(self, answers: IndexedAnswers) -> TuplePosterior:
         """The beliefs before any rule has its say."""
         problem, asked = self.problem, answers.asked
         evidence, odds, weight = self._owner, self._starting_odds, 1.0
@@ -102,9 +101,9 @@ class Adaptive:
             verdicts = majority(answers.annotations)
             evidence, next_right[:] = self._evidence(asked, np.diff(verdicts.evidence)[:, 0]), verdicts.next_right[0]
         if len(asked):
-            odds = problem.believe(evidence, np.zeros(problem.size))
+            odds = problem.log_odds(evidence, np.zeros(problem.size))
         count = answers.tally(problem.size).sum(axis=1)
-        return Standing(odds + evidence, evidence, count, next_right, weight, np.arange(problem.size))
+        return TuplePosterior(odds + evidence, evidence, count, next_right, weight, np.arange(problem.size))
 
     def _evidence(self, asked: Ints, said: Floats) -> Floats:
         return np.where(self._owner, self._owner, np.bincount(asked, said, self.problem.size))
@@ -112,7 +111,7 @@ class Adaptive:
     def _taught(self, evidence: Floats) -> Floats:
         if isinstance(self.problem, Tied):
             return self.problem.untied(evidence)
-        return self.problem.believe(evidence, np.zeros(self.problem.size))
+        return self.problem.log_odds(evidence, np.zeros(self.problem.size))
 
     def _weigh(self, answers: IndexedAnswers, odds: Floats, earlier: Weighing | None) -> Weighing:
         odds = odds[answers.asked].clip(-PLAIN, PLAIN) + self._owner[answers.asked]
@@ -128,7 +127,7 @@ class Adaptive:
 
     @cached_property
     def _starting_odds(self) -> Floats:
-        return self.problem.believe(self._owner, np.zeros(self.problem.size))
+        return self.problem.log_odds(self._owner, np.zeros(self.problem.size))
 
     @cached_property
     def _looks(self) -> Floats:

@@ -1,4 +1,4 @@
-"""The terms on which the published game is played. Every tick loads this, so it stays light."""
+"""The parameters of the published game. Every tick loads this, so it stays light."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple

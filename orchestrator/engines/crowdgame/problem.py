@@ -111,7 +111,7 @@ class Problem(Protocol):
     def infer(self, labels: Ints) -> Ints:
         """The labels, with those added that follow from them by transitivity."""
 
-    def believe(self, evidence: Floats, rule_odds: Floats) -> Floats:
+    def log_odds(self, evidence: Floats, rule_odds: Floats) -> Floats:
         """The log-odds of "yes" for each tuple from everything except its own answers.
 
         `evidence` is the log-likelihood ratio of each tuple's answers (0 where there are none), to learn

@@ -1,4 +1,4 @@
-"""Rule validations, estimates of a rule's precision (Section 5), and the loss of a set of rules (Section 2.2)."""
+"""Rule validations, estimates of a rule's precision (Section 5), and the labels that rules give (Appendix C)."""
 
 import numpy as np
 
@@ -55,9 +55,3 @@ def apply(rules: Rules, precision: Floats) -> tuple[Ints, Floats]:
     """
     highest = best(rules, precision)
     return np.where(highest.any(axis=0), highest.argmax(axis=0), -1), highest.max(axis=0)
-
-
-def loss(labels: Ints, probability: Floats, gamma: float) -> float:
-    """Equation 1, for the labels that rules give (-1 for none) and each tuple's probability of "yes"."""
-    wrong = np.abs(labels - probability)[labels >= 0].sum()
-    return float(gamma * (labels < 0).sum() + (1 - gamma) * wrong)

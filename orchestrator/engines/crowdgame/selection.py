@@ -29,7 +29,7 @@ UNCHECKED_ANSWERS = 500  # until about so many, neither the model's confidence n
 
 
 @dataclass(frozen=True)
-class Standing:
+class TuplePosterior:
     """What is believed of each tuple."""
 
     odds: Floats  # from everything
@@ -43,13 +43,13 @@ class Standing:
 class Selection:
     """Tuple checks and rule validations, ranked by the error that they remove for each cent."""
 
-    def __init__(self, problem: Problem, standing: Standing, situation: Situation, seed: int) -> None:
-        self._problem, self._standing, self._situation = problem, standing, situation
+    def __init__(self, problem: Problem, posterior: TuplePosterior, situation: Situation, seed: int) -> None:
+        self._problem, self._posterior, self._situation = problem, posterior, situation
         self._random = np.random.default_rng([seed, situation.round])
         self._rounds = situation.rounds_left or USUAL_ROUNDS
         self._unchecked = exp(-len(situation.log.answers) / UNCHECKED_ANSWERS)
-        self._cost = situation.prices.cost(problem.question(int(np.abs(standing.odds).argmin())))
-        self._least = LEAST_DOUBT * float(np.clip(np.count_nonzero(standing.odds > 0) / FEW_FOUND, 0.1, 1))
+        self._cost = situation.prices.cost(problem.question(int(np.abs(posterior.odds).argmin())))
+        self._least = LEAST_DOUBT * float(np.clip(np.count_nonzero(posterior.odds > 0) / FEW_FOUND, 0.1, 1))
         self._askable = self._still_askable()
         self.size = self._size()
 
@@ -81,20 +81,20 @@ class Selection:
         return max(SMALLEST_ROUND, size)
 
     def _still_askable(self) -> Bools:
-        problem, log, group = self._problem, self._situation.log, self._standing.group
+        problem, log, group = self._problem, self._situation.log, self._posterior.group
 
         def places(questions: Iterable[Question]) -> list[int]:
             return [at for at in map(problem.index, questions) if at is not None]
 
         askable = (problem.known < 0) & ~np.isin(group, group[places(self._situation.open)])
-        askable &= self._standing.answers < ENOUGH_ANSWERS
+        askable &= self._posterior.answers < ENOUGH_ANSWERS
         askable[places(answer.question for answer in log.answers if answer.question.key in log.unanswerable)] = False
         return np.asarray(askable)
 
     def _power(self) -> Floats:
         """How much likelier a "yes" is when it is true."""
-        standing = self._standing
-        return np.asarray(np.maximum((standing.next_right.sum(axis=1) - 1) * standing.weight, self._unchecked / 2))
+        posterior = self._posterior
+        return np.asarray(np.maximum((posterior.next_right.sum(axis=1) - 1) * posterior.weight, self._unchecked / 2))
 
     def _ranked(self) -> tuple[Ints, Floats, Bools]:
         """One tuple from each group, best first; its worth; and whether it is worth buying at all.
@@ -103,14 +103,14 @@ class Selection:
         odds that is the error removed. Further out it still ranks the tuples that only several answers could turn.
         Within a group, the tuple with the fewest answers is asked, as another's quirk would mislead again.
         """
-        standing = self._standing
-        chance = expit(standing.odds - self._unchecked / 3 * (standing.odds - standing.evidence))
-        doubt = chance * (1 - chance) * self._power() * np.bincount(standing.group)[standing.group]
-        yes = chance * standing.next_right[:, 1] + (1 - chance) * (1 - standing.next_right[:, 0])
+        posterior = self._posterior
+        chance = expit(posterior.odds - self._unchecked / 3 * (posterior.odds - posterior.evidence))
+        doubt = chance * (1 - chance) * self._power() * np.bincount(posterior.group)[posterior.group]
+        yes = chance * posterior.next_right[:, 1] + (1 - chance) * (1 - posterior.next_right[:, 0])
         worth = doubt / np.sqrt(yes * (1 - yes) + 1e-4)
         ranked = np.flatnonzero(self._askable & (doubt > self._least / 100))
-        ranked = ranked[np.argsort(standing.answers[ranked], kind="stable")]
-        ranked = self._random.permutation(ranked[np.unique(standing.group[ranked], return_index=True)[1]])
+        ranked = ranked[np.argsort(posterior.answers[ranked], kind="stable")]
+        ranked = self._random.permutation(ranked[np.unique(posterior.group[ranked], return_index=True)[1]])
         ranked = ranked[np.argsort(-worth[ranked], kind="stable")]
         if gone := self._situation.log.unanswerable:
             top = ranked[: self.size + SPARES + len(gone)].tolist()
@@ -138,15 +138,15 @@ class Selection:
 
         They show how each worker leans and how errors are shared, and they catch a model that is sure and wrong.
         """
-        standing = self._standing
-        free = self._askable & (standing.answers < MOST_ANSWERS)
+        posterior = self._posterior
+        free = self._askable & (posterior.answers < MOST_ANSWERS)
         free[list(taken)] = False
         probes: list[int] = []
         for sign, share in ((1, ceil(count / 2)), (-1, count // 2)):
-            sureness = sign * (standing.odds - standing.evidence)
+            sureness = sign * (posterior.odds - posterior.evidence)
             sure = np.flatnonzero(free & (sureness > SURE))
             blurred = sureness[sure] + PROBE_BLUR * self._random.gumbel(size=len(sure))
-            probes += sure[np.lexsort((blurred, standing.answers[sure] == 0))[:share]].tolist()
+            probes += sure[np.lexsort((blurred, posterior.answers[sure] == 0))[:share]].tolist()
         return probes
 
     def _obtainable(self, asks: Iterable[Ask]) -> list[Ask]:

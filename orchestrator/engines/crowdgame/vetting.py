@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 
 from orchestrator.arrays import Floats, Ints
+from orchestrator.engines.crowdgame.answers import indexed_answers
 from orchestrator.engines.crowdgame.parameters import GameParameters
-from orchestrator.engines.crowdgame.polls import poll
 from orchestrator.engines.crowdgame.problem import Rules
 from orchestrator.engines.crowdgame.published.generator import generate
 from orchestrator.engines.crowdgame.rules import best, checks, estimate, expected_precision, rule_index
@@ -25,11 +25,11 @@ CHECKS_TO_ACCEPT = 5  # passed, for a rule that was never put to a vote
 class Vetting:
     """`checked` has the crowd's label for each tuple or -1, and `chance` its P(yes) before any rule."""
 
-    def __init__(self, rules: Rules, terms: GameParameters, log: AnswerLog, checked: Ints, chance: Floats) -> None:
+    def __init__(self, rules: Rules, parameters: GameParameters, log: AnswerLog, checked: Ints, chance: Floats) -> None:
         self.rules, self._chance = rules, chance
-        no, yes = poll(log, partial(rule_index, rules)).tally(len(rules)).T
+        no, yes = indexed_answers(log, partial(rule_index, rules)).tally(len(rules)).T
         passed, refuted = checks(rules, checked)
-        stands = estimate(terms.usual_prior, passed, refuted) > terms.threshold
+        stands = estimate(parameters.usual_prior, passed, refuted) > parameters.threshold
         self._unasked = no + yes == 0
         self._expected = (expected_precision(rules, chance) ** STRICTNESS).clip(LEAST_SURPRISE, 1 - LEAST_SURPRISE)
         # The more of a rule's tuples have been checked, the less its vote can add.

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from orchestrator.arrays import Floats, Ints
-from orchestrator.engines.crowdgame.estimates import precision_and_recall
 from orchestrator.engines.crowdgame.problem import Labelling, Source
+from orchestrator.estimates.model_based import precision_and_recall
 from orchestrator.hits.cards import TextCard
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.game import GameJob
@@ -28,12 +28,12 @@ class LabelJob(GameJob):
         self._question = QuestionTemplate(settings.question, (*ROLES, "text") if items.relation else ("text",))
         self.problem, self._decided = prepare(settings, context.cache, items, self._question.words)
         self._shown = [settings.text, *(ROLES if items.relation else ())]
-        self._wordings = {text: at for at, text in enumerate(self.problem.wordings.text)}
+        self._rule_texts = {text: at for at, text in enumerate(self.problem.rule_texts.text)}
         super().__init__(self.problem, settings, context)
 
     def covered(self, rule: str) -> Ints:
-        at = self._wordings.get(rule)
-        return np.zeros(0, np.int64) if at is None else self.problem.wordings.covers[[at]].indices
+        at = self._rule_texts.get(rule)
+        return np.zeros(0, np.int64) if at is None else self.problem.rule_texts.covers[[at]].indices
 
     def tuple_card(self, question: Question) -> TextCard:
         at = self.problem.index(question)
@@ -56,7 +56,7 @@ class LabelJob(GameJob):
     def summary(self, labelling: Labelling) -> Summary:
         probability = self._probability(labelling)
         found = int((probability > 0.5).sum())
-        estimates = precision_and_recall(labelling)
+        estimates = precision_and_recall(labelling.probability, labelling.tally.sum())
         return Summary(f"{found:,} of {len(probability):,} items labelled yes", found, estimates, notes=labelling.notes)
 
     def sheets(self, labelling: Labelling) -> Mapping[str, Sheet]:
@@ -71,7 +71,7 @@ class LabelJob(GameJob):
             "first question": self.tuple_card(self.problem.question(0)).prompt,
             "known labels": f"{(self._decided >= 0).sum():,}",
             "items with a known pair": f"{np.count_nonzero(self.problem.hints):,}",
-            "your own rules": f"{self.problem.wordings.own.sum():,}",
+            "your own rules": f"{self.problem.rule_texts.own.sum():,}",
         }
 
     def _probability(self, labelling: Labelling) -> Floats:

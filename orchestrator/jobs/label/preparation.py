@@ -12,7 +12,7 @@ from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.labelling.features import Features, describe
 from orchestrator.engines.crowdgame.labelling.keywords import keywords
 from orchestrator.engines.crowdgame.labelling.passages import Passages, tokens
-from orchestrator.engines.crowdgame.labelling.texts import Texts, Wordings
+from orchestrator.engines.crowdgame.labelling.texts import RuleTexts, Texts
 from orchestrator.errors import InputError
 from orchestrator.inputs.tables import Table
 from orchestrator.jobs.cache import Arrays, cached
@@ -30,20 +30,20 @@ def prepare(settings: LabelSettings, cache: Path | None, items: Items, question:
     inputs = settings.items, settings.encoding, settings.text, question, [rule.text for rule in own]
     arrays = cached(cache, "texts", inputs, lambda: _build(items, question, own))
     features = Features(**{field.name: _load(arrays, field.name) for field in fields(Features)})
-    texts = arrays["wordings"].tobytes().decode().split("\0")[:-1]
+    texts = arrays["rule_texts"].tobytes().decode().split("\0")[:-1]
     places, proposed = {text: at for at, text in enumerate(texts)}, np.zeros((len(texts), 2), bool)
     for rule in own:
         proposed[places[rule.text], rule.label] = True
-    wordings = Wordings(texts, _load(arrays, "covers"), proposed)
+    rule_texts = RuleTexts(texts, _load(arrays, "covers"), proposed)
     ids = [items.ids[row] for row in items.first_row.tolist()]
-    return Texts(ids, items.seconds, features, wordings, items.pooled(decided), hints), decided
+    return Texts(ids, items.seconds, features, rule_texts, items.pooled(decided), hints), decided
 
 
 def _build(items: Items, question: str, own: Sequence[OwnRule]) -> Arrays:
     patterns = {rule.text: pattern_covers(rule, items) for rule in own if is_pattern(rule.text)}
     passages = Passages.read(items.texts, items.mentions)
     texts, covers = keywords(passages, sorted({rule.text for rule in own} - patterns.keys()))
-    arrays = {"wordings": np.frombuffer("".join(f"{text}\0" for text in [*patterns, *texts]).encode(), np.uint8)}
+    arrays = {"rule_texts": np.frombuffer("".join(f"{text}\0" for text in [*patterns, *texts]).encode(), np.uint8)}
     prepared = vars(describe(passages, question)) | {"covers": vstack([*patterns.values(), covers], format="csr")}
     for name, value in prepared.items():
         if isinstance(value, np.ndarray):

@@ -26,5 +26,5 @@ class LabelSettings(GameSettings):
         return "Read a short text and answer yes or no"
 
     @property
-    def terms(self) -> GameParameters:
-        return replace(super().terms, first_checks=FIRST_CHECKS)
+    def parameters(self) -> GameParameters:
+        return replace(super().parameters, first_checks=FIRST_CHECKS)

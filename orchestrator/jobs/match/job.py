@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from orchestrator.arrays import Ints
-from orchestrator.engines.crowdgame.estimates import precision_and_recall
 from orchestrator.engines.crowdgame.matching.keyword_rules import Keywords, prompt
 from orchestrator.engines.crowdgame.problem import Labelling
+from orchestrator.estimates.model_based import precision_and_recall
 from orchestrator.hits.cards import PairCard
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.game import GameJob
@@ -45,7 +45,12 @@ class MatchJob(GameJob):
     def summary(self, labelling: Labelling) -> Summary:
         found = len(Matches(self.tables, self.problem, labelling))
         headline = f"{found:,} matches among {self.problem.size:,} candidate pairs"
-        return Summary(headline, found, precision_and_recall(labelling), notes=[LEFT_OUT, *labelling.notes])
+        return Summary(
+            headline,
+            found,
+            precision_and_recall(labelling.probability, labelling.tally.sum()),
+            notes=[LEFT_OUT, *labelling.notes],
+        )
 
     def sheets(self, labelling: Labelling) -> Mapping[str, Sheet]:
         return Matches(self.tables, self.problem, labelling).sheets()

@@ -7,7 +7,7 @@ import pytest
 
 from orchestrator.engines.crowdgame.parameters import Beta
 from orchestrator.engines.crowdgame.published.generator import generate
-from orchestrator.engines.crowdgame.published.refuter import Defence, refute
+from orchestrator.engines.crowdgame.published.refuter import AcceptedRules, refute
 from orchestrator.engines.crowdgame.rules import best
 from tests.engines.crowdgame.figure_one import rules_of
 
@@ -73,14 +73,14 @@ def test_the_refuter_agrees_with_brute_force(seed):
             expected += likelihood * objective(covers, labels, (4 + passed) / (5 + passed + refuted + more))
         return -expected
 
-    defence = Defence(rules_of(covers, labels), passed, refuted, PRIOR, THRESHOLD)
-    chosen = refute(defence, chance, np.arange(TUPLES), 5, random)
+    accepted = AcceptedRules(rules_of(covers, labels), passed, refuted, PRIOR, THRESHOLD)
+    chosen = refute(accepted, chance, np.arange(TUPLES), 5, random)
     assert len(chosen) == 5
     assert_greedy(chosen, worth, range(TUPLES))
 
 
 def test_a_large_batch_spreads_its_checks_over_the_rules():
     covers = np.repeat(np.eye(40, dtype=bool), 5, axis=1)
-    defence = Defence(rules_of(covers), np.zeros(40), np.zeros(40), PRIOR, 0.75)
-    chosen = refute(defence, np.full(200, 0.9), np.arange(200), 40, np.random.default_rng(0))
+    accepted = AcceptedRules(rules_of(covers), np.zeros(40), np.zeros(40), PRIOR, 0.75)
+    chosen = refute(accepted, np.full(200, 0.9), np.arange(200), 40, np.random.default_rng(0))
     assert len({at // 5 for at, _ in chosen}) == 40

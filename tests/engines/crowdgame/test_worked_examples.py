@@ -5,7 +5,7 @@ from orchestrator.engines.crowdgame.matching.keyword_rules import Keywords
 from orchestrator.engines.crowdgame.matching.records import Records
 from orchestrator.engines.crowdgame.parameters import Beta, GameParameters
 from orchestrator.engines.crowdgame.published.generator import generate
-from orchestrator.engines.crowdgame.rules import apply, checks, estimate, expected_precision, loss
+from orchestrator.engines.crowdgame.rules import apply, checks, estimate, expected_precision
 from tests.engines.crowdgame.figure_one import COVERS, LEFT, PRODUCTS, RIGHT, RULES, TRUTH, rules_of
 
 
@@ -21,7 +21,8 @@ def test_example_1_precisions():
 @pytest.mark.parametrize(("chosen", "expected"), [([0, 1, 2], 2.1), ([0], 0.7)])
 def test_example_2_losses(chosen, expected):
     labels, _ = apply(RULES.only(np.array(chosen)), np.ones(len(chosen)))
-    assert loss(labels, TRUTH, gamma=0.1) == pytest.approx(expected)
+    uncovered, wrong = (labels < 0).sum(), (labels != TRUTH)[labels >= 0].sum()
+    assert 0.1 * uncovered + 0.9 * wrong == pytest.approx(expected)
 
 
 def test_example_3_estimates():

@@ -116,8 +116,8 @@ def test_known_pairs_teach_the_model_but_are_not_final(tmp_path):
 
 def test_a_phrase_is_two_words_that_mostly_come_together(tmp_path):
     rows = [(at, f"w{at}a w{at}b w{at}c" + " near Cape Town" * (at < 6)) for at in range(300)]
-    wordings = load(tmp_path, rows, "id,text", "Is it far?").problem.wordings.text
-    assert "cape town" in wordings
+    rule_texts = load(tmp_path, rows, "id,text", "Is it far?").problem.rule_texts.text
+    assert "cape town" in rule_texts
 
 
 def test_the_users_rules_cover_what_they_say(tmp_path):

@@ -56,5 +56,5 @@ def test_an_item_is_not_scored_by_its_own_answer(tmp_path):
     problem = load(tmp_path, ROWS).problem
     evidence = np.where(np.arange(len(ROWS)) < 200, 4.0 * (2 * LABELS - 1), 0)
     flipped = evidence * np.where(np.arange(len(ROWS)) == 0, -1, 1)
-    honest, misled = (problem.believe(answers, np.zeros(len(ROWS)))[0] for answers in (evidence, flipped))
+    honest, misled = (problem.log_odds(answers, np.zeros(len(ROWS)))[0] for answers in (evidence, flipped))
     assert honest == pytest.approx(misled, abs=0.7)

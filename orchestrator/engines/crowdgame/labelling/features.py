@@ -7,11 +7,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from orchestrator.arrays import Floats, Ints
-from orchestrator.engines.crowdgame.embeddings import Vectors
-from orchestrator.engines.crowdgame.labelling.hashing import Family, hashed, joint
 from orchestrator.engines.crowdgame.labelling.passages import MENTION, Passages, spread, tokens
-from orchestrator.engines.crowdgame.labelling.topics import topics
-from orchestrator.engines.crowdgame.labelling.words import FRAME_WORDS, is_content, stem
+from orchestrator.learning.hashing import Family, hashed, joint
+from orchestrator.learning.lsa import topics
+from orchestrator.learning.word_vectors import Vectors
+from orchestrator.learning.words import FRAME_WORDS, is_content, stem
 
 REACH = 20  # tokens from a mention, past which nothing is read
 FADING = 4.0  # tokens from a mention, over which a word's weight falls to 1/e

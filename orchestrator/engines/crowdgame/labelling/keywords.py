@@ -6,9 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from orchestrator.arrays import Ints
-from orchestrator.engines.crowdgame.labelling.hashing import chunks
 from orchestrator.engines.crowdgame.labelling.passages import Passages, spread, tokens
-from orchestrator.engines.crowdgame.labelling.words import is_content
+from orchestrator.learning.hashing import chunks
+from orchestrator.learning.words import is_content
 
 WINDOW = 6  # tokens from a mention
 LEAST_COVERAGE = 5  # items, as in the paper

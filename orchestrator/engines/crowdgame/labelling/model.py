@@ -17,7 +17,7 @@ STEPS = 40
 BLOCKS = 10  # features are counted a part at a time, as counting makes a wide copy
 BASE_RATE_SPREAD = 2.0
 RESCALING_SPREAD = 0.3  # how far a part of the score is expected to be too strong or too weak
-KIN_SPREAD = 0.7
+RELATED_SPREAD = 0.7
 # A few words say nearly everything. After a first fit, each word's variance is scaled by this, plus its weight's size.
 IDLE_WORD = 0.5
 MODERATION = 0.3  # how much the variance of a score draws it toward even odds (MacKay, 1992)
@@ -32,8 +32,8 @@ class Model:
         self._squares = csr_array((wording.data**2, wording.indices, wording.indptr), shape=wording.shape)
         blocks = np.array_split(wording.indices, BLOCKS)
         self._frequency = sum(np.bincount(block, minlength=wording.shape[1]) for block in blocks) / wording.shape[0]
-        kin = features.same_pair, features.same_entity, features.same_mention, features.same_text
-        self._kin = [Kin(shared) for shared in kin if shared.nnz]
+        related = features.same_pair, features.same_entity, features.same_mention, features.same_text
+        self._related = [RelatedItems(shared) for shared in related if shared.nnz]
 
     def alone(self, evidence: Floats, offset: Floats) -> tuple[Floats, Floats]:
         """Each item's log-odds from its own words and names, and the part of those that is due to the names."""
@@ -57,7 +57,7 @@ class Model:
         names[asked] = (design @ (weights * ((used >= ends[0]) & (used < ends[1]))[:, None]))[~kept]
         return start + total, names
 
-    def believe(self, evidence: Floats, offset: Floats) -> Floats:
+    def log_odds(self, evidence: Floats, offset: Floats) -> Floats:
         """The log-odds once related items have had their say. Whether those agree or compete is learned."""
         odds, names = self.alone(evidence, offset)
         asked = np.flatnonzero(evidence)
@@ -65,7 +65,7 @@ class Model:
             return odds
         before, after = expit(odds), expit(odds + evidence)
         columns = [np.ones(len(odds)), RESCALING_SPREAD * (odds - odds[asked].mean()), RESCALING_SPREAD * names]
-        columns += [KIN_SPREAD * column for kin in self._kin for column in kin.signs(before, after)]
+        columns += [RELATED_SPREAD * column for related in self._related for column in related.signs(before, after)]
         design = np.array(columns, np.float32).T
         weights = _fit(csr_array(design[asked]), evidence[asked], odds[asked], np.ones((len(asked), 1)))[:, 0]
         return np.asarray(
@@ -86,7 +86,7 @@ class Model:
         return np.asarray(variance)
 
 
-class Kin:
+class RelatedItems:
     """The items that have one kind of thing in common. Sums go through that thing, so no pair of items is listed."""
 
     def __init__(self, shared: csr_array) -> None:
@@ -94,7 +94,7 @@ class Kin:
         self._count = self._others(np.ones(shared.shape[0]))
 
     def signs(self, before: Floats, after: Floats) -> list[Floats]:
-        """Whether an item has any kin, whether any looks like a "yes", whether any is one, and what share are."""
+        """Whether an item has any related, whether any looks like a "yes", whether any is one, and what share are."""
         found = self._others(after)
         return [np.tanh(self._count) / 3, np.tanh(self._others(before)), np.tanh(found), found / (self._count + 0.1)]
 

@@ -19,21 +19,21 @@ HINT_ODDS = 2.0  # and a known pair of entities, which a sentence may name witho
 
 
 @dataclass(frozen=True)
-class Wordings:
+class RuleTexts:
     """Everything that a rule could be made of."""
 
     text: Sequence[str]
-    covers: csr_array  # wordings x tuples
-    own: Ints  # wordings x labels: whether the user proposed that rule
+    covers: csr_array  # rule_texts x tuples
+    own: Ints  # rule_texts x labels: whether the user proposed that rule
 
 
 class Texts:
     """`hints` is 1 or -1 for a tuple whose entities are a known pair, a half of that if reversed, and else 0."""
 
     def __init__(
-        self, ids: Sequence[str], seconds: Floats, features: Features, wordings: Wordings, known: Ints, hints: Floats
+        self, ids: Sequence[str], seconds: Floats, features: Features, rule_texts: RuleTexts, known: Ints, hints: Floats
     ) -> None:
-        self.size, self.known, self.wordings = len(ids), known, wordings
+        self.size, self.known, self.rule_texts = len(ids), known, rule_texts
         self._ids, self._seconds, self.hints = ids, seconds, HINT_ODDS * hints
         self._places = {name: at for at, name in enumerate(ids)}
         self._features, self._model = features, Model(features)
@@ -47,11 +47,11 @@ class Texts:
 
     def rules(self, labels: Ints) -> Rules:
         """Distant supervision: a wording around a labelled tuple makes a candidate rule for that label."""
-        wordings = self.wordings
+        rule_texts = self.rule_texts
         sign = np.where(labels >= 0, 2 * labels - 1, self.hints)
-        wording, label = np.nonzero(wordings.own | (wordings.covers @ np.column_stack([sign < 0, sign > 0])))
-        own = frozenset(wordings.text[at] for at in np.flatnonzero(wordings.own.any(axis=1)).tolist())
-        return Rules([wordings.text[at] for at in wording.tolist()], label, wordings.covers[wording], own)
+        wording, label = np.nonzero(rule_texts.own | (rule_texts.covers @ np.column_stack([sign < 0, sign > 0])))
+        own = frozenset(rule_texts.text[at] for at in np.flatnonzero(rule_texts.own.any(axis=1)).tolist())
+        return Rules([rule_texts.text[at] for at in wording.tolist()], label, rule_texts.covers[wording], own)
 
     def guess(self, labels: Ints) -> Floats:
         return np.asarray(expit(self._model.alone(self._taught(_evidence(labels)), self.hints)[0]))
@@ -60,18 +60,18 @@ class Texts:
         """Nothing follows: one text may state a relation that another, on the same entities, does not."""
         return labels
 
-    def believe(self, evidence: Floats, rule_odds: Floats) -> Floats:
-        return self._model.believe(self._taught(evidence), self.hints + rule_odds)
+    def log_odds(self, evidence: Floats, rule_odds: Floats) -> Floats:
+        return self._model.log_odds(self._taught(evidence), self.hints + rule_odds)
 
     def weigh(self, annotations: Annotations, odds: Floats) -> Reliance:
         return Reliance(annotations, odds)
 
-    def imagine(self, random: np.random.Generator) -> Ints:
+    def sample_labels(self, random: np.random.Generator) -> Ints:
         """Labels that could be the true ones: the model's odds, with some words mattering as they would."""
         wording = self._features.wording
         effect = wording @ (random.normal(size=wording.shape[1]) ** 3).astype(np.float32)
         effect = 3 * (effect - effect.mean()) / (effect.std() or 1)
-        odds = self.believe(_evidence(self.known), np.zeros(self.size))
+        odds = self.log_odds(_evidence(self.known), np.zeros(self.size))
         return np.where(self.known >= 0, self.known, odds + effect + random.logistic(size=self.size) > 0)
 
     def _taught(self, evidence: Floats) -> Floats:

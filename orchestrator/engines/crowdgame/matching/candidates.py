@@ -1,6 +1,6 @@
 """Candidate pairs: each record's nearest neighbours, found without comparing all pairs.
 
-A record looks up its rarest words and letter groups in an inverted index, until it has read its share of
+A record looks up its rarest words and character n-grams in an inverted index, until it has read its share of
 postings. The records met most often are then ranked by their exact cosine. Work for each record is bounded,
 so time grows in step with the tables; small tables get a share so large that the search is exhaustive.
 """
@@ -11,8 +11,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from orchestrator.arrays import Floats, Ints
+from orchestrator.engines.crowdgame.matching.corpus import Corpus, grams, spelled
 from orchestrator.engines.crowdgame.matching.records import pair_codes
-from orchestrator.engines.crowdgame.matching.text import Corpus, grams, products, spelled
+from orchestrator.learning.tfidf import products
 
 MAX_RECORDS = 500_000  # in all, when we look for the candidates
 MAX_PAIRS = 5_000_000

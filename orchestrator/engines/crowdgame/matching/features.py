@@ -8,16 +8,9 @@ from scipy.sparse import csr_array
 
 from orchestrator.arrays import Bools, Floats, Ints
 from orchestrator.engines.crowdgame.matching.candidates import MAX_RECORDS, nearest_pairs
+from orchestrator.engines.crowdgame.matching.corpus import Corpus, grams, spelled
 from orchestrator.engines.crowdgame.matching.records import Records, amounts
-from orchestrator.engines.crowdgame.matching.text import (
-    Corpus,
-    grams,
-    present,
-    products,
-    scaled,
-    spelled,
-    unit,
-)
+from orchestrator.learning.tfidf import present, products, scaled, unit
 
 MAX_FIELDS = 12  # compared one by one; any more count only towards the whole record
 CODE_LENGTH = 4  # a word with a digit is a code, such as a model number, from this length
@@ -76,10 +69,10 @@ def _centred(similarity: Floats, filled: Floats) -> Floats:
 
 
 def _by_words(corpus: Corpus, left: Ints, right: Ints) -> Iterator[Floats]:
-    weighted = scaled(corpus.whole, columns=corpus.rarity)
+    weighted = scaled(corpus.whole, columns=corpus.idf)
     yield _cosine(unit(weighted), left, right)
     yield from _found_in(weighted.power(2), corpus.loosely, left, right)
-    rare = scaled(present(corpus.whole), columns=np.exp(corpus.rarity - corpus.rarity.max(initial=0)))
+    rare = scaled(present(corpus.whole), columns=np.exp(corpus.idf - corpus.idf.max(initial=0)))
     shared = sum(products(rare, present(corpus.loosely), *ends) for ends in ((left, right), (right, left)))
     yield np.tanh(np.log(shared + 1e-3) / 3)
     digits = np.array([not word.isalpha() for word in corpus.vocabulary], bool)
@@ -104,7 +97,7 @@ def _by_field(field: csr_array, corpus: Corpus, spelling: csr_array, left: Ints,
     cosine = _cosine(spelled(field, spelling), left, right)
     yield _centred(cosine, filled)
     yield _centred(cosine**4, filled)
-    for share in _found_in(scaled(field, columns=corpus.rarity), corpus.loosely, left, right):
+    for share in _found_in(scaled(field, columns=corpus.idf), corpus.loosely, left, right):
         yield _centred(share, filled)
 
 

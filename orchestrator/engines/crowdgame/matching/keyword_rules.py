@@ -13,11 +13,12 @@ from itertools import chain
 import numpy as np
 from scipy.sparse import csr_array
 
-from orchestrator.arrays import Floats, Ints
-from orchestrator.engines.crowdgame.embeddings import Vectors, embed
+from orchestrator.arrays import Ints
+from orchestrator.engines.crowdgame.matching.corpus import words
 from orchestrator.engines.crowdgame.matching.records import Records, pair_codes
-from orchestrator.engines.crowdgame.matching.text import incidence, words
 from orchestrator.engines.crowdgame.problem import Rules
+from orchestrator.learning.tfidf import incidence
+from orchestrator.learning.word_vectors import Vectors, embed
 
 ALIGNED_WORDS = 16  # of each record, from its shortest columns first
 VOCABULARY = 20_000  # the commonest words get a vector
@@ -70,16 +71,6 @@ class Keywords:
         best = np.argsort(-times, kind="stable")[: min(MOST_RULES, np.count_nonzero(times >= LEAST_ALIGNED))]
         ends = (divmod(code, len(vocabulary)) for code in codes[best].tolist())
         return [_written(vocabulary[one], vocabulary[other]) for one, other in ends]
-
-    def similarity(self, left: Ints, right: Ints) -> Floats:
-        """From 0 to 1: one less the relaxed Word Mover's Distance, in which each word moves to its nearest."""
-        parts = []
-        for ours, theirs, closeness in self._alignments(left, right):
-            closeness = closeness.clip(0, 1)
-            there = closeness.max(axis=2).sum(axis=1) / np.maximum((ours >= 0).sum(axis=1), 1)
-            back = closeness.max(axis=1).sum(axis=1) / np.maximum((theirs >= 0).sum(axis=1), 1)
-            parts.append(np.maximum(there, back))
-        return np.concatenate(parts, dtype=float)
 
     def rules(self, left: Ints, right: Ints, own: Sequence[str] = ()) -> Rules:
         """The user's `own` rules, as `parse` gives them, and then the discovered ones that cover enough."""

@@ -8,9 +8,9 @@ from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.matching.candidates import lead
 from orchestrator.engines.crowdgame.matching.clusters import agglomerate, components
 from orchestrator.engines.crowdgame.matching.features import Comparisons
-from orchestrator.engines.crowdgame.matching.partners import judged_tolerance, rivalry, sensitivity, vacancy
+from orchestrator.engines.crowdgame.matching.partners import judged_tolerance, link_count_prior, propagate, sensitivity
 from orchestrator.engines.crowdgame.matching.records import pair_codes
-from orchestrator.engines.crowdgame.matching.regression import Prior, fit
+from orchestrator.learning.regression import Prior, fit
 
 # How far the answers are expected to move the starting model, as standard deviations.
 SCALE_SPREAD = 0.25
@@ -43,7 +43,7 @@ class PairModel(ABC):
         return self._corrected(odds, weights)
 
     @abstractmethod
-    def believe(self, evidence: Floats, rule_odds: Floats) -> Floats:
+    def log_odds(self, evidence: Floats, rule_odds: Floats) -> Floats:
         """As in `Problem`."""
 
     def ties(self, odds: Floats) -> Ints:
@@ -52,7 +52,7 @@ class PairModel(ABC):
 
     def untied(self, evidence: Floats) -> Floats:
         """As in `Tied`."""
-        return self.believe(evidence, np.zeros(len(evidence)))
+        return self.log_odds(evidence, np.zeros(len(evidence)))
 
     def _corrected(self, odds: Floats, weights: Floats) -> Floats:
         return np.asarray(odds + self.design @ weights.astype(np.float32))
@@ -62,11 +62,13 @@ class Linking(PairModel):
     """Two tables. How readily a record takes a second partner is learned with the other weights."""
 
     PASSES = 3
-    HUMILITY = 0.75  # the starting odds were fitted to tell a partner from its rivals, and rivalry now does that too
+    TEMPERING = (
+        0.75  # the starting odds were fitted to tell a partner from its rivals, and propagation now does that too
+    )
     STRICT, RARE, LAX = -60.0, -3.0, 0.0  # log-tolerances
 
     def __init__(self, pairs: Comparisons, start: Floats, one_to_one: bool | None) -> None:
-        start = start * self.HUMILITY
+        start = start * self.TEMPERING
         ends = pairs.left, pairs.right
         leads = [np.tanh(lead(end, start) / scale) for end in ends for scale in (1, 4)]
         judged = judged_tolerance(ends, start)
@@ -75,22 +77,22 @@ class Linking(PairModel):
         told = {True: "at most one", False: "any number"}
         self.structure = f"{left} for a left record, {right} for a right" if one_to_one is None else told[one_to_one]
         self.tolerance_spread = TOLERANCE_SPREAD if one_to_one is None else 1e-3
-        super().__init__(pairs, start + vacancy(ends, start, self.tolerance), leads)
+        super().__init__(pairs, start + link_count_prior(ends, start, self.tolerance), leads)
 
-    def believe(self, evidence: Floats, rule_odds: Floats) -> Floats:
+    def log_odds(self, evidence: Floats, rule_odds: Floats) -> Floats:
         asked = np.flatnonzero(evidence)
         prior = _prior(np.append(self.spreads, [self.tolerance_spread] * 2), evidence[asked])
         start, tolerance, weights = self.start + rule_odds, self.tolerance, prior.mean
-        odds, rivals = start, rivalry(self.ends, start + evidence, tolerance)
+        odds, messages = start, propagate(self.ends, start + evidence, tolerance)
         for _ in range(self.PASSES if len(asked) else 0):
-            # Rivalry is taken as linear in the tolerances, which makes them two more weights.
-            slope = sensitivity(rivals[:, asked], tolerance).T
-            offset = start[asked] + rivals[:, asked].sum(axis=0) - slope @ (tolerance - self.tolerance)
+            # The messages are taken as linear in the tolerances, which makes them two more weights.
+            slope = sensitivity(messages[:, asked], tolerance).T
+            offset = start[asked] + messages[:, asked].sum(axis=0) - slope @ (tolerance - self.tolerance)
             weights = fit(prior, np.hstack([self.design[asked], slope]), evidence[asked], offset, weights)
             odds = self._corrected(start, weights[:-2])
             tolerance = np.minimum(self.tolerance + weights[-2:], self.LAX)
-            rivals = rivalry(self.ends, odds + evidence, tolerance, rivals)
-        return np.asarray(odds + rivals.sum(axis=0))
+            messages = propagate(self.ends, odds + evidence, tolerance, messages)
+        return np.asarray(odds + messages.sum(axis=0))
 
 
 class Deduplication(PairModel):
@@ -103,7 +105,7 @@ class Deduplication(PairModel):
         leads = np.sort(lead(both, np.tile(start, 2)).reshape(2, -1), axis=0)
         super().__init__(pairs, start, list(np.tanh(leads / 4)))
 
-    def believe(self, evidence: Floats, rule_odds: Floats) -> Floats:
+    def log_odds(self, evidence: Floats, rule_odds: Floats) -> Floats:
         return agglomerate(*self.ends, self.alone(evidence, rule_odds), evidence) - evidence
 
     def untied(self, evidence: Floats) -> Floats:

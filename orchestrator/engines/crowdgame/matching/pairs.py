@@ -56,14 +56,14 @@ class Pairs:
     def infer(self, labels: Ints) -> Ints:
         return transitive(self.left, self.right, labels, len(self._ids))
 
-    def believe(self, evidence: Floats, rule_odds: Floats) -> Floats:
-        return self._model.believe(self._widened(evidence), self._widened(rule_odds))[self._candidates]
+    def log_odds(self, evidence: Floats, rule_odds: Floats) -> Floats:
+        return self._model.log_odds(self._widened(evidence), self._widened(rule_odds))[self._candidates]
 
-    def imagine(self, random: np.random.Generator) -> Ints:
+    def sample_labels(self, random: np.random.Generator) -> Ints:
         """Labels that could be the true ones: a draw from the model, with its structure kept."""
         nothing = np.zeros(self.size)
         luck = random.logistic(size=self.size)
-        return np.where(self.known >= 0, self.known, self.believe(nothing, luck) > 0)
+        return np.where(self.known >= 0, self.known, self.log_odds(nothing, luck) > 0)
 
     def ties(self, odds: Floats) -> Ints:
         return self._model.ties(self._widened(odds))[self._candidates]

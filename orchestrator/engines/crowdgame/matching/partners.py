@@ -1,4 +1,4 @@
-"""Two tables in which a record seldom has a second partner, by belief propagation.
+"""Loopy belief propagation for matchings (Bayati, Shah and Sharma, 2008): a record seldom has a second partner.
 
 Each partner after a record's first multiplies the odds of the whole matching by that table's `tolerance`:
 near 0 for "at most one", 1 for no limit. A pair is then only as likely as its rivals let it be.
@@ -12,7 +12,7 @@ from orchestrator.engines.crowdgame.matching.candidates import lead
 
 Ends = tuple[Ints, Ints]  # the left and the right record of each pair
 
-VACANCY_PASSES = 3
+PRIOR_PASSES = 3
 CLEAR_ODDS, CLEAR_LEAD = 1.0, 2.0
 USUALLY_SHARED = 0.6  # of clear choices, where records take any number of partners
 JUDGED_RANGE = -7.0, -0.5  # neither so strict nor so lax that the answers could not change it
@@ -20,7 +20,7 @@ SWEEPS = 12
 MAX_ODDS = 30.0  # log-odds beyond which rounding would spoil a sum with one term taken out
 
 
-def rivalry(ends: Ends, odds: Floats, log_tolerance: Floats, start: Floats | None = None) -> Floats:
+def propagate(ends: Ends, odds: Floats, log_tolerance: Floats, start: Floats | None = None) -> Floats:
     """What its rivals add to each pair's log-odds: a row for its left record and a row for its right."""
     messages = np.zeros((2, len(odds))) if start is None else start.copy()
     for _ in range(SWEEPS):
@@ -48,15 +48,15 @@ def sensitivity(messages: Floats, log_tolerance: Floats) -> Floats:
     return np.asarray(np.expm1(-messages) / np.expm1(-np.minimum(log_tolerance, -1e-3))[:, None]).clip(0, 1)
 
 
-def vacancy(ends: Ends, odds: Floats, log_tolerance: Floats) -> float:
-    """What every pair's log-odds gain, to make up for what rivalry takes from the average pair.
+def link_count_prior(ends: Ends, odds: Floats, log_tolerance: Floats) -> float:
+    """What every pair's log-odds gain, to make up for what the messages take from the average pair.
 
     When nine records in ten have found a partner, the rest have few others left to be confused with, and a
     weaker likeness will do. This is the prior on the number of links in Bayesian record linkage.
     """
     gain, messages = 0.0, None
-    for _ in range(VACANCY_PASSES):
-        messages = rivalry(ends, odds + gain, log_tolerance, messages)
+    for _ in range(PRIOR_PASSES):
+        messages = propagate(ends, odds + gain, log_tolerance, messages)
         chance, gain = expit(odds + gain + messages.sum(axis=0)), 0.0
         for record, tolerance in zip(ends, np.exp(log_tolerance), strict=True):
             partners = np.bincount(record, chance)[np.bincount(record) > 0]

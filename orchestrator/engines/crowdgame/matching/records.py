@@ -9,7 +9,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from orchestrator.arrays import Floats, Ints
-from orchestrator.engines.crowdgame.matching.text import grams, incidence, rarity, scaled, unit, words
+from orchestrator.engines.crowdgame.matching.corpus import grams, words
+from orchestrator.learning.tfidf import idf, incidence, scaled, unit
 
 Columns: TypeAlias = Mapping[str, Sequence[str]]
 Heading: TypeAlias = tuple[str | None, str | None]
@@ -96,12 +97,12 @@ def _sample(cells: Sequence[str]) -> Sequence[str]:
 
 
 def _likeness(ours: Sequence[Sequence[str]], theirs: Sequence[Sequence[str]]) -> Floats:
-    """The cosine between columns' letter groups, less for cells of unlike length."""
+    """The cosine between columns' character n-grams, less for cells of unlike length."""
     columns = [_sample(column) for column in (*ours, *theirs)]
     cells = [[words(cell) for cell in column] for column in columns]
     matrix, _ = incidence((gram for word in cell for gram in grams(word, 4)) for column in cells for cell in column)
     owner, _ = incidence([str(at)] for at, column in enumerate(cells) for _ in column)
-    profiles = unit(scaled((owner.T @ matrix).tocsr().sqrt(), columns=rarity(matrix)))
+    profiles = unit(scaled((owner.T @ matrix).tocsr().sqrt(), columns=idf(matrix)))
     cosine = (profiles[: len(ours)] @ profiles[len(ours) :].T).toarray()
     length = np.log([np.mean([len(cell) for cell in column if cell] or [1]) for column in cells])
     priced = np.array([amounts(column) is not None for column in columns])

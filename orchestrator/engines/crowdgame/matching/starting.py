@@ -9,7 +9,7 @@ import numpy as np
 
 from orchestrator.arrays import Bools, Floats, Ints
 from orchestrator.engines.crowdgame.matching.features import Comparisons
-from orchestrator.engines.crowdgame.matching.regression import Prior, fit
+from orchestrator.learning.regression import Prior, fit
 
 PASSES = 3
 MAX_EXAMPLES = 50_000

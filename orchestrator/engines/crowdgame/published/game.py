@@ -13,11 +13,11 @@ import numpy as np
 from scipy.special import expit, logit
 
 from orchestrator.arrays import Floats, Ints
+from orchestrator.engines.crowdgame.answers import indexed_answers
 from orchestrator.engines.crowdgame.parameters import Beta, GameParameters
-from orchestrator.engines.crowdgame.polls import poll
 from orchestrator.engines.crowdgame.problem import Labelling, Plan, Problem, Source
 from orchestrator.engines.crowdgame.published.generator import generate
-from orchestrator.engines.crowdgame.published.refuter import Defence, refute
+from orchestrator.engines.crowdgame.published.refuter import AcceptedRules, refute
 from orchestrator.engines.crowdgame.rules import (
     apply,
     best,
@@ -41,8 +41,8 @@ class Votes:
     """The majority of three on each tuple, or on each rule."""
 
     def __init__(self, log: AnswerLog, index: Callable[[Question], int | None], size: int) -> None:
-        self._index, self.poll = index, poll(log, index)
-        self.tally = self.poll.tally(size)
+        self._index, self.answers = index, indexed_answers(log, index)
+        self.tally = self.answers.tally(size)
         self.missing = np.maximum(VOTES - self.tally.sum(axis=1), 0)
         if log.unanswerable:
             self.close(answer.question for answer in log.answers if answer.question.key in log.unanswerable)
@@ -67,8 +67,8 @@ class Votes:
 class Position:
     """The state of the game, which follows from the answers alone."""
 
-    def __init__(self, problem: Problem, terms: GameParameters, log: AnswerLog) -> None:
-        self._problem, self._terms = problem, terms
+    def __init__(self, problem: Problem, parameters: GameParameters, log: AnswerLog) -> None:
+        self._problem, self._parameters = problem, parameters
         self.tuples = Votes(log, problem.index, problem.size)
         self.tuples.missing[problem.known >= 0] = 0
         self.checked = np.where(problem.known >= 0, problem.known, self.tuples.verdict)
@@ -77,7 +77,7 @@ class Position:
         self.prior = self._prior()
         self.passed, self.refuted = checks(self.rules, self.checked)
         self.precision = estimate(self.prior, self.passed, self.refuted)
-        self.accepted = np.flatnonzero((self.validations.verdict == 1) & (self.precision > terms.threshold))
+        self.accepted = np.flatnonzero((self.validations.verdict == 1) & (self.precision > parameters.threshold))
         self.in_play = self.rules.only(self.accepted)
         self.ruled, self._ruled_precision = apply(self.in_play, self.precision[self.accepted])
         self.settled = problem.infer(self.checked)
@@ -101,7 +101,7 @@ class Position:
         source = np.select(deciders, [Source.CROWD, Source.INFERRED, Source.RULE], Source.MODEL)
         verdict = self.validations.verdict
         status = np.select(
-            [verdict < 0, verdict == 0, self.precision > self._terms.threshold],
+            [verdict < 0, verdict == 0, self.precision > self._parameters.threshold],
             ["unasked", "rejected", "accepted"],
             "refuted",
         )
@@ -109,8 +109,8 @@ class Position:
         return Labelling(probability, source, self.tuples.tally, self.rules, precision, status.tolist())
 
     def _voted(self) -> Floats:
-        asked, known = self.tuples.poll.asked, self._problem.known
-        no, yes = majority(self.tuples.poll.annotations).evidence.T
+        asked, known = self.tuples.answers.asked, self._problem.known
+        no, yes = majority(self.tuples.answers.annotations).evidence.T
         chance = np.zeros(self._problem.size)
         chance[asked] = expit(logit(self.guess[asked]) + yes - no)
         chance = np.where(self.checked == 1, np.maximum(chance, BARE_MAJORITY), np.minimum(chance, 1 - BARE_MAJORITY))
@@ -118,33 +118,35 @@ class Position:
 
     def _prior(self) -> Beta:
         """A fitted prior takes the validated rules' tuples as checked, or else as guessed."""
-        terms = self._terms
-        if isinstance(terms.prior, Beta):
-            return terms.prior
+        parameters = self._parameters
+        if isinstance(parameters.prior, Beta):
+            return parameters.prior
         validated = np.flatnonzero(self.validations.verdict == 1)
-        if terms.prior == "fitted" and len(validated) >= RULES_TO_FIT:
+        if parameters.prior == "fitted" and len(validated) >= RULES_TO_FIT:
             probability = np.where(self.checked >= 0, self.checked, self.guess)
             sample = expected_precision(self.rules.only(validated), probability)
             fitted = Beta.from_moments(float(sample.mean()), float(sample.var()))
-            if fitted and fitted.mean > terms.threshold:
+            if fitted and fitted.mean > parameters.threshold:
                 return fitted
-        return terms.usual_prior
+        return parameters.usual_prior
 
 
 @dataclass(frozen=True)
 class Paper:
     problem: Problem
-    terms: GameParameters
+    parameters: GameParameters
     seed: int = 0
 
     def labelling(self, log: AnswerLog) -> Labelling:
-        return Position(self.problem, self.terms, log).labelling()
+        return Position(self.problem, self.parameters, log).labelling()
 
     def propose(self, situation: Situation) -> Plan:
-        position = Position(self.problem, self.terms, situation.log)
+        position = Position(self.problem, self.parameters, situation.log)
         for votes in (position.tuples, position.validations):
             votes.close(situation.open)
-        turn = Turn(self.problem, self.terms, position, situation, np.random.default_rng([self.seed, situation.round]))
+        turn = Turn(
+            self.problem, self.parameters, position, situation, np.random.default_rng([self.seed, situation.round])
+        )
         return Plan(turn.first_checks() or turn.phase_one() or turn.phase_two(), [], position.labelling())
 
 
@@ -153,14 +155,14 @@ class Turn:
     """The moves that could be made in one round."""
 
     problem: Problem
-    terms: GameParameters
+    parameters: GameParameters
     position: Position
     situation: Situation
     random: np.random.Generator
 
     def first_checks(self) -> list[Ask]:
         """Labels to draw rules from, if the owner gave too few: half likely "yes", and half at random."""
-        count = min(self.terms.first_checks - self.position.tuples.begun, self._phase_one_tasks() // 2)
+        count = min(self.parameters.first_checks - self.position.tuples.begun, self._phase_one_tasks() // 2)
         if self.situation.round > 1 or self.situation.rounds_left == 1 or count <= 0:
             return []
         order = self._likeliest_first(self.position.tuples.wanting)
@@ -173,7 +175,7 @@ class Turn:
         Under a cap on rounds, Phase I has the first half of them, and its batches grow to fit.
         """
         tasks, situation = self._phase_one_tasks(), self.situation
-        count = self.terms.batch
+        count = self.parameters.batch
         if situation.rounds_left is not None:
             rounds = (situation.rounds_left - situation.round + 1) // 2
             count = max(count, ceil(tasks / rounds)) if rounds > 0 else 0
@@ -184,7 +186,7 @@ class Turn:
 
     def generator(self, count: int) -> list[Ask]:
         """It stops at rules that are expected to cover less than one more tuple: a check would be cheaper."""
-        position, threshold = self.position, self.terms.threshold
+        position, threshold = self.position, self.parameters.threshold
         wanting = position.validations.wanting
         margin = position.prior.mean - threshold
         wanting = wanting[position.precision[wanting] > threshold]
@@ -199,28 +201,28 @@ class Turn:
         position, accepted = self.position, self.position.accepted
         if not len(accepted):
             return []
-        defence = Defence(
+        in_play = AcceptedRules(
             position.in_play,
             position.passed[accepted],
             position.refuted[accepted],
             position.prior,
-            self.terms.threshold,
+            self.parameters.threshold,
         )
-        chosen = refute(defence, position.guess, position.tuples.wanting, count, self.random)
+        chosen = refute(in_play, position.guess, position.tuples.wanting, count, self.random)
         return self._checks(np.array([at for at, _ in chosen], np.int64), count)
 
     def phase_two(self) -> list[Ask]:
         position, rounds = self.position, self.situation.rounds_left
         wanting = position.tuples.wanting
         wanting = wanting[(position.ruled[wanting] < 0) & (position.settled[wanting] < 0)]
-        count = max(self.terms.batch, ceil(min(self._all_tasks(), self.problem.size) / PHASE_TWO_ROUNDS))
+        count = max(self.parameters.batch, ceil(min(self._all_tasks(), self.problem.size) / PHASE_TWO_ROUNDS))
         if rounds:
             count = max(count, ceil(min(self._affordable_tasks(), len(wanting)) / rounds))
         return self._checks(self._likeliest_first(wanting), count)
 
     def _phase_one_tasks(self) -> int:
         """What is left of its share. However large the budget, that is a share of checking every tuple."""
-        return int(self.terms.rule_share * min(self._all_tasks(), self.problem.size)) - self._tasks_begun()
+        return int(self.parameters.rule_share * min(self._all_tasks(), self.problem.size)) - self._tasks_begun()
 
     def _all_tasks(self) -> int:
         return self._tasks_begun() + self._affordable_tasks()

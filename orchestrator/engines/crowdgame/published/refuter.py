@@ -23,7 +23,7 @@ FEWEST_WEIGHED, MOST_WEIGHED = 10, 30
 
 
 @dataclass(frozen=True)
-class Defence:
+class AcceptedRules:
     """The accepted rules, and the checks that each has passed and failed."""
 
     rules: Rules
@@ -39,13 +39,13 @@ class Defence:
 
 
 def refute(
-    defence: Defence, chance: Floats, unchecked: Ints, count: int, random: np.random.Generator
+    accepted: AcceptedRules, chance: Floats, unchecked: Ints, count: int, random: np.random.Generator
 ) -> list[tuple[int, float]]:
     """Up to `count` of the `unchecked` tuples, chosen greedily, each with the expected impact that it adds.
 
     `chance` is each tuple's probability of "yes": it refutes a "no" rule with that chance, and else a "yes" rule.
     """
-    outcomes = _Outcomes(defence, chance)
+    outcomes = _Outcomes(accepted, chance)
     promise = outcomes.promise()[unchecked]
     shortlist = np.argsort(-promise, kind="stable")[: min(count * MOST_WEIGHED, np.count_nonzero(promise))]
     heap = list(zip((-promise[shortlist]).tolist(), unchecked[shortlist].tolist(), strict=True))
@@ -66,9 +66,9 @@ def refute(
 class _Outcomes:
     """The rules' margins in each scenario."""
 
-    def __init__(self, defence: Defence, chance: Floats) -> None:
-        rules = defence.rules
-        self._defence, self._refuting = defence, np.stack([chance, 1 - chance])
+    def __init__(self, accepted: AcceptedRules, chance: Floats) -> None:
+        rules = accepted.rules
+        self._accepted, self._refuting = accepted, np.stack([chance, 1 - chance])
         # For each label, tuples x rules.
         self._covering = [csr_array(rules.covers.multiply((rules.label == label)[:, None]).T) for label in (0, 1)]
         for covering in self._covering:
@@ -76,17 +76,17 @@ class _Outcomes:
         marks = np.random.default_rng(0).integers(2**48, size=len(rules))
         self._fingerprint = [covering @ marks for covering in self._covering]  # the same for the same rules
         self._weight, self._refuted = np.ones(1), np.zeros((len(rules), 1))
-        self._margin = defence.margin(np.arange(len(rules)), self._refuted)
+        self._margin = accepted.margin(np.arange(len(rules)), self._refuted)
         self._reaches: dict[tuple[int, int], tuple[Ints, Ints, Ints]] = {}
 
     def promise(self) -> Floats:
         """A quick forecast of each tuple's `impact`: each rule's fall, on its share of the tuples where it is best."""
-        rules, margin = self._defence.rules, self._margin[:, 0]
+        rules, margin = self._accepted.rules, self._margin[:, 0]
         rule, covered = rules.covers.nonzero()
         cell = rules.label[rule] * rules.covers.shape[1] + covered
         leads = margin[rule] == best(rules, margin).ravel()[cell]
         share = np.bincount(rule, leads / np.bincount(cell, leads)[cell], len(rules))
-        fall = margin - self._defence.margin(np.arange(len(rules)), self._refuted + 1)[:, 0]
+        fall = margin - self._accepted.margin(np.arange(len(rules)), self._refuted + 1)[:, 0]
         stake = fall * (share + 1 / np.maximum(rules.coverage, 1))  # never 0: an outdone rule may yet come to lead
         return np.asarray(sum(self._refuting[label] * (self._covering[label] @ stake) for label in (0, 1)))
 
@@ -98,7 +98,7 @@ class _Outcomes:
                 rivals, starts, sizes = self._reach(label, candidate)
                 margin = self._margin[hit]
                 before = np.maximum.reduceat(self._margin[rivals], starts)
-                self._margin[hit] = self._defence.margin(hit, self._refuted[hit] + 1)
+                self._margin[hit] = self._accepted.margin(hit, self._refuted[hit] + 1)
                 after = np.maximum.reduceat(self._margin[rivals], starts)
                 self._margin[hit] = margin
                 total += self._refuting[label, candidate] * (sizes @ (before - after) @ self._weight)
@@ -115,7 +115,7 @@ class _Outcomes:
         for label in (0, 1):
             hit = self._rules_on(label, chosen)
             self._refuted[hit] += answer != label
-            self._margin[hit] = self._defence.margin(hit, self._refuted[hit])
+            self._margin[hit] = self._accepted.margin(hit, self._refuted[hit])
 
     def _rules_on(self, label: int, at: int) -> Ints:
         covering = self._covering[label]
@@ -127,7 +127,7 @@ class _Outcomes:
         Returns the groups' rules laid end to end, where each group starts among them, and the groups' sizes.
         """
         if (label, at) not in self._reaches:
-            tuples = np.unique(np.concatenate([self._defence.rules.covered(r) for r in self._rules_on(label, at)]))
+            tuples = np.unique(np.concatenate([self._accepted.rules.covered(r) for r in self._rules_on(label, at)]))
             _, first, sizes = np.unique(self._fingerprint[label][tuples], return_index=True, return_counts=True)
             groups = self._covering[label][tuples[first]]
             self._reaches[label, at] = groups.indices, groups.indptr[:-1], sizes

@@ -28,12 +28,6 @@ def test_coverage_agrees_with_the_definition():
         assert rules.covered(at).tolist() == expected
 
 
-def test_similarity_falls_as_more_words_differ():
-    same, one, three = KEYWORDS.similarity(np.zeros(3, int), np.array([0, 1, 26]))
-    assert same == pytest.approx(1)
-    assert same >= one >= three
-
-
 @pytest.mark.parametrize("text", ["sony vs toshiba", "(Sony, Toshiba)", "TOSHIBA vs. Sony", "sony / toshiba"])
 def test_a_rule_is_read_however_it_is_written(text):
     assert parse(text) == "sony vs toshiba"

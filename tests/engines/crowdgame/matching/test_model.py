@@ -8,10 +8,10 @@ from scipy.special import expit
 
 from orchestrator.engines.crowdgame.matching import candidates
 from orchestrator.engines.crowdgame.matching.clusters import agglomerate, components, transitive
-from orchestrator.engines.crowdgame.matching.partners import rivalry
+from orchestrator.engines.crowdgame.matching.corpus import words
+from orchestrator.engines.crowdgame.matching.partners import propagate
 from orchestrator.engines.crowdgame.matching.records import amounts, pair_codes
-from orchestrator.engines.crowdgame.matching.regression import Prior, fit
-from orchestrator.engines.crowdgame.matching.text import words
+from orchestrator.learning.regression import Prior, fit
 from orchestrator.simulation.match import true_pairs
 from testbed.generated_records import Shape, paper
 from tests.jobs.match.shop import generated
@@ -34,7 +34,7 @@ def test_rivalry_is_exact_where_the_pairs_form_no_cycle(odds, left_tolerance, ri
     tolerance, worlds = np.array([left_tolerance, right_tolerance]), np.array(list(product([0, 1], repeat=4)))
     extra = [[np.maximum(np.bincount(end, world) - 1, 0).sum() for end in ends] for world in worlds]
     weight = np.exp(worlds @ odds + extra @ tolerance)
-    assert expit(odds + rivalry(ends, odds, tolerance).sum(axis=0)) == pytest.approx(weight @ worlds / weight.sum())
+    assert expit(odds + propagate(ends, odds, tolerance).sum(axis=0)) == pytest.approx(weight @ worlds / weight.sum())
 
 
 @given(st.lists(st.floats(-8, 8), min_size=15, max_size=15))

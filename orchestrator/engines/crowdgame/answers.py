@@ -22,7 +22,7 @@ class IndexedAnswers:
         return tally
 
 
-def poll(log: AnswerLog, index: Callable[[Question], int | None]) -> IndexedAnswers:
+def indexed_answers(log: AnswerLog, index: Callable[[Question], int | None]) -> IndexedAnswers:
     """The answers to the questions that `index` gives a place: `Problem.index`, or `rule_index` for some rules."""
     workers: dict[str, int] = {}
     said = [

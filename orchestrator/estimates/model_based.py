@@ -8,7 +8,6 @@ log-normal factor, wide for a model that nobody has checked and narrower as answ
 import numpy as np
 
 from orchestrator.arrays import Floats
-from orchestrator.engines.crowdgame.problem import Labelling
 from orchestrator.questions import Estimate
 
 DRAWS = 4_000
@@ -16,11 +15,11 @@ UNCHECKED_SPREAD, CHECKED_SPREAD = 1.2, 0.7  # of the logarithm of that factor
 HALF_CHECKED = 200  # answers
 
 
-def precision_and_recall(labelling: Labelling) -> dict[str, Estimate]:
+def precision_and_recall(chance: Floats, answers: int) -> dict[str, Estimate]:
     """Each with its 90% interval. Recall is among the tuples: it knows of nothing that is not one."""
-    chance, random = labelling.probability, np.random.default_rng(0)
+    random = np.random.default_rng(0)
     yes = chance > 0.5
-    unchecked = HALF_CHECKED / (HALF_CHECKED + labelling.tally.sum())
+    unchecked = HALF_CHECKED / (HALF_CHECKED + answers)
     spread = CHECKED_SPREAD + (UNCHECKED_SPREAD - CHECKED_SPREAD) * unchecked
 
     def mistakes(doubts: Floats) -> Floats:

@@ -30,7 +30,7 @@ def embed(sequence: Ints, words: int) -> Vectors:
     neighbours = counts.sum(axis=0) ** SMOOTHING
     expected = counts.sum(axis=1)[counts.row] * neighbours[counts.col] / max(neighbours.sum(), 1)
     counts.data = np.maximum(np.log(counts.data / expected), 0)
-    directions, strengths = factorise(counts.tocsr())
+    directions, strengths = truncated_svd(counts.tocsr())
     return unit_rows(directions * np.sqrt(strengths))
 
 
@@ -38,11 +38,11 @@ def unit_rows(vectors: Floats | Vectors) -> Vectors:
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9), np.float32)
 
 
-def factorise(matrix: csr_array) -> tuple[Floats, Floats]:
-    """The leading left singular vectors and their values, weakest first, by a randomised decomposition."""
-    basis = np.random.default_rng(0).normal(size=(matrix.shape[0], DIMENSIONS))
-    for _ in range(POWER_STEPS):
-        basis = np.linalg.qr(matrix @ (matrix.T @ basis))[0]
-    projected = matrix.T @ basis
-    squares, turn = np.linalg.eigh(projected.T @ projected)
-    return basis @ turn, np.sqrt(np.abs(squares))
+def truncated_svd(matrix: csr_array) -> tuple[Floats, Floats]:
+    """The leading left singular vectors and their values, strongest first (Halko, Martinsson and Tropp, 2011)."""
+    from sklearn.utils.extmath import randomized_svd  # slow to import, and needed only to prepare data
+
+    if not matrix.nnz:
+        return np.zeros((matrix.shape[0], 1)), np.zeros(1)
+    vectors, values, _ = randomized_svd(matrix, DIMENSIONS, n_oversamples=0, n_iter=POWER_STEPS, random_state=0)
+    return vectors, values

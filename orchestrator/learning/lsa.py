@@ -1,10 +1,10 @@
-"""Latent semantic analysis: words that go together let a few answers speak for texts with no word in common."""
+"""Latent semantic analysis (Deerwester et al., 1990), which lets answers speak for texts with no word in common."""
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from orchestrator.engines.crowdgame.embeddings import Vectors, factorise, unit_rows
-from orchestrator.engines.crowdgame.labelling.hashing import chunks
+from orchestrator.learning.hashing import chunks
+from orchestrator.learning.word_vectors import Vectors, truncated_svd, unit_rows
 
 ITEMS_TO_LEARN_FROM = 30_000
 COLUMNS = 30_000  # the commonest
@@ -15,11 +15,11 @@ def topics(wording: csr_array) -> Vectors:
     sample = wording[:: 1 + wording.shape[0] // ITEMS_TO_LEARN_FROM]
     counts = np.bincount(sample.indices)
     common = np.argsort(-counts, kind="stable")[: min(COLUMNS, np.count_nonzero(counts))]
-    rarity = np.log(sample.shape[0] / counts[common])
+    idf = np.log(sample.shape[0] / counts[common])
 
     def weighted(rows: csr_array) -> csr_array:
-        rare = csr_array((rows[:, common] > 0) * rarity)
+        rare = csr_array((rows[:, common] > 0) * idf)
         return csr_array(rare / np.sqrt(rare.power(2).sum(axis=1) + 1e-9)[:, None])
 
-    directions = factorise(weighted(sample).T)[0][:, :-1]
+    directions = truncated_svd(weighted(sample).T)[0][:, 1:]
     return np.concatenate([unit_rows(weighted(wording[rows]) @ directions) for rows in chunks(wording.shape[0])])

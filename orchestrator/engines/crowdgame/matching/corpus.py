@@ -1,7 +1,6 @@
-"""Cells as sparse vectors of their words and of their words' letter groups."""
+"""Cells as sparse vectors of their words and of their words' character n-grams."""
 
 import unicodedata
-from array import array
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
@@ -9,12 +8,11 @@ import numpy as np
 import regex
 from scipy.sparse import csr_array
 
-from orchestrator.arrays import Floats, Ints
+from orchestrator.learning.tfidf import idf, incidence, scaled, unit
 
 MAX_CHARACTERS = 1_000  # of a cell; what identifies a record comes early, and the rest only costs time
 NAME_LENGTH = 12  # words; a longer cell is prose, and must not drown out the short ones beside it
 SHORTEST_STEM, LONGEST_STEM = 3, 20  # letters
-CHUNK = 50_000  # pairs compared at once
 
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}])\p{M}+")
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}\p{M}\p{N}]+(?:[-./'’][\p{L}\p{M}\p{N}]+)*")
@@ -45,57 +43,6 @@ def grams(word: str, length: int = 3) -> list[str]:
     return [padded[at : at + length] for at in range(max(1, len(padded) - length + 1))]
 
 
-def incidence(rows: Iterable[Iterable[str]], terms: Sequence[str] = ()) -> tuple[csr_array, list[str]]:
-    """A 0/1 matrix with a column for each distinct term, and those terms. Given `terms`, no others count."""
-    codes = {term: code for code, term in enumerate(terms)}
-    columns, starts = array("i"), array("i", [0])
-    for row in rows:
-        if terms:
-            columns.extend({codes[term] for term in row if term in codes})
-        else:
-            columns.extend({codes.setdefault(term, len(codes)) for term in row})
-        starts.append(len(columns))
-    parts = np.ones(len(columns), np.float32), np.array(columns), np.array(starts)
-    matrix = csr_array(parts, shape=(len(starts) - 1, len(codes)))
-    matrix.sort_indices()
-    return matrix, list(codes)
-
-
-def present(matrix: csr_array) -> csr_array:
-    """1 wherever the matrix has an entry."""
-    return csr_array((np.ones(matrix.nnz, np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
-
-
-def scaled(matrix: csr_array, rows: Floats | None = None, columns: Floats | None = None) -> csr_array:
-    """Each row and each column multiplied by its factor."""
-    data = matrix.data.copy()
-    if rows is not None:
-        data *= np.repeat(rows.astype(np.float32), np.diff(matrix.indptr))
-    if columns is not None:
-        data *= columns.astype(np.float32)[matrix.indices]
-    return csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
-
-
-def unit(matrix: csr_array) -> csr_array:
-    """Rows of length one, so that their products are cosines. An empty row stays empty."""
-    return scaled(matrix, rows=1 / np.sqrt(np.maximum(matrix.power(2).sum(axis=1), 1e-12)))
-
-
-def rarity(matrix: csr_array) -> Floats:
-    """Each column's inverse document frequency."""
-    holders = np.bincount(matrix.indices, minlength=matrix.shape[1])
-    return np.asarray(np.log((matrix.shape[0] + 2) / (holders + 1)))
-
-
-def products(first: csr_array, second: csr_array, left: Ints, right: Ints) -> Floats:
-    """For each pair, the dot product of its left row in `first` and its right row in `second`."""
-    result = np.zeros(len(left))
-    for start in range(0, len(left), CHUNK):
-        part = slice(start, start + CHUNK)
-        result[part] = first[left[part]].multiply(second[right[part]]).sum(axis=1)
-    return result
-
-
 class Corpus:
     """The fields of every record, over one vocabulary, so that a value in the wrong column still counts."""
 
@@ -114,12 +61,12 @@ class Corpus:
         for field in self.fields:
             weight = np.minimum(1, NAME_LENGTH / np.maximum(1, np.diff(field.indptr)))
             self.whole = self.whole.maximum(scaled(field, rows=weight))
-        self.rarity = rarity(self.whole)
+        self.idf = idf(self.whole)
 
     def spelling(self, pieces: Callable[[str], Iterable[str]]) -> csr_array:
-        """Words x pieces, weighted by rarity: a product with it turns vectors of words into those of pieces."""
+        """Words x pieces, weighted by IDF: a product with it turns vectors of words into those of pieces."""
         matrix, _ = incidence(map(pieces, self.vocabulary))
-        return scaled(matrix, columns=rarity(self.whole @ matrix))
+        return scaled(matrix, columns=idf(self.whole @ matrix))
 
 
 def _stems(word: str) -> list[str]:

@@ -1,0 +1,1 @@
+"""Figures with intervals. No network, database, clock or ground truth."""

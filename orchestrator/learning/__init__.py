@@ -1,0 +1,1 @@
+"""Text features, embeddings and classifiers. No network, database, clock or ground truth."""
