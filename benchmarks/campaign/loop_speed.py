@@ -11,7 +11,7 @@ from benchmarks.campaign.workloads import campaign, command, machine, timed
 from benchmarks.results import arguments, publish, table
 from orchestrator import Campaign
 from orchestrator.campaign.desk import Desk
-from orchestrator.campaign.marketplaces.records import Assignment
+from orchestrator.campaign.records import Assignment
 from orchestrator.campaign.storage.ledger import Payment
 from orchestrator.questions import Question
 from testbed.toy import question

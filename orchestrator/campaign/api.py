@@ -7,17 +7,21 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+from pkgutil import resolve_name
 from threading import Event
 from typing import TYPE_CHECKING
 
 from orchestrator.campaign.desk import Desk
+from orchestrator.campaign.loading import load_settings
 from orchestrator.campaign.loop import binding
 from orchestrator.campaign.loop.driver import drive, lock, open_desk
+from orchestrator.campaign.marketplaces.registry import REHEARSAL
 from orchestrator.campaign.payments.audit import audit
 from orchestrator.campaign.preparation.opening import blank_desk
 from orchestrator.campaign.results.exports import campaign_sheets
+from orchestrator.campaign.results.rehearsal import Rehearsed
 from orchestrator.campaign.results.status import read_status
-from orchestrator.campaign.settings import Settings, load_settings
+from orchestrator.campaign.settings import Settings
 from orchestrator.campaign.storage.books import Snapshot
 from orchestrator.campaign.workers.roster import Standing, Worker, list_workers, set_standing
 from orchestrator.errors import Busy, OrchestratorError, TryAgain
@@ -28,7 +32,6 @@ from orchestrator.reports.status import Status
 
 if TYPE_CHECKING:
     from orchestrator.campaign.preparation.check import Findings
-    from orchestrator.marketplaces.prolific.stand_in.rehearsal import Rehearsed
     from orchestrator.reports.forecast import Forecast
 
 LOCK_WAIT = 120  # seconds that a command typed by a person waits for a tick to end
@@ -96,8 +99,7 @@ class Campaign:
 
         `drop_out` is the share of participants who leave their HIT undone.
         """
-        from orchestrator.marketplaces.prolific.stand_in.rehearsal import rehearse
-
+        rehearse: Callable[[Campaign, float, Callable[[Status], None]], Rehearsed] = resolve_name(REHEARSAL)
         self._reload()
         return rehearse(self, drop_out, progress)
 
@@ -138,7 +140,7 @@ class Campaign:
                 driver.tick()
                 status = read_status(driver.desk)
                 progress(status)
-                for alert in alerts.standing(unless="printed"):
+                for alert in alerts.active(unless="printed"):
                     say(alert.message)
                     alerts.mark(alert, "printed")
                 if _at_rest(status) or not again():

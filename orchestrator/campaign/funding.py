@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-from orchestrator.campaign.marketplaces.records import Assignment, Requirement
+from orchestrator.campaign.records import Assignment, Requirement
 from orchestrator.campaign.storage.books import Books
 from orchestrator.campaign.storage.hits import Hit
 from orchestrator.hits.pricing import Tariff

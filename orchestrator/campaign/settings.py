@@ -1,19 +1,15 @@
-"""The campaign file."""
+"""The keys and tables of a campaign file. `loading` reads one."""
 
+from abc import ABC, abstractmethod
 from decimal import Decimal
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from orchestrator.campaign.marketplaces.base import MarketplaceSettings
-from orchestrator.campaign.marketplaces.registry import MARKETPLACES
 from orchestrator.hits.pricing import Tariff
-from orchestrator.inputs.campaign_file import CampaignFile
 from orchestrator.inputs.sections import Amount, Section, UserFile
 from orchestrator.jobs.base import JobTable
-from orchestrator.jobs.registry import JOBS
 from orchestrator.money import Cents, Fees, Money, to_cents
 from orchestrator.simulation.settings import SimulationSettings
 
@@ -63,6 +59,23 @@ class NotifySettings(Section):
     webhook: str | None = Field(None, pattern=r"^https?://")
 
 
+class MarketplaceTable(Section, ABC):
+    """What is known of a marketplace without connecting to it. Each kind extends `MarketplaceSettings`."""
+
+    real_money: ClassVar[bool] = True
+    few_workers: ClassVar[bool] = False  # so a HIT must not shut out most of those seen so far
+    invited: ClassVar[bool] = False  # the owner chose the workers, so none is capped or barred by default
+    poll_seconds: ClassVar[float] = 30
+    why_untaken: ClassVar[str] = "The pay may be too low, the requirements too strict, or workers.max_share too small."
+    amendable: ClassVar[frozenset[str]] = frozenset()
+
+    kind: str
+
+    @abstractmethod
+    def tariff(self, wanted: Tariff) -> Tariff:
+        """The fees and limits to expect, for forecasts that are made without connecting."""
+
+
 class Header(Section):
     """The keys above the first table."""
 
@@ -91,7 +104,7 @@ class Settings(Header):
     path: Path
     job_kind: str
     job: JobTable
-    marketplace: MarketplaceSettings
+    marketplace: MarketplaceTable
     pay: PaySettings
     votes: VoteSettings
     workers: WorkerSettings
@@ -135,41 +148,3 @@ class Settings(Header):
         """What HITs should cost, before anything is measured and without asking the marketplace."""
         wanted = Tariff(to_cents(self.pay.hourly), self.pay.hit_minutes * 60, self.pay.top_up_share, Fees())
         return self.marketplace.tariff(wanted)
-
-
-def load_settings(path: Path) -> Settings:
-    """Read and check a campaign file. The InputError lists every problem in it."""
-    file = CampaignFile(path)
-    tables = ("marketplace", *SECTIONS, *JOBS)
-    top = {key: value for key, value in file.tables.items() if key not in tables}
-    header = file.section(Header, "", {"name": path.stem, **top}, tables)
-    sections = {name: file.section(model, name, file.tables.get(name, {})) for name, model in SECTIONS.items()}
-    jobs = {
-        name: file.section(JOBS[name].load("settings"), name, file.tables[name]) for name in JOBS if name in file.tables
-    }
-    if len(jobs) != 1:
-        file.complain("", "", f"a campaign needs exactly one of {', '.join(f'[{name}]' for name in JOBS)}.")
-    marketplace = _marketplace(file)
-    file.finish()
-    ((job_kind, job),) = jobs.items()
-    values = {**dict(header or ()), **sections, "job_kind": job_kind, "job": job, "marketplace": marketplace}
-    settings = Settings.model_construct(None, path=path.resolve(), **values)
-    for conflict in settings.marketplace.conflicts(settings):
-        file.complain(*conflict)
-    file.finish()
-    return settings
-
-
-def _marketplace(file: CampaignFile) -> MarketplaceSettings | None:
-    """Keys that belong to another kind are passed over, so that `kind` alone turns a dry run live."""
-    table = file.tables.get("marketplace", {})
-    kind = str(table.get("kind", "simulated")) if isinstance(table, dict) else None
-    if kind not in MARKETPLACES:
-        file.complain("marketplace", "kind", f"choose one of {', '.join(MARKETPLACES)}.")
-        return None
-    model: type[MarketplaceSettings] = resolve_name(MARKETPLACES[kind])
-    foreign = table.keys() - model.model_fields.keys()
-    if foreign:
-        foreign &= {key for name in MARKETPLACES.values() for key in resolve_name(name).model_fields}
-    own = {key: value for key, value in table.items() if key not in foreign}
-    return file.section(model, "marketplace", {**own, "kind": kind})

@@ -1,30 +1,32 @@
 """People whom the owner invites to `orchestrator market serve`."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.marketplaces.base import Marketplace, MarketplaceSettings
 from orchestrator.errors import OrchestratorError
 from orchestrator.hits.pricing import Tariff
 from orchestrator.marketplaces.mturk.client import MturkClient
 from orchestrator.marketplaces.mturk.funding import RequesterFunding
-from orchestrator.marketplaces.mturk.gateway import Gateway
+from orchestrator.marketplaces.mturk.gateway import MturkGateway
 from orchestrator.money import Fees
 from orchestrator.questions import Question
-
-if TYPE_CHECKING:
-    from orchestrator.campaign.desk import Desk
 
 KEYS = "`orchestrator market keys` prints it."
 
 
+@dataclass
+class OwnMarket(Marketplace):
+    """A connection to `market serve`. A recruiter needs more of its gateway than a campaign does."""
+
+    gateway: MturkGateway
+
+
 @contextmanager
-def connect_to_market(desk: Desk, url: str, keys: tuple[str, str] | None = None) -> Iterator[Marketplace]:
+def connect_to_market(desk: Desk, url: str, keys: tuple[str, str] | None = None) -> Iterator[OwnMarket]:
     """Our own market. Its keys never fall back to Amazon's chain, which could send those elsewhere."""
     key_id, secret = keys or (
         desk.credentials.require("ORCHESTRATOR_MARKET_KEY_ID", KEYS),
@@ -32,11 +34,11 @@ def connect_to_market(desk: Desk, url: str, keys: tuple[str, str] | None = None)
     )
     url = url.rstrip("/")
     with closing(MturkClient(url, {"aws_access_key_id": key_id, "aws_secret_access_key": secret})) as client:
-        gateway = Gateway(client, ours=True)
+        gateway = MturkGateway(client, ours=True)
         account = gateway.account()
         if account.fees is None:
             raise OrchestratorError(f'{url} is not `orchestrator market serve`. For other servers, use kind = "mturk".')
-        yield Marketplace(gateway, RequesterFunding(desk.books, gateway, account.fees), url, account.id)
+        yield OwnMarket(gateway, RequesterFunding(desk.books, gateway, account.fees), url, account.id)
 
 
 @dataclass

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
+from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.marketplaces.base import Marketplace, MarketplaceSettings
+from orchestrator.campaign.settings import Settings
 from orchestrator.hits.pricing import Tariff
 from orchestrator.marketplaces.self_hosted import connect_to_market
 from orchestrator.money import Fees
 from orchestrator.questions import Question
 
 if TYPE_CHECKING:
-    from orchestrator.campaign.desk import Desk
-    from orchestrator.campaign.settings import Settings
     from orchestrator.simulation.embedded import EmbeddedMarket
 
 

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from orchestrator import InputError
-from orchestrator.campaign.settings import load_settings
+from orchestrator.campaign.loading import load_settings
 from orchestrator.inputs.credentials import Credentials
 from testbed import toy  # noqa: F401  (registers [toy])
 

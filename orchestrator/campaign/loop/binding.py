@@ -8,11 +8,11 @@ from pathlib import Path
 
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.marketplaces.base import Marketplace
+from orchestrator.campaign.marketplaces.gateway import Refused
 from orchestrator.campaign.settings import Header
 from orchestrator.campaign.storage.ledger import OverBudget
 from orchestrator.errors import InputError, OrchestratorError
 from orchestrator.inputs.sections import Section
-from orchestrator.marketplaces.mturk.client import Refused
 from orchestrator.money import to_cents
 
 AMENDABLE = {

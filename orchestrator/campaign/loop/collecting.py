@@ -4,9 +4,9 @@ import logging
 
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.marketplaces.base import Marketplace
-from orchestrator.campaign.marketplaces.records import RemoteHit
+from orchestrator.campaign.marketplaces.gateway import Refused
+from orchestrator.campaign.records import RemoteHit
 from orchestrator.campaign.storage.hits import Hit
-from orchestrator.marketplaces.mturk.client import Refused
 
 log = logging.getLogger(__name__)
 
@@ -19,10 +19,10 @@ class Collector:
     def collect(self) -> None:
         """This touches only open HITs, however long the campaign has run."""
         hits, collected = self._books.hits.in_state("open", "lost"), 0
-        surveyed = self._gateway.survey({hit.hit_id for hit in hits})
+        fetched = self._gateway.hits_in_bulk({hit.hit_id for hit in hits})
         for hit in hits:
             try:
-                collected += self._poll(hit, surveyed.get(hit.hit_id))
+                collected += self._poll(hit, fetched.get(hit.hit_id))
             except Refused as refusal:
                 if not refusal.because("HITDoesNotExist"):
                     raise

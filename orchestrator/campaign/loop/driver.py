@@ -14,7 +14,7 @@ from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.loop import binding
 from orchestrator.campaign.loop.notify import deliver_alerts
 from orchestrator.campaign.loop.tick import Tick
-from orchestrator.campaign.marketplaces.base import Marketplace
+from orchestrator.campaign.marketplaces.base import Marketplace, connect
 from orchestrator.campaign.settings import Settings
 from orchestrator.campaign.storage.books import Books
 from orchestrator.campaign.storage.store import Store
@@ -69,7 +69,7 @@ class Driver:
 
     @cached_property
     def marketplace(self) -> Marketplace:
-        marketplace = self._stack.enter_context(self.desk.settings.marketplace.connect(self.desk))
+        marketplace = self._stack.enter_context(connect(self.desk))
         binding.bind_marketplace(self.desk, marketplace)
         return marketplace
 

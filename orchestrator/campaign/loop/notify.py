@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 def deliver_alerts(desk: Desk) -> None:
     """At least once: an alert that could not be delivered is tried again at the next tick."""
     settings, alerts = desk.settings, desk.books.alerts
-    for alert in alerts.standing(unless="delivered"):
+    for alert in alerts.active(unless="delivered"):
         payload = {"campaign": settings.name, "event": alert.event, "message": alert.message}
         body = json.dumps({**payload, "text": f"{settings.name}: {alert.message}"}).encode()
         if _run_command(desk, body) & _post(settings.notify.webhook, body):

@@ -7,11 +7,11 @@ from math import ceil
 
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.marketplaces.base import Marketplace
-from orchestrator.campaign.marketplaces.records import Extensions, HitType, NewHit, Requirement
+from orchestrator.campaign.marketplaces.gateway import Refused
+from orchestrator.campaign.records import Extensions, HitType, NewHit, Requirement
 from orchestrator.campaign.storage.hits import Hit
 from orchestrator.hits.packer import Draft
 from orchestrator.hits.pricing import Tariff
-from orchestrator.marketplaces.mturk.client import Refused
 from orchestrator.questions import Kind
 
 log = logging.getLogger(__name__)

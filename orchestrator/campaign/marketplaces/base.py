@@ -1,22 +1,16 @@
 """What a kind of marketplace gives the campaign. Every tick loads this, so it stays light."""
 
-from __future__ import annotations
-
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import cast
 
-from orchestrator.hits.pricing import Tariff
-from orchestrator.inputs.sections import Section
+from orchestrator.campaign.desk import Desk
+from orchestrator.campaign.funding import Funding
+from orchestrator.campaign.marketplaces.gateway import Gateway
+from orchestrator.campaign.settings import MarketplaceTable, Settings
 from orchestrator.questions import Question
-
-if TYPE_CHECKING:
-    from orchestrator.campaign.desk import Desk
-    from orchestrator.campaign.funding import Funding
-    from orchestrator.campaign.settings import Settings
-    from orchestrator.marketplaces.mturk.gateway import Gateway
 
 
 @dataclass
@@ -36,21 +30,8 @@ class Marketplace:
         return None
 
 
-class MarketplaceSettings(Section, ABC):
-    """The campaign file's [marketplace] table."""
-
-    real_money: ClassVar[bool] = True
-    few_workers: ClassVar[bool] = False  # so a HIT must not shut out most of those seen so far
-    invited: ClassVar[bool] = False  # the owner chose the workers, so none is capped or barred by default
-    poll_seconds: ClassVar[float] = 30
-    why_untaken: ClassVar[str] = "The pay may be too low, the requirements too strict, or workers.max_share too small."
-    amendable: ClassVar[frozenset[str]] = frozenset()
-
-    kind: str
-
-    @abstractmethod
-    def tariff(self, wanted: Tariff) -> Tariff:
-        """The fees and limits to expect, for forecasts that are made without connecting."""
+class MarketplaceSettings(MarketplaceTable):
+    """A kind of marketplace: the keys of its [marketplace] table, and how to connect to it."""
 
     @abstractmethod
     def connect(self, desk: Desk) -> AbstractContextManager[Marketplace]:
@@ -60,3 +41,8 @@ class MarketplaceSettings(Section, ABC):
         """The table, the key and the reason, for each other setting that can't be honoured here."""
         if settings.currency != "USD":
             yield "", "currency", f'a marketplace of kind "{self.kind}" keeps its accounts in USD.'
+
+
+def connect(desk: Desk) -> AbstractContextManager[Marketplace]:
+    """Connect to the marketplace that the campaign file names."""
+    return cast(MarketplaceSettings, desk.settings.marketplace).connect(desk)  # the registry holds no other kind

@@ -3,7 +3,10 @@
 MARKETPLACES = {
     "simulated": "orchestrator.marketplaces.simulated:Simulated",
     "self-hosted": "orchestrator.marketplaces.self_hosted:SelfHosted",
-    "prolific": "orchestrator.marketplaces.prolific.settings:Prolific",
+    "prolific": "orchestrator.marketplaces.prolific.kind:Prolific",
     "mturk-sandbox": "orchestrator.marketplaces.mturk.amazon:AmazonSandbox",
     "mturk": "orchestrator.marketplaces.mturk.amazon:Amazon",
 }
+
+# What `Campaign.rehearse` runs. Prolific has no sandbox, so its package brings a stand-in.
+REHEARSAL = "orchestrator.marketplaces.prolific.stand_in.rehearsal:rehearse"

@@ -34,11 +34,9 @@ def _totals(books: Books) -> Iterator[str]:
 
 
 def _hits(books: Books, marketplace: Marketplace) -> Iterator[str]:
-    repository = books.hits
-    ours = {repository.annotation(hit): hit for hit in repository.where("hit_id IS NOT NULL OR state = 'intended'")}
-    theirs = [
-        remote for remote in marketplace.gateway.hits() if remote.annotation.startswith(f"{repository.campaign_id}:")
-    ]
+    hits = books.hits
+    ours = {hits.annotation(hit): hit for hit in hits.where("hit_id IS NOT NULL OR state = 'intended'")}
+    theirs = [remote for remote in marketplace.gateway.hits() if remote.annotation.startswith(f"{hits.campaign_id}:")]
     copies = Counter(remote.annotation for remote in theirs)
     for remote in theirs:
         hit = ours.get(remote.annotation)

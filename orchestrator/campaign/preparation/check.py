@@ -9,6 +9,7 @@ from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.loop import binding
 from orchestrator.campaign.loop.batches import pack
 from orchestrator.campaign.loop.driver import open_desk
+from orchestrator.campaign.marketplaces.base import connect
 from orchestrator.campaign.preparation.opening import blank_desk, first_proposal
 from orchestrator.campaign.preparation.starter import UNWRITTEN
 from orchestrator.campaign.settings import Settings
@@ -144,7 +145,7 @@ class _Check:
         if self._settings.simulated:
             self._found.facts["marketplace"] = "simulated: a dry run, in which no money moves"
             return
-        with table.connect(self._desk) as marketplace:
+        with connect(self._desk) as marketplace:
             needs = "; real money, so starting needs --live" if table.real_money else ""
             self._found.facts["marketplace"] = f"{table.kind}, at {marketplace.endpoint}{needs}"
             facts, warnings = marketplace.funding.preflight()

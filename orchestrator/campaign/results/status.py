@@ -59,7 +59,7 @@ def _hourly_wage(desk: Desk) -> Cents | None:
 
 def _attention(desk: Desk) -> Iterator[str]:
     books, settings = desk.books, desk.settings
-    alerts = {alert.name: alert.message for alert in books.alerts.standing() if alert.event != "finished"}
+    alerts = {alert.name: alert.message for alert in books.alerts.active() if alert.event != "finished"}
     yield from alerts.values()
     untouched = not books.store.get("answers") and books.hits.in_state("open")
     if untouched and "untaken" not in alerts and not settings.simulated:

@@ -36,7 +36,7 @@ class Alerts:
     def clear(self, name: str) -> None:
         self._store.run("DELETE FROM alerts WHERE name = ?", name)
 
-    def standing(self, unless: Literal["printed", "delivered", "0"] = "0") -> list[Alert]:
+    def active(self, unless: Literal["printed", "delivered", "0"] = "0") -> list[Alert]:
         return [Alert(*row) for row in self._store.run(f"SELECT name, event, message FROM alerts WHERE NOT {unless}")]
 
     def mark(self, alert: Alert, how: Literal["printed", "delivered"]) -> None:

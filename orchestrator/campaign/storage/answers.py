@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
-from orchestrator.campaign.marketplaces.records import Assignment
+from orchestrator.campaign.records import Assignment
 from orchestrator.campaign.storage.hits import Hit, HitRepository
 from orchestrator.campaign.storage.store import Store
 from orchestrator.hits import forms
@@ -17,8 +17,8 @@ _decode = lru_cache(maxsize=4)(json.loads)  # nearly every value is 0 or 1
 
 
 class Answers:
-    def __init__(self, store: Store, repository: HitRepository) -> None:
-        self._store, self._hits = store, repository
+    def __init__(self, store: Store, hits: HitRepository) -> None:
+        self._store, self._hits = store, hits
         self._log: list[Answer] = []
         self._read_to = 0
         self._rejections = 0

@@ -7,9 +7,9 @@ from random import Random
 from typing import cast
 
 from orchestrator.campaign.desk import Desk
+from orchestrator.campaign.marketplaces.gateway import Gateway
 from orchestrator.errors import InputError
 from orchestrator.hits.cards import TupleCard
-from orchestrator.marketplaces.mturk.gateway import Gateway
 from orchestrator.questions import Ask, Question, Situation
 
 MOST_ANSWERS = 10  # a gold question that many have seen shuts many out of its HIT, and may be passed around

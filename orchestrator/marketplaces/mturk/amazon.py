@@ -1,25 +1,20 @@
 """Amazon's own endpoints, or any that is compatible with them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from decimal import Decimal
-from typing import TYPE_CHECKING
 
 from pydantic import Field
 
+from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.marketplaces.base import Marketplace, MarketplaceSettings
-from orchestrator.campaign.marketplaces.records import Requirement
+from orchestrator.campaign.records import Requirement
 from orchestrator.hits.pricing import Tariff
 from orchestrator.marketplaces.mturk.client import MturkClient
 from orchestrator.marketplaces.mturk.funding import RequesterFunding
-from orchestrator.marketplaces.mturk.gateway import APPROVAL_RATE, APPROVED_HITS, Gateway
+from orchestrator.marketplaces.mturk.gateway import APPROVAL_RATE, APPROVED_HITS, MturkGateway
 from orchestrator.money import Fees
-
-if TYPE_CHECKING:
-    from orchestrator.campaign.desk import Desk
 
 
 class Amazon(MarketplaceSettings):
@@ -47,7 +42,7 @@ class Amazon(MarketplaceSettings):
         demands = tuple(Requirement(name, "GreaterThanOrEqualTo", floor) for name, floor in floors.items() if floor)
         keys = {name: desk.credentials.get(name.upper()) for name in names}
         with closing(MturkClient(url, keys, profile=desk.credentials.get("AWS_PROFILE"), amazon=True)) as client:
-            gateway = Gateway(client, ours=False)
+            gateway = MturkGateway(client, ours=False)
             account = gateway.account()
             funding = RequesterFunding(desk.books, gateway, account.fees or self._fees, demands)
             yield Marketplace(gateway, funding, url, account.id)

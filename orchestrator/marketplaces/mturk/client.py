@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from botocore import exceptions, xform_name
 
+from orchestrator.campaign.marketplaces.gateway import Refused
 from orchestrator.errors import OrchestratorError, TryAgain
 
 ATTEMPTS = 10
@@ -23,18 +24,6 @@ CLOSED = (
     "Amazon closed Mechanical Turk on 2026-09-30. The kinds of marketplace that work are "
     '"prolific", "self-hosted" and "simulated".'
 )
-
-
-class Refused(OrchestratorError):
-    """The marketplace understood the call and said no."""
-
-    def __init__(self, message: str, code: str) -> None:
-        super().__init__(message)
-        # A repeated token is documented only by its message.
-        self.code = "duplicatecall" if "idempotency" in message else code.removeprefix("AWS.MechanicalTurk.").lower()
-
-    def because(self, code: str) -> bool:
-        return self.code == code.lower()
 
 
 @cache

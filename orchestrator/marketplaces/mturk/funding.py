@@ -5,18 +5,18 @@ from dataclasses import replace
 from hashlib import sha256
 
 from orchestrator.campaign.funding import Funding
-from orchestrator.campaign.marketplaces.records import Assignment, Bonus, Requirement
+from orchestrator.campaign.marketplaces.gateway import Refused
+from orchestrator.campaign.records import Assignment, Bonus, Requirement
 from orchestrator.campaign.storage.books import Books
 from orchestrator.campaign.storage.hits import Hit
 from orchestrator.campaign.storage.ledger import Payment
 from orchestrator.hits.pricing import Tariff
-from orchestrator.marketplaces.mturk.client import Refused
-from orchestrator.marketplaces.mturk.gateway import Gateway
+from orchestrator.marketplaces.mturk.gateway import MturkGateway
 from orchestrator.money import Fees, to_decimal
 
 
 class RequesterFunding(Funding):
-    def __init__(self, books: Books, gateway: Gateway, fees: Fees, demands: tuple[Requirement, ...] = ()) -> None:
+    def __init__(self, books: Books, gateway: MturkGateway, fees: Fees, demands: tuple[Requirement, ...] = ()) -> None:
         super().__init__(books)
         self._gateway, self._fees, self._demands = gateway, fees, demands
 

@@ -8,7 +8,8 @@ from decimal import Decimal
 from itertools import islice, takewhile
 from typing import Any
 
-from orchestrator.campaign.marketplaces.records import (
+from orchestrator.campaign.marketplaces.gateway import Gateway, Refused
+from orchestrator.campaign.records import (
     Account,
     Assignment,
     Bonus,
@@ -19,18 +20,18 @@ from orchestrator.campaign.marketplaces.records import (
     Requirement,
 )
 from orchestrator.errors import OrchestratorError, TryAgain
-from orchestrator.marketplaces.mturk.client import MturkClient, Refused
+from orchestrator.marketplaces.mturk.client import MturkClient
 from orchestrator.money import Fees, to_cents, to_decimal
 
 APPROVAL_RATE = "000000000000000000L0"
 APPROVED_HITS = "00000000000000000040"
 AUTO_APPROVAL_SECONDS = 3 * 86_400  # workers are paid even if the campaign never ticks again
 TEST_SECONDS = 1800
-WORTH_A_SURVEY = 15  # a page of a hundred HITs costs about as much as this many calls
+FEWEST_IN_BULK = 15  # a page of a hundred HITs costs about as much as this many calls
 
 
-class Gateway:
-    """Each method may be called again after a doubt, and has its effect once."""
+class MturkGateway(Gateway):
+    """Adds the calls that pay and bar workers. Like the rest, each can safely be repeated."""
 
     def __init__(self, client: MturkClient, *, ours: bool) -> None:
         """`ours`: the endpoint is our own market, which has extensions."""
@@ -85,15 +86,14 @@ class Gateway:
         everything = map(_hit, self.client.listing("ListHITs", "HITs"))
         return takewhile(lambda hit: hit.id != after, everything) if self.ours else everything
 
-    def survey(self, hit_ids: Set[str]) -> dict[str, RemoteHit]:
+    def hits_in_bulk(self, hit_ids: Set[str]) -> dict[str, RemoteHit]:
         """Those of many recent HITs that can be had by the hundred, which is cheaper than a call for each."""
-        if not self.ours or len(hit_ids) < WORTH_A_SURVEY:
+        if not self.ours or len(hit_ids) < FEWEST_IN_BULK:
             return {}
         newest = islice(self.hits(), 2 * len(hit_ids))
         return {hit.id: hit for hit in islice((hit for hit in newest if hit.id in hit_ids), len(hit_ids))}
 
     def expire(self, hit_id: str) -> None:
-        """Nobody new can accept it. Whoever holds it can still submit."""
         with _unless("HITDoesNotExist", "InvalidHITState", "DuplicateCall"):
             self.client.call("UpdateExpirationForHIT", HITId=hit_id, ExpireAt=0)
 
@@ -113,7 +113,7 @@ class Gateway:
     # Assignments and pay
 
     def assignments(self, hit_id: str, slots: int | None = None) -> list[Assignment]:
-        """All that were submitted, whatever has happened to them since. Knowing `slots` saves a call."""
+        """Knowing `slots` saves a call."""
         listing = self.client.listing("ListAssignmentsForHIT", "Assignments", HITId=hit_id)
         return [_assignment(raw) for raw in islice(listing, slots)]
 
@@ -145,7 +145,6 @@ class Gateway:
     # Qualifications
 
     def qualification(self, name: str, description: str, test: tuple[str, str] | None = None) -> str:
-        """The id of the qualification type of this name, made if need be. `test` is a form and its key."""
         scored = {"Test": test[0], "AnswerKey": test[1], "TestDurationInSeconds": TEST_SECONDS} if test else {}
         try:
             reply = self.client.call(

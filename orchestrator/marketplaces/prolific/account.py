@@ -8,7 +8,7 @@ from orchestrator.campaign.settings import Settings
 from orchestrator.errors import InputError
 from orchestrator.marketplaces.prolific.api.gateway import ProlificGateway
 from orchestrator.marketplaces.prolific.api.records import Filter, Named
-from orchestrator.marketplaces.prolific.settings import Prolific
+from orchestrator.marketplaces.prolific.settings import ProlificSettings
 from orchestrator.money import Cents
 
 SELECTS = {"countries": "current-country-of-residence", "languages": "fluent-languages"}
@@ -17,7 +17,9 @@ SELECTS = {"countries": "current-country-of-residence", "languages": "fluent-lan
 class ProlificAccount:
     """Opening one checks the token and the currency. Only `project` creates anything."""
 
-    def __init__(self, prolific: ProlificGateway, settings: Settings, table: Prolific, known: str | None) -> None:
+    def __init__(
+        self, prolific: ProlificGateway, settings: Settings, table: ProlificSettings, known: str | None
+    ) -> None:
         """`known`: the campaign's workspace, which stays its own when the account is given a second one."""
         self.prolific, self.settings, self.table = prolific, settings, table
         workspaces = prolific.workspaces()

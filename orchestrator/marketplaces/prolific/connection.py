@@ -11,13 +11,15 @@ from orchestrator.marketplaces.prolific.api.client import ProlificClient
 from orchestrator.marketplaces.prolific.api.gateway import ProlificGateway
 from orchestrator.marketplaces.prolific.funding import ProlificFunding
 from orchestrator.marketplaces.prolific.recruiter import pause
-from orchestrator.marketplaces.prolific.settings import Prolific
+from orchestrator.marketplaces.prolific.settings import ProlificSettings
 from orchestrator.marketplaces.prolific.studies import Studies
 from orchestrator.marketplaces.self_hosted import connect_to_market
 
 
 @contextmanager
-def connect(desk: Desk, table: Prolific, token: str, keys: tuple[str, str] | None = None) -> Iterator[Marketplace]:
+def connect(
+    desk: Desk, table: ProlificSettings, token: str, keys: tuple[str, str] | None = None
+) -> Iterator[Marketplace]:
     """A tick that can't reach our market goes no further, so this is where the study is paused for that."""
     books = desk.books
     with ExitStack() as stack:

@@ -5,8 +5,7 @@ from functools import cached_property
 from math import ceil
 
 from orchestrator.campaign.funding import Funding
-from orchestrator.campaign.marketplaces.base import Marketplace
-from orchestrator.campaign.marketplaces.records import Assignment, Requirement
+from orchestrator.campaign.records import Assignment, Requirement
 from orchestrator.campaign.storage.books import Books
 from orchestrator.campaign.storage.hits import Hit
 from orchestrator.errors import OrchestratorError
@@ -20,13 +19,14 @@ from orchestrator.marketplaces.prolific.review import Review
 from orchestrator.marketplaces.prolific.settings import ABOVE_MINIMUM, MINIMUM_HOURLY
 from orchestrator.marketplaces.prolific.studies import Studies, Study, StudyTerms
 from orchestrator.marketplaces.prolific.submissions import Submissions
+from orchestrator.marketplaces.self_hosted import OwnMarket
 from orchestrator.money import Cents, to_cents
 
 MANY_PLACES = 1000  # their price shows a fraction of a cent that one place's price may round away
 
 
 class ProlificFunding(Funding):
-    def __init__(self, books: Books, studies: Studies, account: ProlificAccount, market: Marketplace) -> None:
+    def __init__(self, books: Books, studies: Studies, account: ProlificAccount, market: OwnMarket) -> None:
         super().__init__(books)
         self._studies, self._account, self._prolific, self._market = studies, account, account.prolific, market
         self._submissions = Submissions(books.store, self._prolific)
@@ -114,7 +114,7 @@ class ProlificFunding(Funding):
 
     def _list_decisions(self, studies: list[Study]) -> None:
         decisions = [*self._review.undecided(), *(line for study in studies for line in self._bonuses.in_doubt(study))]
-        told = next((alert.message for alert in self.books.alerts.standing() if alert.name == "undecided"), "")
+        told = next((alert.message for alert in self.books.alerts.active() if alert.name == "undecided"), "")
         if not decisions or any(line not in told for line in decisions):
             self.books.alerts.clear("undecided")  # so that a new one is printed and delivered afresh
         if decisions:

@@ -8,7 +8,7 @@ from orchestrator.campaign.storage.books import Books
 from orchestrator.campaign.storage.hits import Hit
 from orchestrator.errors import OrchestratorError
 from orchestrator.market.admission import ARRIVAL_PATH
-from orchestrator.marketplaces.mturk.gateway import Gateway
+from orchestrator.marketplaces.mturk.gateway import MturkGateway
 from orchestrator.marketplaces.prolific.account import ProlificAccount
 from orchestrator.marketplaces.prolific.api.gateway import APPLIES_TO
 from orchestrator.marketplaces.prolific.api.records import GONE, REJECTED, NewStudy, RemoteStudy
@@ -33,7 +33,7 @@ def pause(account: ProlificAccount, studies: Studies) -> None:
 
 class Recruiter:
     def __init__(
-        self, books: Books, studies: Studies, account: ProlificAccount, market: Gateway, market_id: str
+        self, books: Books, studies: Studies, account: ProlificAccount, market: MturkGateway, market_id: str
     ) -> None:
         self._books, self._studies, self._market, self._market_id = books, studies, market, market_id
         self._account, self._prolific = account, account.prolific

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from orchestrator.campaign.storage.books import Books
 from orchestrator.campaign.storage.ledger import OverBudget, Payment
-from orchestrator.marketplaces.mturk.gateway import Gateway
+from orchestrator.marketplaces.mturk.gateway import MturkGateway
 from orchestrator.marketplaces.prolific.api.client import Declined
 from orchestrator.marketplaces.prolific.api.gateway import ProlificGateway
 from orchestrator.marketplaces.prolific.api.records import APPROVED, AT_WORK, AWAITING_REVIEW, GONE, REJECTED
@@ -25,7 +25,7 @@ RETURN_REASON = "No answers from you reached us. If you did finish the task, ple
 
 class Review:
     def __init__(
-        self, books: Books, studies: Studies, submissions: Submissions, prolific: ProlificGateway, market: Gateway
+        self, books: Books, studies: Studies, submissions: Submissions, prolific: ProlificGateway, market: MturkGateway
     ) -> None:
         self._books, self._ledger, self._studies, self._submissions = books, books.ledger, studies, submissions
         self._prolific, self._market, self._visits = prolific, market, VisitGateway(market.client)

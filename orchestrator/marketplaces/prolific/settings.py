@@ -1,24 +1,18 @@
-"""Prolific recruits and pays, and its participants work on the pages of `orchestrator market serve`."""
-
-from __future__ import annotations
+"""The [marketplace] table of a Prolific campaign, and the limits that Prolific sets on the other tables."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from decimal import Decimal
 from math import ceil
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
 
-from orchestrator.campaign.marketplaces.base import Marketplace, MarketplaceSettings
+from orchestrator.campaign.marketplaces.base import MarketplaceSettings
+from orchestrator.campaign.settings import Settings
 from orchestrator.hits.pricing import Tariff
 from orchestrator.money import Fees, to_cents
-
-if TYPE_CHECKING:
-    from orchestrator.campaign.desk import Desk
-    from orchestrator.campaign.settings import Settings
 
 TOKEN = "PROLIFIC_API_TOKEN"
 API_URL = "https://api.prolific.com"
@@ -44,7 +38,7 @@ def _api_address(url: str) -> str:
 Address = Annotated[str, AfterValidator(_address)]
 
 
-class Prolific(MarketplaceSettings):
+class ProlificSettings(MarketplaceSettings):
     amendable = frozenset({"fee_percent", "reserve_share", "workspace"})  # the endpoint binds the workspace's id
     why_untaken = "The pay may be too low, or the filters too strict. Look at the study on Prolific's site."
 
@@ -74,11 +68,6 @@ class Prolific(MarketplaceSettings):
         seconds = 60 * ceil(round(wanted.hit_seconds / 60, 6))
         fees = Fees.flat(self.fee_percent)
         return replace(wanted, hit_seconds=seconds, frozen_reward=wanted.wage(seconds), fees=fees)
-
-    def connect(self, desk: Desk) -> AbstractContextManager[Marketplace]:
-        from orchestrator.marketplaces.prolific.connection import connect
-
-        return connect(desk, self, desk.credentials.require(TOKEN, "Make one in Prolific's web app."))
 
     def conflicts(self, settings: Settings) -> Iterator[tuple[str, str, str]]:
         minimum, site = MINIMUM_HOURLY[settings.currency], urlsplit(self.site)

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from orchestrator.marketplaces.mturk.client import MturkClient, Refused
+from orchestrator.campaign.marketplaces.gateway import Refused
+from orchestrator.marketplaces.mturk.client import MturkClient
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from starlette.routing import Route
 
 from orchestrator.market.server import serving
 from orchestrator.marketplaces.mturk.client import MturkClient
-from orchestrator.marketplaces.mturk.gateway import Gateway
+from orchestrator.marketplaces.mturk.gateway import MturkGateway
 
 KEYS = {"aws_access_key_id": "id", "aws_secret_access_key": "secret"}
 ITEM = {
@@ -33,7 +33,7 @@ def test_every_list_is_read_to_its_end_past_an_empty_page(count):
         serving(Starlette(routes=[Route("/", page, methods=["POST"])])) as url,
         closing(MturkClient(url, KEYS)) as client,
     ):
-        gateway = Gateway(client, ours=False)
+        gateway = MturkGateway(client, ours=False)
         assert len(list(gateway.hits())) == len(gateway.assignments("H")) == len(gateway.bonuses("H")) == count
 
 
@@ -42,4 +42,4 @@ def test_a_reply_that_a_proxy_cut_short_is_fetched_again_and_its_extra_date_is_i
     dates = {"Date": "Mon, 04 Jan 2027 00:00:00 GMT, Thu, 01 Jan 1970 00:01:00 GMT"}
     app = Starlette(routes=[Route("/", lambda _: Response(next(bodies), headers=dates), methods=["POST"])])
     with serving(app) as url, closing(MturkClient(url, KEYS)) as client:
-        assert (Gateway(client, ours=False).account().balance, client.now()) == (100, 60)
+        assert (MturkGateway(client, ours=False).account().balance, client.now()) == (100, 60)

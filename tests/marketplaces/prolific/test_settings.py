@@ -4,7 +4,7 @@ import pytest
 
 from orchestrator import Campaign
 from orchestrator.errors import InputError, OrchestratorError
-from orchestrator.marketplaces.prolific.settings import Prolific
+from orchestrator.marketplaces.prolific.kind import Prolific
 from testbed.prolific_world import TOKEN
 
 TOY = '[toy]\nnumbers = "numbers.csv"'

@@ -14,15 +14,17 @@ from pydantic import Field, InstanceOf
 
 from orchestrator.campaign.api import Campaign
 from orchestrator.campaign.desk import Desk
+from orchestrator.campaign.loading import load_settings
 from orchestrator.campaign.loop.driver import lock
 from orchestrator.campaign.marketplaces.base import Marketplace
-from orchestrator.campaign.settings import NotifySettings, Settings, load_settings
+from orchestrator.campaign.results.rehearsal import Rehearsed
+from orchestrator.campaign.settings import NotifySettings, Settings
 from orchestrator.errors import InputError
 from orchestrator.market.core import NO_FEES
 from orchestrator.market.server import serving
 from orchestrator.marketplaces.prolific.admission import ProlificAdmission
 from orchestrator.marketplaces.prolific.connection import connect
-from orchestrator.marketplaces.prolific.settings import Prolific
+from orchestrator.marketplaces.prolific.kind import Prolific
 from orchestrator.marketplaces.prolific.stand_in.api import Api
 from orchestrator.marketplaces.prolific.stand_in.participants import Participants
 from orchestrator.marketplaces.prolific.stand_in.service import Service
@@ -37,17 +39,7 @@ IDLE_SECONDS = 900  # that pass on the simulated clock when nobody has come
 
 
 @dataclass(frozen=True)
-class Rehearsed:
-    status: Status
-    submissions: dict[str, int]  # by their status at the end
-    no_work: int  # people who were paid, and found nothing to do
-    time_on_questions: float  # as a share of the time that was paid for; gold does not count
-    differences: list[str]  # that the audit found
-    files: list[Path]
-
-
-@dataclass(frozen=True)
-class Stage:
+class StandIns:
     market: EmbeddedMarket
     service: Service
     token: str
@@ -58,35 +50,35 @@ class Stage:
 
 
 @dataclass
-class StagedMarketplace(Marketplace):
+class StandInMarketplace(Marketplace):
     desk: Desk
-    stage: Stage
+    stand_ins: StandIns
 
     def pass_time(self) -> None:
-        desk, stage = self.desk, self.stage
+        desk, stand_ins = self.desk, self.stand_ins
         lookup, seed = desk.books.hits.questions, desk.settings.seed
-        if not Participants(stage.market, desk.crowd, lookup, stage.service, seed, stage.drop_out).work():
-            stage.market.advance(IDLE_SECONDS)
+        if not Participants(stand_ins.market, desk.crowd, lookup, stand_ins.service, seed, stand_ins.drop_out).work():
+            stand_ins.market.advance(IDLE_SECONDS)
         self.gateway.account()  # any reply tells the gateway the time
 
 
-class Staged(Prolific):
+class StandInProlific(Prolific):
     real_money = False
     poll_seconds = 0
 
-    stage: InstanceOf[Stage] = Field(repr=False)
+    stand_ins: InstanceOf[StandIns] = Field(repr=False)
 
     @contextmanager
     def connect(self, desk: Desk) -> Iterator[Marketplace]:
-        market = self.stage.market
-        with connect(desk, self, self.stage.token, (market.key_id, market.secret)) as usual:
-            yield StagedMarketplace(usual.gateway, usual.funding, ENDPOINT, usual.account, desk, self.stage)
+        market = self.stand_ins.market
+        with connect(desk, self, self.stand_ins.token, (market.key_id, market.secret)) as usual:
+            yield StandInMarketplace(usual.gateway, usual.funding, ENDPOINT, usual.account, desk, self.stand_ins)
 
 
 class ProlificRehearsal(Campaign):
-    """The campaign, with the stage in place of its marketplace. It works only while the stage is up."""
+    """The campaign, with the stand-ins in place of its marketplace. It works only while they are up."""
 
-    def __init__(self, campaign: Campaign, table: Staged) -> None:
+    def __init__(self, campaign: Campaign, table: StandInProlific) -> None:
         super().__init__(campaign.path, campaign.folder.parent)
         self._table = table
         self._reload()
@@ -105,7 +97,7 @@ class ProlificRehearsal(Campaign):
 
 
 @contextmanager
-def staged(campaign: Campaign, folder: Path, drop_out: float) -> Iterator[ProlificRehearsal]:
+def on_stand_ins(campaign: Campaign, folder: Path, drop_out: float) -> Iterator[ProlificRehearsal]:
     settings, token = campaign.settings, secrets.token_hex(16)
     own = dict(settings.marketplace) if isinstance(settings.marketplace, Prolific) else {}
     kept = {key: own.get(key, Prolific.model_fields[key].default) for key in KEPT}
@@ -114,8 +106,8 @@ def staged(campaign: Campaign, folder: Path, drop_out: float) -> Iterator[Prolif
         market: EmbeddedMarket = stack.enter_context(EmbeddedMarket(folder / "market", NO_FEES, admission=admission))
         service = Service(market.now, kept["fee_percent"], settings.currency, to_cents(settings.budget))
         api_url = stack.enter_context(serving(Api(service, token).app()))
-        table = Staged(
-            kind=KIND, url=market.url, api_url=api_url, stage=Stage(market, service, token, drop_out), **kept
+        table = StandInProlific(
+            kind=KIND, url=market.url, api_url=api_url, stand_ins=StandIns(market, service, token, drop_out), **kept
         )
         if conflicts := [f"{campaign.path}: {part}.{key}: {why}" for part, key, why in table.conflicts(settings)]:
             raise InputError(*conflicts)
@@ -127,7 +119,7 @@ def rehearse(campaign: Campaign, drop_out: float, progress: Callable[[Status], N
     folder = campaign.folder.with_name(KIND)
     with lock(folder, 0):
         shutil.rmtree(folder)
-    with staged(campaign, folder, drop_out) as rehearsal:
+    with on_stand_ins(campaign, folder, drop_out) as rehearsal:
         status = rehearsal.run(progress=progress)
         files = rehearsal.export(folder / "results")
         with rehearsal.desk() as desk:

@@ -1,4 +1,4 @@
-"""MTurk's API in our own words. Times are seconds since the epoch, on the marketplace's clock."""
+"""What a campaign sends to a marketplace and gets back. Times are epoch seconds, on the marketplace's clock."""
 
 from dataclasses import dataclass
 from typing import Literal

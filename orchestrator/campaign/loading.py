@@ -1,0 +1,48 @@
+"""Reads a campaign file, with the kinds of job and marketplace that it names."""
+
+from pathlib import Path
+from pkgutil import resolve_name
+
+from orchestrator.campaign.marketplaces.base import MarketplaceSettings
+from orchestrator.campaign.marketplaces.registry import MARKETPLACES
+from orchestrator.campaign.settings import SECTIONS, Header, Settings
+from orchestrator.inputs.campaign_file import CampaignFile
+from orchestrator.jobs.registry import JOBS
+
+
+def load_settings(path: Path) -> Settings:
+    """Read and check a campaign file. The InputError lists every problem in it."""
+    file = CampaignFile(path)
+    tables = ("marketplace", *SECTIONS, *JOBS)
+    top = {key: value for key, value in file.tables.items() if key not in tables}
+    header = file.section(Header, "", {"name": path.stem, **top}, tables)
+    sections = {name: file.section(model, name, file.tables.get(name, {})) for name, model in SECTIONS.items()}
+    jobs = {
+        name: file.section(JOBS[name].load("settings"), name, file.tables[name]) for name in JOBS if name in file.tables
+    }
+    if len(jobs) != 1:
+        file.complain("", "", f"a campaign needs exactly one of {', '.join(f'[{name}]' for name in JOBS)}.")
+    marketplace = _marketplace(file)
+    file.finish()
+    ((job_kind, job),) = jobs.items()
+    values = {**dict(header or ()), **sections, "job_kind": job_kind, "job": job, "marketplace": marketplace}
+    settings = Settings.model_construct(None, path=path.resolve(), **values)
+    for conflict in marketplace.conflicts(settings) if marketplace else ():
+        file.complain(*conflict)
+    file.finish()
+    return settings
+
+
+def _marketplace(file: CampaignFile) -> MarketplaceSettings | None:
+    """Keys that belong to another kind are passed over, so that `kind` alone turns a dry run live."""
+    table = file.tables.get("marketplace", {})
+    kind = str(table.get("kind", "simulated")) if isinstance(table, dict) else None
+    if kind not in MARKETPLACES:
+        file.complain("marketplace", "kind", f"choose one of {', '.join(MARKETPLACES)}.")
+        return None
+    model: type[MarketplaceSettings] = resolve_name(MARKETPLACES[kind])
+    foreign = table.keys() - model.model_fields.keys()
+    if foreign:
+        foreign &= {key for name in MARKETPLACES.values() for key in resolve_name(name).model_fields}
+    own = {key: value for key, value in table.items() if key not in foreign}
+    return file.section(model, "marketplace", {**own, "kind": kind})
