@@ -14,13 +14,13 @@ from types import SimpleNamespace
 import numpy as np
 from scipy.optimize import brentq
 
-from orchestrator.engines.crowdgather.census import Sample
 from orchestrator.engines.crowdgather.domain import Node
 from orchestrator.engines.crowdgather.engine import Gatherer
-from orchestrator.engines.crowdgather.estimators import ESTIMATORS
-from orchestrator.engines.crowdgather.listings import Listing
-from orchestrator.engines.crowdgather.published import Bandit
-from orchestrator.engines.crowdgather.queries import PAPER_SHAPES, Menu, Shape
+from orchestrator.engines.crowdgather.published.bandit import Bandit
+from orchestrator.engines.crowdgather.published.estimators import ESTIMATORS
+from orchestrator.engines.crowdgather.queries import PAPER_SHAPES, QuerySpace, Shape
+from orchestrator.engines.crowdgather.resolution.entities import Sample
+from orchestrator.engines.crowdgather.responses import Response
 from orchestrator.money import Fees
 from orchestrator.questions import KINDS, Prices, Proposal, Situation, Summary
 from orchestrator.simulation.worlds import World
@@ -35,7 +35,7 @@ class Unwatched:
     engine: Gatherer
 
     def propose(self, situation: Situation) -> Proposal:
-        return Proposal(self.engine.adaptive(self.engine.survey(situation.log), situation), Summary("", 0))
+        return Proposal(self.engine.adaptive(self.engine.expected_gains(situation.log), situation), Summary("", 0))
 
 
 class Trial:
@@ -43,7 +43,7 @@ class Trial:
 
     def __init__(self, world: World, budget: float, seed: int, paper_prices: bool = True) -> None:
         self.world, self.money, self.rng = world, budget, np.random.default_rng(seed)
-        self.menu = Menu(world.domain, paper_prices)
+        self.query_space = QuerySpace(world.domain, paper_prices)
         self.mentions = np.zeros(len(world.entities), dtype=int)
         self._inside: dict[Node, np.ndarray] = {}
 
@@ -52,7 +52,7 @@ class Trial:
         return int(np.count_nonzero(self.mentions))
 
     def cost(self, node: Node, shape: Shape) -> float:
-        return self.menu.cost(node, shape, NO_FEE)
+        return self.query_space.cost(node, shape, NO_FEE)
 
     def pool(self, node: Node, shape: Shape, *, likeliest: bool = False) -> np.ndarray:
         """What the query could bring, once entities that were seen are excluded: at random, or the likeliest."""
@@ -110,7 +110,7 @@ def root_only(trial: Trial) -> int:
 
 
 class _Flawless:
-    """What the bandit reads of a census. A flawless crowd's needs no merging, which would take most of the time."""
+    """What the bandit reads of an entity set. A flawless crowd's needs no merging, which is the slowest step."""
 
     def __init__(self, trial: Trial, samples: list[Sample]) -> None:
         self.domain, self.samples, self.seen = trial.world.domain, samples, np.flatnonzero(trial.mentions)
@@ -123,14 +123,14 @@ def published(strategy: str, trial: Trial) -> int:
     """The engine's own Algorithms 1 and 2."""
     samples, memory = [], None
     while True:
-        bandit = Bandit(_Flawless(trial, samples), trial.menu, ESTIMATORS[strategy], NO_FEE, [])
+        bandit = Bandit(_Flawless(trial, samples), trial.query_space, ESTIMATORS[strategy], NO_FEE, [])
         queries = bandit.plan(memory, trial.money, 0, trial.rng)
         if not queries or trial.cost(queries[0].node, queries[0].shape) > trial.money:
             return trial.found
         query, memory = queries[0], bandit.memory
         drawn = trial.draw(np.setdiff1d(trial.pool(query.node, Shape(query.k, 0)), query.exclude), query.k)
         trial.take(query.node, query.shape, drawn)
-        samples.append(Sample(Listing("worker", query, (), len(drawn)), (), (), closes=len(drawn) < query.k))
+        samples.append(Sample(Response("worker", query, (), len(drawn)), (), (), exhaustive=len(drawn) < query.k))
 
 
 def gs_exact(trial: Trial) -> int:
@@ -158,7 +158,7 @@ def oracle(trial: Trial) -> int:
     An entity's chance of being drawn is Rosén's approximation for successive sampling. A stale rate bounds the
     true one, except that an exclude list improves as more is seen; so each shape keeps a bound that only falls.
     """
-    shapes = trial.menu.shapes
+    shapes = trial.query_space.shapes
     heap = [
         (-min(shape.k, size) / costs[at], node, shape)
         for node, size, costs in _populated(trial)
@@ -194,7 +194,7 @@ def _populated(trial: Trial, most: int = 4000) -> Iterator[tuple[Node, int, list
     _, first, sizes = np.unique(domain.codes(lifted), return_index=True, return_counts=True)
     for at in np.argsort(-sizes)[:most]:
         node = tuple(lifted[first[at]].tolist())
-        yield node, sizes[at], [trial.cost(node, shape) for shape in trial.menu.shapes]
+        yield node, sizes[at], [trial.cost(node, shape) for shape in trial.query_space.shapes]
 
 
 def _inclusion(weights: np.ndarray, k: int) -> np.ndarray:

@@ -12,8 +12,8 @@ import numpy as np
 from benchmarks.gather.spellings import measure as measure_spellings
 from benchmarks.results import arguments, publish, spread, table
 from orchestrator import Campaign
-from orchestrator.engines.crowdgather import estimators
 from orchestrator.engines.crowdgather.domain import Node
+from orchestrator.engines.crowdgather.published import estimators
 from orchestrator.engines.crowdgather.queries import PAPER_SHAPES, Shape
 from orchestrator.inputs.tables import read_table
 from orchestrator.simulation.rehearsal import rehearse
@@ -32,13 +32,13 @@ class Run:
         job = case.job(seed, prices=prices)
         crowd = case.crowd(job, seed, accuracy)
         log = rehearse(Unwatched(job.engine), crowd, BUDGET, prices=NO_FEE, max_rounds=ROUNDS).log
-        survey, self.world = job.engine.survey(log), crowd.world
-        exported = survey.census.mentions(range(len(survey.census.entities)))
+        richness, self.world = job.engine.richness(log), crowd.world
+        exported = richness.entity_set.mentions(range(len(richness.entity_set.entities)))
         self.good = len(set(map(self.world.recognise, exported)) - {None})
         self.precision = self.good / len(exported)
         self.spelled = mean(bool(self.world.named(mention)) for mention in exported)
         self.checks = sum(answer.question.kind == "tuple" for answer in log.answers)
-        self.remaining, self.truly_remaining = survey.parts[0].remaining, len(self.world.entities) - self.good
+        self.remaining, self.truly_remaining = richness.parts[0].remaining, len(self.world.entities) - self.good
 
 
 def entities(cases: Sequence[Case], seeds: range) -> str:

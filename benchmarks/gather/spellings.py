@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from orchestrator.engines.crowdgather.checks import Check
 from orchestrator.engines.crowdgather.queries import Query
+from orchestrator.engines.crowdgather.resolution.checks import Check
 from orchestrator.engines.crowdgather.spelling import fold
 from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.base import Context
@@ -44,7 +44,7 @@ class Spellings:
         rows = [*self.names * 3, *(typed for _, typed in self.pairs)]
         rows = [{"name": rows[at]} for at in np.random.default_rng(seed).permutation(len(rows))]
         lists = [rows[start : start + LIST_LENGTH] for start in range(0, len(rows), LIST_LENGTH)]
-        ask = job.engine.menu.question
+        ask = job.engine.query_space.question
         return AnswerLog(
             [
                 Answer(ask(Query((), LIST_LENGTH), str(at)), f"w{at}", {"entities": entities, "no_more": False}, 1)
@@ -54,8 +54,8 @@ class Spellings:
 
     def score(self, job: GatherJob, log: AnswerLog) -> tuple[float, float, int]:
         """The shares of typos that end with the right name and with another, and the names wrongly joined."""
-        census = job.engine.census(log)
-        ends = {name: e.name for e in (*census.entities, *census.doubtful) for name in (e.name, *e.variants)}
+        entity_set = job.engine.entity_set(log)
+        ends = {name: e.name for e in (*entity_set.entities, *entity_set.doubtful) for name in (e.name, *e.variants)}
         verdicts = Counter(
             "right" if fold(end) == fold(correct) else "alone" if fold(end) == fold(typed) else "wrong"
             for correct, typed in self.pairs

@@ -1,7 +1,7 @@
 """The crowd for a dry run of a [gather] job.
 
 A worker names entities as CrowdGather's Section 2.4 has it: by popularity, without replacement. No recorded
-gathering crowd was to be had, so every rate of slips here is assumed.
+gathering crowd was to be had, so every rate of errors here is assumed.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,8 +11,8 @@ from string import ascii_lowercase
 
 import numpy as np
 
-from orchestrator.engines.crowdgather.listings import Entry
 from orchestrator.engines.crowdgather.queries import Mention, Query
+from orchestrator.engines.crowdgather.responses import Entry
 from orchestrator.errors import InputError
 from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.gather.job import GatherJob
@@ -28,8 +28,8 @@ SECOND_TYPO = 0.15
 
 
 @dataclass(frozen=True)
-class Habits:
-    """The chance of each slip: the first six for each row, and the last two for each list."""
+class ErrorRates:
+    """The chance of each error: the first six for each row, and the last two for each list."""
 
     invents: float = 0.0
     misspells: float = 0.0
@@ -41,14 +41,14 @@ class Habits:
     claims_no_more: float = 0.0  # gives up, and says that there are no more
 
     @classmethod
-    def at(cls, accuracy: float) -> "Habits":
-        """A row has some slip with a chance of about 1 - accuracy."""
+    def at(cls, accuracy: float) -> "ErrorRates":
+        """A row has some error with a chance of about 1 - accuracy."""
         slip = 1 - accuracy
         return cls(0.15 * slip, 0.35 * slip, 0.25 * slip, 0.15 * slip, 0.1 * slip, slip, slip / 2, slip / 2)
 
 
-CAREFUL = Habits(0.005, 0.03, 0.1, 0.01, 0.005, 0.03, 0.05, 0.02)
-CARELESS = Habits(0.03, 0.1, 0.4, 0.04, 0.03, 0.25, 0.15, 0.15)
+CAREFUL = ErrorRates(0.005, 0.03, 0.1, 0.01, 0.005, 0.03, 0.05, 0.02)
+CARELESS = ErrorRates(0.03, 0.1, 0.4, 0.04, 0.03, 0.25, 0.15, 0.15)
 FABRICATOR = replace(CARELESS, invents=0.75)
 REALISTIC = {CAREFUL: 0.72, CARELESS: 0.2, FABRICATOR: 0.08}  # with the share of workers
 
@@ -70,12 +70,12 @@ class Gatherers(Crowd):
         if question.kind != "enumerate":
             return self._voters.reply(worker, question)
         rng = self._rng(worker, question.key)
-        value = _Sitting(self.world, Query.of(question), self.habits(worker), rng).answer(self._fields)
+        value = _Attempt(self.world, Query.of(question), self.error_rates(worker), rng).answer(self._fields)
         return Reply(value, question.seconds * rng.lognormal(0, TIME_SPREAD))
 
-    def habits(self, worker: str) -> Habits:
+    def error_rates(self, worker: str) -> ErrorRates:
         if self._accuracy is not None:
-            return Habits.at(self._accuracy)
+            return ErrorRates.at(self._accuracy)
         return list(REALISTIC)[self._rng(worker).choice(len(REALISTIC), p=list(REALISTIC.values()))]
 
     def _rng(self, *about: str) -> np.random.Generator:
@@ -83,28 +83,30 @@ class Gatherers(Crowd):
 
 
 @dataclass(frozen=True)
-class _Sitting:
+class _Attempt:
     """One worker at one query."""
 
     world: World
     query: Query
-    habits: Habits
+    error_rates: ErrorRates
     rng: np.random.Generator
 
     def answer(self, fields: Sequence[str]) -> Json:
         recalled = self._recall()
         no_more = len(recalled) < self.query.k
-        if recalled and self._slips(self.habits.gives_up + self.habits.claims_no_more):
+        if recalled and self._errs(self.error_rates.gives_up + self.error_rates.claims_no_more):
             recalled = recalled[: self.rng.integers(len(recalled))]
-            no_more = self._slips(self.habits.claims_no_more / (self.habits.gives_up + self.habits.claims_no_more))
+            no_more = self._errs(
+                self.error_rates.claims_no_more / (self.error_rates.gives_up + self.error_rates.claims_no_more)
+            )
         rows: list[dict[str, str]] = []
         for entity in recalled:
-            again = rows and self._slips(self.habits.repeats)
+            again = rows and self._errs(self.error_rates.repeats)
             rows.append(dict(rows[self.rng.integers(len(rows))]) if again else self._row(entity, fields))
         return {"entities": rows, "no_more": no_more}
 
     def _recall(self) -> list[Entry]:
-        heeded = (mention for mention in self.query.exclude if not self._slips(self.habits.overlooks))
+        heeded = (mention for mention in self.query.exclude if not self._errs(self.error_rates.overlooks))
         excluded = [at for mention in heeded for at in self._meant(mention)]
         inside = self.world.inside(self.query.node)
         inside = inside[~np.isin(inside, excluded)]
@@ -117,13 +119,13 @@ class _Sitting:
 
     def _row(self, entity: Entry, fields: Sequence[str]) -> dict[str, str]:
         domain, (name, place) = self.world.domain, entity.mention
-        if self._slips(self.habits.invents):
+        if self._errs(self.error_rates.invents):
             name = self._invention(entity.mention)
-        elif self._slips(self.habits.misplaces):
+        elif self._errs(self.error_rates.misplaces):
             place = self.world.entities[int(self.rng.integers(len(self.world.entities)))].mention.place
-        if self._slips(self.habits.misspells):
-            name = self._typo(self._typo(name) if self._slips(SECOND_TYPO) else name)
-        if self._slips(self.habits.restyles):
+        if self._errs(self.error_rates.misspells):
+            name = self._typo(self._typo(name) if self._errs(SECOND_TYPO) else name)
+        if self._errs(self.error_rates.restyles):
             name = [name.lower(), name.upper(), name.replace(" ", "  ").lower() + " "][self.rng.integers(3)]
         fixed = domain.conditions(self.query.node)
         blanks = {column: text for column, text in domain.conditions(place).items() if column not in fixed}
@@ -146,7 +148,7 @@ class _Sitting:
         edits = [following, letter * 2 + following, other + following, following + letter]
         return name[:at] + edits[self.rng.integers(len(edits))] + name[at + 2 :]
 
-    def _slips(self, chance: float) -> bool:
+    def _errs(self, chance: float) -> bool:
         return bool(self.rng.random() < chance)
 
 

@@ -10,10 +10,10 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from orchestrator.arrays import Floats, Ints
-from orchestrator.engines.crowdgather.checks import Check
 from orchestrator.engines.crowdgather.domain import Domain, Hierarchy, Node
-from orchestrator.engines.crowdgather.listings import Entry
 from orchestrator.engines.crowdgather.queries import Mention
+from orchestrator.engines.crowdgather.resolution.checks import Check
+from orchestrator.engines.crowdgather.responses import Entry
 from orchestrator.engines.crowdgather.spelling import fold
 from orchestrator.questions import Question
 

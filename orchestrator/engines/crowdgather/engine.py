@@ -6,16 +6,19 @@ from math import inf
 
 import numpy as np
 
-from orchestrator.engines.crowdgather import verification
-from orchestrator.engines.crowdgather.aliases import Aliases
-from orchestrator.engines.crowdgather.census import Census
-from orchestrator.engines.crowdgather.checks import Polls, Vote
-from orchestrator.engines.crowdgather.estimators import ESTIMATORS
-from orchestrator.engines.crowdgather.listings import OWNER, Entry, Listing
-from orchestrator.engines.crowdgather.published import Bandit
-from orchestrator.engines.crowdgather.queries import Menu, Query
-from orchestrator.engines.crowdgather.survey import Survey
-from orchestrator.engines.crowdgather.trust import sloppiness
+from orchestrator.engines.crowdgather.adaptive import verification
+from orchestrator.engines.crowdgather.adaptive.gains import ExpectedGains
+from orchestrator.engines.crowdgather.adaptive.planner import Planner
+from orchestrator.engines.crowdgather.published.bandit import Bandit
+from orchestrator.engines.crowdgather.published.estimators import ESTIMATORS
+from orchestrator.engines.crowdgather.queries import Query, QuerySpace
+from orchestrator.engines.crowdgather.resolution.aliases import Aliases
+from orchestrator.engines.crowdgather.resolution.checks import CheckVotes, Vote
+from orchestrator.engines.crowdgather.resolution.entities import EntitySet
+from orchestrator.engines.crowdgather.resolution.trust import sloppiness
+from orchestrator.engines.crowdgather.responses import OWNER, Entry, Response
+from orchestrator.engines.crowdgather.richness.estimate import RichnessEstimate
+from orchestrator.engines.crowdgather.summary import summarise
 from orchestrator.questions import AnswerLog, Ask, Json, Proposal, Situation
 
 UNCAPPED_ROUNDS = 25  # with no cap, each round of `adaptive` spends as if this many were left
@@ -24,65 +27,69 @@ CHECKING_ROUNDS = 2.75  # a sloppy crowd's lists end this much early, leaving ro
 
 @dataclass(frozen=True)
 class Gatherer:
-    menu: Menu
+    query_space: QuerySpace
     vote: Vote
     strategy: str = "adaptive"
     known: tuple[Entry, ...] = ()
     aliases: Aliases = field(default_factory=lambda: Aliases({}))
     seed: int = 0
-    _read: dict[tuple[str, str], tuple[Json, Listing]] = field(default_factory=dict, init=False, repr=False)
+    _read: dict[tuple[str, str], tuple[Json, Response]] = field(default_factory=dict, init=False, repr=False)
 
-    def census(self, log: AnswerLog) -> Census:
-        domain, listings = self.menu.domain, []
+    def entity_set(self, log: AnswerLog) -> EntitySet:
+        domain, responses = self.query_space.domain, []
         if self.known:
-            listings.append(Listing(OWNER, Query(domain.root, len(self.known)), self.known, len(self.known)))
+            responses.append(Response(OWNER, Query(domain.root, len(self.known)), self.known, len(self.known)))
         for answer in log.answers:
             if answer.question.kind == "enumerate":
                 key = answer.question.key, answer.worker
                 if key not in self._read or self._read[key][0] != answer.value:
-                    self._read[key] = answer.value, Listing.read(answer, domain)
-                listings.append(self._read[key][1])
-        return Census(domain, listings, Polls(log, listings, self.vote), self.aliases)
+                    self._read[key] = answer.value, Response.read(answer, domain)
+                responses.append(self._read[key][1])
+        return EntitySet(domain, responses, CheckVotes(log, responses, self.vote), self.aliases)
 
-    def survey(self, log: AnswerLog, pending: Sequence[Query] = ()) -> Survey:
-        return Survey(self.census(log), self.menu, self.seed, pending)
+    def richness(self, log: AnswerLog) -> RichnessEstimate:
+        return RichnessEstimate(self.entity_set(log), self.seed)
+
+    def expected_gains(self, log: AnswerLog, pending: Sequence[Query] = ()) -> ExpectedGains:
+        return ExpectedGains(self.richness(log), self.query_space, pending)
 
     def propose(self, situation: Situation) -> Proposal:
-        survey = self.survey(situation.log, _pending(situation))
-        summary = survey.summary(situation.prices)
+        expected_gains = self.expected_gains(situation.log, _pending(situation))
+        summary = summarise(expected_gains, situation.prices)
         if self.strategy == "adaptive":
-            return Proposal(self.adaptive(survey, situation), summary)
-        asks, memory = self.published(survey.census, situation)
+            return Proposal(self.adaptive(expected_gains, situation), summary)
+        asks, memory = self.published(expected_gains.richness.entity_set, situation)
         return Proposal(asks, summary, memory=memory)
 
-    def published(self, census: Census, situation: Situation) -> tuple[list[Ask], Json]:
+    def published(self, entity_set: EntitySet, situation: Situation) -> tuple[list[Ask], Json]:
         """One query a round, or under a cap on rounds as many as spend the budget in time."""
-        bandit = Bandit(census, self.menu, ESTIMATORS[self.strategy], situation.prices, _pending(situation))
+        bandit = Bandit(entity_set, self.query_space, ESTIMATORS[self.strategy], situation.prices, _pending(situation))
         allowance = situation.money_left / (situation.rounds_left or inf)
         rng = np.random.default_rng([self.seed, situation.round])
         queries = bandit.plan(situation.memory, situation.money_left, allowance, rng)
         return self._asks(queries, situation), bandit.memory
 
-    def adaptive(self, survey: Survey, situation: Situation) -> list[Ask]:
+    def adaptive(self, expected_gains: ExpectedGains, situation: Situation) -> list[Ask]:
         """The checks that beat the best list for the money, then lists for an even part of what is left."""
+        entity_set = expected_gains.richness.entity_set
         prices, money = situation.prices, float(situation.money_left)
         least_cost = money / situation.answers_left if situation.answers_left else 0.0
-        best = next(survey.planner(prices, least_cost).choices(inf), None)
-        going_rate = best.gain / best.cost if best else 0.0
+        best = next(Planner(expected_gains, prices, least_cost).choices(inf), None)
+        best_rate = best.gain / best.cost if best else 0.0
 
         barred = situation.log.unanswerable | {question.key for question in situation.open}
         rated = [
-            (worth / max(prices.cost(ask.question), least_cost), ask)
-            for worth, ask in verification.worthwhile(survey.census, self.menu.fields, barred)
+            (value / max(prices.cost(ask.question), least_cost), ask)
+            for value, ask in verification.worthwhile(entity_set, self.query_space.fields, barred)
         ]
-        checks = [ask for rate, ask in sorted(rated, key=lambda pair: -pair[0]) if rate > going_rate]
+        checks = [ask for rate, ask in sorted(rated, key=lambda pair: -pair[0]) if rate > best_rate]
         money -= sum(max(prices.cost(ask.question), least_cost) * ask.answers for ask in checks)
 
         rounds = situation.rounds_left or UNCAPPED_ROUNDS
-        early = CHECKING_ROUNDS * sloppiness(survey.census.slips) if situation.log.answers else 0
+        early = CHECKING_ROUNDS * sloppiness(entity_set.error_rate) if situation.log.answers else 0
         allowance = money / max(rounds - min(early, rounds / 2), 1)
         queries: list[Query] = []
-        for choice in survey.planner(prices, least_cost).choices(money):
+        for choice in Planner(expected_gains, prices, least_cost).choices(money):
             if queries and allowance < choice.cost / 2:
                 break
             queries.append(choice.query)
@@ -92,7 +99,7 @@ class Gatherer:
         return checks + self._asks(queries, situation)
 
     def _asks(self, queries: Sequence[Query], situation: Situation) -> list[Ask]:
-        return [Ask(self.menu.question(query, f"{situation.round}.{at}")) for at, query in enumerate(queries, 1)]
+        return [Ask(self.query_space.question(query, f"{situation.round}.{at}")) for at, query in enumerate(queries, 1)]
 
 
 def _pending(situation: Situation) -> list[Query]:

@@ -61,7 +61,7 @@ LOOKING_UP_A_FIELD = 15
 
 
 @dataclass(frozen=True)
-class Menu:
+class QuerySpace:
     """The queries that may be asked, and what each costs."""
 
     domain: Domain

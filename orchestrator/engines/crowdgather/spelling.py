@@ -1,4 +1,4 @@
-"""When two typed names are the same, and how near they are when they are not."""
+"""Name normalisation, and similarity by optimal string alignment distance on letters and on a phonetic key."""
 
 import re
 import unicodedata
@@ -22,6 +22,7 @@ _SOUNDS = [
         (r"(.)\1+", r"\1"),
     ]
 ]
+# Not a stemmer: that would also join different names, such as "Universe" and "University".
 _PLURALS = [
     (re.compile(ending), singular)
     for ending, singular in [

@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from html import escape
 
-from orchestrator.engines.crowdgather.census import Entity
-from orchestrator.engines.crowdgather.checks import Check
 from orchestrator.engines.crowdgather.engine import Gatherer
-from orchestrator.engines.crowdgather.queries import Mention, Menu, Query
+from orchestrator.engines.crowdgather.queries import Mention, Query, QuerySpace
+from orchestrator.engines.crowdgather.resolution.checks import Check
+from orchestrator.engines.crowdgather.resolution.entities import Entity
+from orchestrator.engines.crowdgather.summary import summarise
 from orchestrator.hits.cards import Blank, Card, FactCard, ListCard, PairCard
 from orchestrator.jobs.base import Context, Job, Outcome
 from orchestrator.jobs.gather import tables
@@ -26,7 +27,7 @@ class GatherJob(Job):
         self.settings, self._prices = settings, context.prices
         self.domain = tables.read_domain(settings)
         self.engine = Gatherer(
-            Menu(self.domain, settings.sets_own_prices, settings.fields),
+            QuerySpace(self.domain, settings.sets_own_prices, settings.fields),
             vote=lopsided if context.votes == "weighted" else majority,
             strategy=settings.strategy,
             known=tables.read_known(settings, self.domain),
@@ -54,8 +55,8 @@ class GatherJob(Job):
         return PairCard(f"Do these name the same {entity}? One may be misspelled.", rows)
 
     def outcome(self, log: AnswerLog) -> Outcome:
-        survey = self.engine.survey(log)
-        census = survey.census
+        expected_gains = self.engine.expected_gains(log)
+        entity_set = expected_gains.richness.entity_set
         remaining = [
             (
                 part.column,
@@ -65,15 +66,17 @@ class GatherJob(Job):
                 part.remaining.low,
                 part.remaining.high,
             )
-            for part in survey.parts
+            for part in expected_gains.richness.parts
         ]
         sheets = {
-            "entities.csv": self._sheet(census.entities),
-            "doubtful.csv": self._sheet(census.doubtful),
+            "entities.csv": self._sheet(entity_set.entities),
+            "doubtful.csv": self._sheet(entity_set.doubtful),
             "remaining.csv": Sheet(["column", "value", "found", "remaining", "low", "high"], remaining),
         }
-        posteriors = {census.polls.questions[check].key: chance for check, chance in census.posteriors().items()}
-        return Outcome(survey.summary(self._prices), sheets, posteriors)
+        posteriors = {
+            entity_set.check_votes.questions[check].key: chance for check, chance in entity_set.posteriors().items()
+        }
+        return Outcome(summarise(expected_gains, self._prices), sheets, posteriors)
 
     def describe(self) -> Mapping[str, str]:
         settings, domain = self.settings, self.domain

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from orchestrator.engines.crowdgather.aliases import Aliases
 from orchestrator.engines.crowdgather.domain import MAX_NODES, Domain, Hierarchy, Node
-from orchestrator.engines.crowdgather.listings import Entry
 from orchestrator.engines.crowdgather.queries import Mention
+from orchestrator.engines.crowdgather.resolution.aliases import Aliases
+from orchestrator.engines.crowdgather.responses import Entry
 from orchestrator.engines.crowdgather.spelling import label
 from orchestrator.errors import InputError
 from orchestrator.inputs.tables import Table, read_table

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 
-from orchestrator.engines.crowdgather.population import Likelihood
 from orchestrator.engines.crowdgather.queries import Query
-from orchestrator.engines.crowdgather.shares import Shares
+from orchestrator.engines.crowdgather.richness.population import LogPosterior
+from orchestrator.engines.crowdgather.richness.shares import Shares
 from orchestrator.questions import AnswerLog, Situation
 from orchestrator.simulation.rehearsal import rehearse
 from testbed.gather_baselines import NO_FEE, Trial, Unwatched, oracle, root_only
@@ -41,14 +41,14 @@ def test_it_stays_at_the_root_when_popularity_is_even(tmp_path):
     assert {answer.question.key.partition(":")[2].strip().isdigit() for answer in played.log.answers} == {True}
 
 
-def test_the_likelihoods_gradient_is_right(steep):
+def test_the_log_posteriors_gradient_is_right(steep):
     job, _, played = steep
     closed = listed(job, "a", "Last", under=(3, 1), k=5, no_more=True)
-    census = job.engine.census(AnswerLog([*played.log.answers, closed]))
-    likelihood = Likelihood(census, Shares(census), np.random.default_rng(0))
-    point = likelihood.fit().parameters + 0.1
-    numeric = approx_fprime(point, lambda moved: likelihood.evaluate(moved)[0], 1e-6)
-    assert likelihood.evaluate(point)[1] == pytest.approx(numeric, abs=0.02, rel=1e-3)
+    entity_set = job.engine.entity_set(AnswerLog([*played.log.answers, closed]))
+    log_posterior = LogPosterior(entity_set, Shares(entity_set), np.random.default_rng(0))
+    point = log_posterior.fit().parameters + 0.1
+    numeric = approx_fprime(point, lambda moved: log_posterior.evaluate(moved)[0], 1e-6)
+    assert log_posterior.evaluate(point)[1] == pytest.approx(numeric, abs=0.02, rel=1e-3)
 
 
 def test_the_same_answers_give_the_same_plan(steep, tmp_path):
@@ -115,7 +115,7 @@ def test_a_realistic_crowd_gives_a_clean_list(tmp_path):
     good = rows = 0
     for seed in range(3):
         job, world, played = play(STEEP, tmp_path, 6000, accuracy=None, rounds=15, seed=seed)
-        census = job.engine.census(played.log)
-        good += len(set(map(world.recognise, census.mentions(range(len(census.entities))))) - {None})
-        rows += len(census.entities)
+        entity_set = job.engine.entity_set(played.log)
+        good += len(set(map(world.recognise, entity_set.mentions(range(len(entity_set.entities))))) - {None})
+        rows += len(entity_set.entities)
     assert good > 0.95 * rows > 1200

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from orchestrator.engines.crowdgather.checks import Check
 from orchestrator.engines.crowdgather.queries import Mention, Query
+from orchestrator.engines.crowdgather.resolution.checks import Check
 from orchestrator.engines.crowdgather.spelling import fold
 from orchestrator.hits.cards import FactCard, PairCard
 from orchestrator.questions import Answer, AnswerLog
@@ -140,7 +140,7 @@ def test_no_more_takes_a_second_opinion(strategy):
 def test_a_claim_of_no_more_falls_when_others_name_more():
     job = flat_job()
     answers = [listed(job, "lazy", "Cat", k=20, no_more=True), listed(job, "b", "Dog", "Emu", "Yak", "Gnu")]
-    assert not job.engine.census(AnswerLog(answers)).doubts()
+    assert not job.engine.entity_set(AnswerLog(answers)).false_claim_probabilities()
     assert job.outcome(AnswerLog(answers)).summary.estimates["remaining"].low > 4
 
 

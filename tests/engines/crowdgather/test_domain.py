@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from orchestrator.engines.crowdgather.domain import Domain, Hierarchy
-from orchestrator.engines.crowdgather.queries import PAPER_SHAPES, Mention, Menu, Query, Shape
+from orchestrator.engines.crowdgather.queries import PAPER_SHAPES, Mention, Query, QuerySpace, Shape
 from orchestrator.questions import USUAL_PRICES
 from tests.jobs.gather.world import PLACES
 
@@ -60,19 +60,19 @@ def test_cells_outside_the_conditions_find_none(cells):
 
 
 def test_the_papers_prices_count_attributes_at_any_depth_and_round_up():
-    menu = Menu(DOMAIN, paper_prices=True)
+    query_space = QuerySpace(DOMAIN, paper_prices=True)
 
     def reward(k, excluded, **cells):
         exclude = tuple(Mention(str(number), DOMAIN.root) for number in range(excluded))
-        return menu.question(Query(DOMAIN.locate(cells), k, exclude), "1").reward
+        return query_space.question(Query(DOMAIN.locate(cells), k, exclude), "1").reward
 
-    assert menu.shapes == PAPER_SHAPES
+    assert query_space.shapes == PAPER_SHAPES
     assert [reward(20, 0), reward(5, 2), reward(20, 10)] == [100, 125, 600]
     assert reward(20, 0, country="USA") == reward(20, 0, region="Illinois") == 134
     assert reward(10, 0, country="USA", kind="spa", size="big") == 150
 
 
 def test_fields_make_a_query_dearer_and_shorter():
-    plain, detailed = Menu(Domain()), Menu(Domain(), fields=["address", "url"])
+    plain, detailed = QuerySpace(Domain()), QuerySpace(Domain(), fields=["address", "url"])
     assert detailed.cost((), Shape(5, 0), USUAL_PRICES) > 2 * plain.cost((), Shape(5, 0), USUAL_PRICES)
     assert (max(plain.shapes).k, max(detailed.shapes).k) == (20, 10)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from orchestrator.engines.crowdgather import estimators
-from orchestrator.engines.crowdgather.estimators import ESTIMATORS, chao92_shen, frequencies
+from orchestrator.engines.crowdgather.published import estimators
+from orchestrator.engines.crowdgather.published.estimators import ESTIMATORS, chao92_shen, frequencies
 from orchestrator.engines.crowdgather.queries import PAPER_SHAPES, Query
 from orchestrator.simulation.rehearsal import rehearse
 from testbed.gather_baselines import NO_FEE

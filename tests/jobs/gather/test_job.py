@@ -48,7 +48,7 @@ def test_contradictory_aliases_are_refused(tmp_path, rows, message):
 def test_a_list_card_offers_only_the_values_under_its_node(tmp_path):
     job = town_job(tmp_path, fields=["url"])
     usa = node(job, country="USA")
-    card = job.card(job.engine.menu.question(Query(usa, 5, (Mention("Chicago", usa),)), "1"))
+    card = job.card(job.engine.query_space.question(Query(usa, 5, (Mention("Chicago", usa),)), "1"))
     blanks = [Blank("region", ["Illinois", "Missouri"]), Blank("url")]
     assert card == ListCard("town", 5, [("country", "USA")], ["Chicago"], blanks)
 
@@ -64,7 +64,7 @@ def test_the_largest_card_fits_in_a_hit(tmp_path):
     domain = write(tmp_path / "domain.csv", ["country", "region"], paths)
     job = flat_job(domain=domain, attributes={"place": ["country", "region"]})
     exclude = tuple(Mention(f"{number}{'<語' * 248}", (0,)) for number in range(200))
-    card = job.card(job.engine.menu.question(Query((0,), 20, exclude), "1"))
+    card = job.card(job.engine.query_space.question(Query((0,), 20, exclude), "1"))
     assert len(card.exclude) == 200
     assert len(Pages("Title", "", {}).xml([("f" * 12, card)]).encode()) < MAX_BYTES
 
@@ -78,7 +78,7 @@ def test_a_flawless_worker_keeps_to_the_query(tmp_path):
     job = town_job(tmp_path)
     workers = crowd(job, SimulationSettings(truth=truth(tmp_path), popularity="fame", accuracy=1), 0)
     spain = node(job, country="Spain")
-    question = job.engine.menu.question(Query(spain, 20, (Mention("Town 4", spain),)), "1")
+    question = job.engine.query_space.question(Query(spain, 20, (Mention("Town 4", spain),)), "1")
     reply = workers.reply("w", question)
     assert reply == workers.reply("w", question) and reply.value["no_more"]
     assert {row["name"] for row in reply.value["entities"]} == {f"Town {number}" for number in range(10, 90, 6)}
@@ -87,7 +87,7 @@ def test_a_flawless_worker_keeps_to_the_query(tmp_path):
 def test_a_realistic_crowd_slips_in_a_drawn_world():
     job = flat_job()
     workers = crowd(job, SimulationSettings(), 0)
-    replies = [workers.reply(f"w{at}", job.engine.menu.question(Query((), 20), "1")).value for at in range(80)]
+    replies = [workers.reply(f"w{at}", job.engine.query_space.question(Query((), 20), "1")).value for at in range(80)]
     typed = [Mention(row["name"], ()) for reply in replies for row in reply["entities"]]
     invented = sum(workers.world.recognise(mention) is None for mention in typed)
     assert 0 < invented < sum(not workers.world.named(mention) for mention in typed) < len(typed) / 4

@@ -45,7 +45,7 @@ def listed(job, worker, *rows, under=None, k=None, exclude=(), no_more=False):
     excluded = tuple(Mention(name, under or job.domain.root) for name in exclude)
     query = Query(under or job.domain.root, k or max(len(rows), 1), excluded)
     entities = [{"name": row} if isinstance(row, str) else row for row in rows]
-    question = job.engine.menu.question(query, f"0.{next(_serial)}")
+    question = job.engine.query_space.question(query, f"0.{next(_serial)}")
     return Answer(question, worker, {"entities": entities, "no_more": no_more}, 1)
 
 

@@ -1,4 +1,8 @@
-"""All that the answers say: the entities, how far each is believed, and the samples that they make up."""
+"""Entity resolution by clustering: each variant joins the entity that its links lead to.
+
+The result is the entity set: the distinct entities, each one's posterior probability of being real, and the
+responses restated as samples of them.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,19 +13,19 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from orchestrator.arrays import Floats, Ints
-from orchestrator.engines.crowdgather import merging, trust
-from orchestrator.engines.crowdgather.aliases import Aliases
-from orchestrator.engines.crowdgather.checks import Check, Polls
 from orchestrator.engines.crowdgather.domain import Domain, Node
-from orchestrator.engines.crowdgather.listings import OWNER, Entry, Listing
 from orchestrator.engines.crowdgather.queries import Mention, Query
+from orchestrator.engines.crowdgather.resolution import merging, trust
+from orchestrator.engines.crowdgather.resolution.aliases import Aliases
+from orchestrator.engines.crowdgather.resolution.checks import Check, CheckVotes
+from orchestrator.engines.crowdgather.resolution.variants import Variant, find_variants, visible_error_rate
+from orchestrator.engines.crowdgather.responses import OWNER, Entry, Response
 from orchestrator.engines.crowdgather.spelling import is_cased
-from orchestrator.engines.crowdgather.variants import Variant, find_variants, slip_rate
 
 # The least chance of being real for a place in the result, and the least until anything has been checked.
-BELIEVED, BELIEVED_UNCHECKED = 0.9, 0.5
-LIKELY_SLIP = 0.35
-STRAYS, STRAY_SHARE = 2, 0.1  # unconfirmed entities that a true "there are no more" may leave out, at most
+ACCEPTANCE, ACCEPTANCE_UNCHECKED = 0.9, 0.5
+LIKELY_DUPLICATE = 0.35
+OMISSIONS, OMISSION_SHARE = 2, 0.1  # unconfirmed entities that a true "there are no more" may leave out, at most
 FALSE_CLAIMS, CLAIMS_WEIGHT = 0.15, 4  # the prior share of "there are no more" that is wrong, and its weight
 
 
@@ -29,12 +33,12 @@ FALSE_CLAIMS, CLAIMS_WEIGHT = 0.15, 4  # the prior share of "there are no more" 
 class Entity:
     head: Variant  # the one that the others were merged into
     name: str
-    entries: list[tuple[int, Entry]] = field(default_factory=list)  # each with the number of its listing
+    entries: list[tuple[int, Entry]] = field(default_factory=list)  # each with the number of its response
     workers: set[str] = field(default_factory=set)
     mentions: int = 0  # the workers' lists that name it
     real: float = 1.0
-    vouched_for: bool = False  # by the votes on it
-    believed: bool = True
+    upvoted: bool = False  # by the votes on it
+    accepted: bool = True
 
     @property
     def place(self) -> Node:
@@ -55,7 +59,7 @@ class Entity:
 
     @property
     def confirmed(self) -> bool:
-        return not self.alone or (self.vouched_for and self.believed)
+        return not self.alone or (self.upvoted and self.accepted)
 
     @property
     def variants(self) -> list[str]:
@@ -69,63 +73,69 @@ class Entity:
 
 @dataclass(frozen=True)
 class Sample:
-    """A listing as a draw from the population. Its entities are numbered as in `Census.entities`."""
+    """A response as a draw from the population. Its entities are numbered as in `EntitySet.entities`."""
 
-    listing: Listing
+    response: Response
     found: Sequence[int]
     excluded: Sequence[int]
-    closes: bool = False  # it says that there are no more, and no other listing shows that to be wrong
+    exhaustive: bool = False  # it says that there are no more, and no other response shows that to be wrong
 
     @property
     def node(self) -> Node:
-        return self.listing.query.node
+        return self.response.query.node
 
 
-class Census:
-    def __init__(self, domain: Domain, listings: Sequence[Listing], polls: Polls, aliases: Aliases) -> None:
-        """The owner's listing, if any, comes first."""
-        self.domain, self.polls, self._listings = domain, polls, listings
-        variants = find_variants(domain, listings, aliases)
-        self.slips = slip_rate(listings, variants)
-        self.links = list(merging.misspellings(domain, variants, polls, self.slips))
-        self.links += merging.misplacements(variants, polls, self.slips)
+class EntitySet:
+    """The accepted `entities`, the `doubtful` ones that are held back, and the `samples` that named them."""
+
+    def __init__(
+        self, domain: Domain, responses: Sequence[Response], check_votes: CheckVotes, aliases: Aliases
+    ) -> None:
+        """The owner's response, if any, comes first."""
+        self.domain, self.check_votes, self._responses = domain, check_votes, responses
+        variants = find_variants(domain, responses, aliases)
+        self.error_rate = visible_error_rate(responses, variants)
+        self.links = list(merging.misspellings(domain, variants, check_votes, self.error_rate))
+        self.links += merging.misplacements(variants, check_votes, self.error_rate)
         everything = self._merge(variants)
         self._claimed = self._claims(everything)
-        self.suspects = self._weigh()
+        self.invention_posteriors = self._fit_inventions()
         """For each worker, the chance of each rate of invention, and the entities that rest on their word."""
-        if polls.questions:
-            self._hold_back_likely_slips(everything)
-        self.entities = [entity for entity in everything if entity.believed]
-        self.doubtful = [entity for entity in everything if not entity.believed]
+        if check_votes.questions:
+            self._hold_back_likely_duplicates(everything)
+        self.entities = [entity for entity in everything if entity.accepted]
+        self.doubtful = [entity for entity in everything if not entity.accepted]
         self._number = {entity: at for at, entity in enumerate(self.entities)}
         self.places = domain.array([entity.place for entity in self.entities])
 
     @cached_property
     def samples(self) -> list[Sample]:
         samples = [
-            Sample(listing, self._numbers(named), self.excluded(listing.query))
-            for listing, named in zip(self._listings, self._claimed, strict=True)
+            Sample(response, self._numbers(named), self.excluded(response.query))
+            for response, named in zip(self._responses, self._claimed, strict=True)
         ]
-        return [replace(sample, closes=self._stands(sample)) for sample in samples]
+        return [replace(sample, exhaustive=self._uncontradicted(sample)) for sample in samples]
 
-    def doubts(self) -> dict[Node, float]:
+    def false_claim_probabilities(self) -> dict[Node, float]:
         """For each node that is said to have no more, the chance that it does."""
-        claims = [sample for sample in self.samples if sample.listing.no_more]
+        claims = [sample for sample in self.samples if sample.response.no_more]
         claimants = defaultdict(list)
         for sample in claims:
-            if sample.closes:
-                claimants[sample.node].append(sample.listing.worker)
-        refuted = sum(not sample.closes for sample in claims)
+            if sample.exhaustive:
+                claimants[sample.node].append(sample.response.worker)
+        refuted = sum(not sample.exhaustive for sample in claims)
         false = max((refuted + CLAIMS_WEIGHT * FALSE_CLAIMS) / (len(claims) + CLAIMS_WEIGHT), FALSE_CLAIMS / 2)
         # A worker who says it again counts for half as much as another would.
         return {node: false ** ((len(who) + len(set(who))) / 2) for node, who in claimants.items()}
 
     def posteriors(self) -> dict[Check, float]:
-        """The chance of a true yes, for the checks that have votes."""
+        """The posterior probability of yes, for the checks that have votes."""
         chances = {entity.check: entity.real for entity in (*self.entities, *self.doubtful)}
         for link in self.links:
-            chances[link.check] = link.chance if link.check.other else (1 - link.chance) * chances.get(link.check, 1)
-        return {check: chances[check] for check in self.polls.questions if check in chances}
+            chances[link.check] = (
+                link.probability if link.check.other else (1 - link.probability) * chances.get(link.check, 1)
+            )
+        return {check: chances[check] for check in self.check_votes.questions if check in chances}
 
     def excluded(self, query: Query) -> list[int]:
         return self._numbers(self._by_mention[mention] for mention in query.exclude if mention in self._by_mention)
@@ -141,14 +151,14 @@ class Census:
     def _numbers(self, entities: Iterable[Entity]) -> list[int]:
         return [self._number[entity] for entity in dict.fromkeys(entities) if entity in self._number]
 
-    def _stands(self, sample: Sample) -> bool:
+    def _uncontradicted(self, sample: Sample) -> bool:
         """Whether a claim that there are no more leaves out nothing that others have named."""
-        if not sample.listing.no_more:
+        if not sample.response.no_more:
             return False
         others = set(self.inside(self.domain.array([sample.node])).indices) - {*sample.found, *sample.excluded}
         missed = [self.entities[at] for at in others if self.entities[at].mentions]
-        strays = min(STRAYS, STRAY_SHARE * (len(sample.found) + len(sample.excluded)))
-        return len(missed) <= strays and not any(entity.confirmed for entity in missed)
+        omissions = min(OMISSIONS, OMISSION_SHARE * (len(sample.found) + len(sample.excluded)))
+        return len(missed) <= omissions and not any(entity.confirmed for entity in missed)
 
     def _merge(self, variants: Sequence[Variant]) -> list[Entity]:
         into = {link.variant: link.target for link in self.links if link.merged}
@@ -170,53 +180,53 @@ class Census:
             entities.append(entity)
         return entities
 
-    def _hold_back_likely_slips(self, entities: Sequence[Entity]) -> None:
+    def _hold_back_likely_duplicates(self, entities: Sequence[Entity]) -> None:
         """What may well be a copy of another entity, though not surely enough to merge, waits for its votes."""
         chances: defaultdict[Variant, float] = defaultdict(float)
         for link in self.links:
-            chances[link.variant] += link.chance
+            chances[link.variant] += link.probability
         for entity in entities:
-            entity.believed &= chances[entity.head] < LIKELY_SLIP
+            entity.accepted &= chances[entity.head] < LIKELY_DUPLICATE
 
     def _claims(self, entities: Sequence[Entity]) -> list[list[Entity]]:
-        """What each listing names, once each, leaving out misspelled copies from its exclude list."""
-        claimed: list[list[Entity]] = [[] for _ in self._listings]
-        shown = [set(map(self._by_mention.get, listing.query.exclude)) for listing in self._listings]
+        """What each response names, once each, leaving out misspelled copies from its exclude list."""
+        claimed: list[list[Entity]] = [[] for _ in self._responses]
+        shown = [set(map(self._by_mention.get, response.query.exclude)) for response in self._responses]
         for entity in entities:
             numbers = list(dict.fromkeys(number for number, _ in entity.entries))
             for number in [number for number in numbers if entity not in shown[number]] or numbers[:1]:
                 claimed[number].append(entity)
-                entity.workers.add(self._listings[number].worker)
-                entity.mentions += self._listings[number].worker != OWNER
+                entity.workers.add(self._responses[number].worker)
+                entity.mentions += self._responses[number].worker != OWNER
         return claimed
 
-    def _weigh(self) -> list[tuple[Floats, dict[Entity, Floats]]]:
+    def _fit_inventions(self) -> list[tuple[Floats, dict[Entity, Floats]]]:
         """Set each entity's chance of being real. A worker who names one twice has made one claim."""
         workers: dict[str, int] = {}
         queries: dict[tuple[Node, int], int] = {}
         claims: dict[tuple[int, Entity], int] = {}
-        for listing, named in zip(self._listings, self._claimed, strict=True):
-            for entity in named if listing.worker != OWNER else ():
-                query = queries.setdefault((listing.query.node, len(listing.query.exclude)), len(queries))
-                claims[workers.setdefault(listing.worker, len(workers)), entity] = query
+        for response, named in zip(self._responses, self._claimed, strict=True):
+            for entity in named if response.worker != OWNER else ():
+                query = queries.setdefault((response.query.node, len(response.query.exclude)), len(queries))
+                claims[workers.setdefault(response.worker, len(workers)), entity] = query
         if not claims:
             return []
-        evidence = np.array([self.polls.evidence(entity.check) for _, entity in claims])
+        evidence = np.array([self.check_votes.evidence(entity.check) for _, entity in claims])
         alone = np.array([entity.alone for _, entity in claims], dtype=float)
         who, alike = np.array([worker for worker, _ in claims]), np.unique([*claims.values()], return_inverse=True)[1]
         typing = np.zeros((len(workers), 2), np.int64)
-        for listing in self._listings:
-            if listing.worker in workers:
-                typing[workers[listing.worker]] += listing.typed - listing.tidy, listing.tidy
-        verdict = trust.assess(trust.Claims(who, alike, alone, evidence), typing, self.slips)
-        bar = BELIEVED if evidence.any() else BELIEVED_UNCHECKED
-        suspects: list[tuple[Floats, dict[Entity, Floats]]] = [(habit, {}) for habit in verdict.habits]
+        for response in self._responses:
+            if response.worker in workers:
+                typing[workers[response.worker]] += response.typed - response.tidy, response.tidy
+        posterior = trust.assess(trust.Claims(who, alike, alone, evidence), typing, self.error_rate)
+        bar = ACCEPTANCE if evidence.any() else ACCEPTANCE_UNCHECKED
+        invention_posteriors: list[tuple[Floats, dict[Entity, Floats]]] = [(rates, {}) for rates in posterior.habits]
         for at, (worker, entity) in enumerate(claims):
             if alone[at]:
-                entity.real, entity.vouched_for = float(verdict.real[at]), bool(evidence[at] > 0)
-                entity.believed = bool(entity.real >= bar)
-                suspects[worker][1][entity] = verdict.real_given[at]
-        return suspects
+                entity.real, entity.upvoted = float(posterior.real[at]), bool(evidence[at] > 0)
+                entity.accepted = bool(entity.real >= bar)
+                invention_posteriors[worker][1][entity] = posterior.real_given[at]
+        return invention_posteriors
 
 
 def _name(head: Variant) -> str:

@@ -1,17 +1,17 @@
-"""Names that fold to the same text in compatible places are one *variant*."""
+"""Exact matching on a normalised key: names that fold to the same text in compatible places are one *variant*."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from orchestrator.engines.crowdgather.aliases import Aliases
 from orchestrator.engines.crowdgather.domain import Domain, Node
-from orchestrator.engines.crowdgather.listings import OWNER, Entry, Listing
 from orchestrator.engines.crowdgather.queries import Mention
+from orchestrator.engines.crowdgather.resolution.aliases import Aliases
+from orchestrator.engines.crowdgather.responses import OWNER, Entry, Response
 from orchestrator.engines.crowdgather.spelling import fold, words
 
 OWNERS_SUPPORT = 3  # in workers
-ASSUMED_SLIPS, CONVINCING_ROWS = 0.1, 300  # a little doubt is kept, and it fades as a crowd shows itself flawless
+ASSUMED_ERRORS, CONVINCING_ROWS = 0.1, 300  # a little doubt is kept, and it fades as a crowd shows itself flawless
 
 
 @dataclass(eq=False)
@@ -19,7 +19,7 @@ class Variant:
     key: str
     place: Node
     given: str | None  # its name in the aliases
-    entries: list[tuple[int, Entry]] = field(default_factory=list)  # each with the number of its listing
+    entries: list[tuple[int, Entry]] = field(default_factory=list)  # each with the number of its response
     workers: set[str] = field(default_factory=set)
     fixed: bool = False  # the owner has named it, so it joins nothing else
     support: int = 0  # the most workers who agree on one spelling of it; the owner counts for several
@@ -30,11 +30,11 @@ class Variant:
         return self.entries[0][1].mention
 
 
-def find_variants(domain: Domain, listings: Sequence[Listing], aliases: Aliases) -> list[Variant]:
+def find_variants(domain: Domain, responses: Sequence[Response], aliases: Aliases) -> list[Variant]:
     """A vague place joins the commonest that fits it."""
     by_name: dict[tuple[str, str | None], dict[Node, list[tuple[int, Entry]]]] = {}
-    for number, listing in enumerate(listings):
-        for entry in listing.entries:
+    for number, response in enumerate(responses):
+        for entry in response.entries:
             given = aliases.name(entry.mention.name)
             places = by_name.setdefault((fold(given or entry.mention.name), given), {})
             places.setdefault(entry.mention.place, []).append((number, entry))
@@ -49,16 +49,16 @@ def find_variants(domain: Domain, listings: Sequence[Listing], aliases: Aliases)
             variant.entries = sorted(variant.entries + places[place], key=lambda pair: pair[0])
         variants += namesakes
     for variant in variants:
-        variant.workers = {listings[number].worker for number, _ in variant.entries}
+        variant.workers = {responses[number].worker for number, _ in variant.entries}
         variant.fixed = bool(variant.given) or OWNER in variant.workers
-        spellings = {(words(entry.mention.name), listings[number].worker) for number, entry in variant.entries}
+        spellings = {(words(entry.mention.name), responses[number].worker) for number, entry in variant.entries}
         variant.support = max(Counter(spelling for spelling, _ in spellings).values()) + OWNERS_SUPPORT * variant.fixed
     return variants
 
 
-def slip_rate(listings: Sequence[Listing], variants: Sequence[Variant]) -> float:
-    """The share of rows with a slip that is plain to see: dropped, or a second spelling of one variant."""
-    typed = sum(listing.typed for listing in listings if listing.worker != OWNER)
-    slips = sum(listing.typed - len(listing.entries) for listing in listings)
-    slips += sum(len({entry.mention.name for _, entry in variant.entries}) - 1 for variant in variants)
-    return (slips + ASSUMED_SLIPS / (1 + typed / CONVINCING_ROWS)) / (typed + 1)
+def visible_error_rate(responses: Sequence[Response], variants: Sequence[Variant]) -> float:
+    """The share of rows with a visible error: dropped, or a second spelling of one variant."""
+    typed = sum(response.typed for response in responses if response.worker != OWNER)
+    errors = sum(response.typed - len(response.entries) for response in responses)
+    errors += sum(len({entry.mention.name for _, entry in variant.entries}) - 1 for variant in variants)
+    return (errors + ASSUMED_ERRORS / (1 + typed / CONVINCING_ROWS)) / (typed + 1)

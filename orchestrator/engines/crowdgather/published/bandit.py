@@ -8,11 +8,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from orchestrator.engines.crowdgather import estimators
-from orchestrator.engines.crowdgather.census import Census
 from orchestrator.engines.crowdgather.domain import Node
-from orchestrator.engines.crowdgather.listings import OWNER
-from orchestrator.engines.crowdgather.queries import PAPER_SHAPES, Menu, Query, Shape
+from orchestrator.engines.crowdgather.published import estimators
+from orchestrator.engines.crowdgather.queries import PAPER_SHAPES, Query, QuerySpace, Shape
+from orchestrator.engines.crowdgather.resolution.entities import EntitySet
+from orchestrator.engines.crowdgather.responses import OWNER
 from orchestrator.questions import Json, Prices
 
 Action: TypeAlias = tuple[Node, Shape]
@@ -24,16 +24,21 @@ class Bandit:
     """One round of Algorithm 1. The action set passes from round to round as `memory`."""
 
     def __init__(
-        self, census: Census, menu: Menu, estimator: estimators.Estimator, prices: Prices, pending: Sequence[Query]
+        self,
+        entity_set: EntitySet,
+        query_space: QuerySpace,
+        estimator: estimators.Estimator,
+        prices: Prices,
+        pending: Sequence[Query],
     ) -> None:
-        self._census, self._estimator = census, estimator
-        self._cost = cache(partial(menu.cost, prices=prices))
-        asked = [sample.listing.query for sample in census.samples if sample.listing.worker != OWNER]
+        self._entity_set, self._estimator = entity_set, estimator
+        self._cost = cache(partial(query_space.cost, prices=prices))
+        asked = [sample.response.query for sample in entity_set.samples if sample.response.worker != OWNER]
         self._chosen = Counter((query.node, query.shape) for query in [*asked, *pending])
         self._draws: Counter[Node] = Counter()  # ordered and not yet in
         for query in pending:
             self._draws[query.node] += query.k
-        self._mentions = np.array([max(entity.mentions, 1) for entity in census.entities], dtype=np.int64)
+        self._mentions = np.array([max(entity.mentions, 1) for entity in entity_set.entities], dtype=np.int64)
         self._inside: dict[Node, list[int]] = {}
         self._counts: dict[Node, tuple[int, ...]] = {}
         self._actions: list[Action] = []
@@ -53,7 +58,7 @@ class Bandit:
                 break
             node, shape = action
             exclude = rng.choice(self._inside[node], shape.excluded, replace=False) if shape.excluded else ()
-            queries.append(Query(node, shape.k, self._census.mentions(exclude)))
+            queries.append(Query(node, shape.k, self._entity_set.mentions(exclude)))
             spent += self._cost(*action)
             self._chosen[action] += 1
             self._draws[node] += shape.k
@@ -65,9 +70,9 @@ class Bandit:
 
         When those leave no action, it starts again from the root, trusting only claims that were made twice.
         """
-        claims = Counter(sample.node for sample in self._census.samples if sample.closes)
+        claims = Counter(sample.node for sample in self._entity_set.samples if sample.exhaustive)
         remembered = [(tuple(node), Shape(k, excluded)) for node, k, excluded in memory or ()]
-        afresh = [(self._census.domain.root, shape) for shape in PAPER_SHAPES]
+        afresh = [(self._entity_set.domain.root, shape) for shape in PAPER_SHAPES]
         twice = [node for node, count in claims.items() if count > 1]
         actions = self._possible(remembered, list(claims)) or self._possible(afresh, twice)
         bounds = [self._bounds(action) for action in actions]
@@ -75,14 +80,14 @@ class Bandit:
         self._actions = [action for action, (_, high) in zip(actions, bounds, strict=True) if high >= threshold]
 
     def _below(self, nodes: Iterable[Node]) -> list[Action]:
-        children = (child for node in dict.fromkeys(nodes) for child in self._census.domain.children(node))
+        children = (child for node in dict.fromkeys(nodes) for child in self._entity_set.domain.children(node))
         return [(child, shape) for child in children for shape in PAPER_SHAPES]
 
     def _possible(self, actions: Sequence[Action], closed: Sequence[Node]) -> list[Action]:
         """Those that are under no closed node, and have enough entities to exclude."""
-        domain, nodes = self._census.domain, list(dict.fromkeys(node for node, _ in actions))
+        domain, nodes = self._entity_set.domain, list(dict.fromkeys(node for node, _ in actions))
         shut = domain.members(domain.array(closed), domain.array(nodes)).sum(0)
-        inside = self._census.inside(domain.array(nodes))
+        inside = self._entity_set.inside(domain.array(nodes))
         for at, node in enumerate(nodes):
             self._inside[node] = inside.indices[inside.indptr[at] : inside.indptr[at + 1]].tolist()
             self._counts[node] = tuple(np.sort(self._mentions[self._inside[node]]).tolist())

@@ -1,8 +1,9 @@
-"""The odds that one variant is a misspelling of a near one.
+"""A two-class mixture over bands of edit similarity, fitted by EM, in the manner of Fellegi and Sunter.
 
-They compare two expected counts: the misspellings that the stronger variant's mentions would produce at that
-nearness, and the real, rare names that would lie as near by chance. The first rate is fitted by EM. The second is
-measured among names that are trusted to be right, so a domain full of look-alikes merges less.
+It gives the odds that a variant is a misspelling of a similar one, as the ratio of two expected counts: the
+misspellings that the commoner variant's mentions would produce in that band, and the real, rare names that would fall
+in it by chance. The first rate is fitted. The second is measured among names that are taken to be right, so a domain
+full of look-alikes merges less.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,11 +16,11 @@ from rapidfuzz.distance import OSA, Postfix, Prefix
 
 from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgather.domain import Domain
+from orchestrator.engines.crowdgather.resolution.variants import Variant
 from orchestrator.engines.crowdgather.spelling import is_part, similarity
-from orchestrator.engines.crowdgather.variants import Variant
 
 # Bands of similarity, and last a band for a name that starts or ends another. Each has two priors: the share of
-# slips that fall in it, and the chance that two different names do.
+# errors that fall in it, and the chance that two different names do.
 BANDS = np.array([0.4, 0.5, 0.6, 0.68, 0.76, 0.82, 0.88])
 TYPOS_IN_BAND = np.array([0.02, 0.03, 0.05, 0.1, 0.14, 0.22, 0.39, 0.05])
 CHANCE_IN_BAND = np.array([2e-2, 8e-3, 2e-3, 5e-4, 2e-4, 6e-5, 2e-5, 5e-4])
@@ -30,14 +31,14 @@ SHORTEST_PART = 3  # letters
 
 USUAL_TYPO_RATE, TYPO_RATE_WEIGHT = 0.03, 50  # for each mention, and in mentions
 CHANCE_WEIGHT = 1  # in near pairs
-UNSEEN_RIVALS = 50  # rare real names besides those in hand, so that a short list does not merge whatever is near
-ATTESTED_NEIGHBOURS, RARE_NEIGHBOURS = 5, 2
+UNSEEN_ALTERNATIVES = 50  # rare real names besides those in hand, so that a short list does not merge whatever is near
+ATTESTED_CANDIDATES, RARE_CANDIDATES = 5, 2
 EM_STEPS = 30
 LARGEST_BLOCK = 4000
 PAIRS_AT_ONCE = 2_000_000
 
 
-class Neighbours:
+class SimilarNames:
     """The near pairs among variants that are ranked by support. A pair's target ranks above its source."""
 
     def __init__(self, domain: Domain, ranked: Sequence[Variant]) -> None:
@@ -64,14 +65,16 @@ class Neighbours:
         `factor` is all else that is known of a pair. It informs the fit, and is left for the caller to apply.
         """
         rates = prior = USUAL_TYPO_RATE * TYPOS_IN_BAND
-        unseen = 1 + UNSEEN_RIVALS * np.bincount(self._place) / len(self._place)
+        unseen = 1 + UNSEEN_ALTERNATIVES * np.bincount(self._place) / len(self._place)
         real, attested = np.ones(len(self._support)), self._support > 1
         teaches = attested & ~self._fixed  # the owner's names have support without having been typed
         trusted = np.where(attested, 1, max(0, 1 - most_typos / USUAL_TYPO_RATE)) * ~self._fixed
         for _ in range(EM_STEPS):
             rates = rates * min(1, most_typos / rates.sum())
-            rivals = (np.bincount(self._place, real * ~attested) + unseen)[self._place[self.source]]
-            odds: Floats = (rates / self._by_chance(real, trusted))[self._band] * self._support[self.target] / rivals
+            alternatives = (np.bincount(self._place, real * ~attested) + unseen)[self._place[self.source]]
+            odds: Floats = (
+                (rates / self._by_chance(real, trusted))[self._band] * self._support[self.target] / alternatives
+            )
             weighed = odds * factor * real[self.target]
             real = 1 / (1 + np.bincount(self.source, weighed, len(real)))
             typos = np.bincount(self._band, weighed * real[self.source] * teaches[self.target], len(prior))
@@ -81,8 +84,8 @@ class Neighbours:
     def _close(self, shown: NDArray[np.bool]) -> NDArray[np.bool]:
         """Austria is as near to Australia as many a typo is, so the lower bands count only once `shown` to be used."""
         short = np.array([len(variant.key) <= SHORT_NAME for variant in self._ranked])[self.source]
-        lopsided = (self._support[self.source] == 1) & (self._support[self.target] > 1)
-        least = np.where(lopsided, np.where(shown[self._band], FIRST_CLOSE_BAND + short, TOP_BAND - 1), TOP_BAND)
+        rare_to_common = (self._support[self.source] == 1) & (self._support[self.target] > 1)
+        least = np.where(rare_to_common, np.where(shown[self._band], FIRST_CLOSE_BAND + short, TOP_BAND - 1), TOP_BAND)
         close: NDArray[np.bool] = (least <= self._band) & (self._band <= TOP_BAND)
         return close
 
@@ -114,7 +117,7 @@ class Neighbours:
         for source, scores in zip(sources.tolist(), rough, strict=True):
             near = np.flatnonzero(scores >= BANDS[0])
             near = near[np.argsort(-scores[near], kind="stable")]
-            best = [*near[attested[near]][:ATTESTED_NEIGHBOURS], *near[~attested[near]][:RARE_NEIGHBOURS]]
+            best = [*near[attested[near]][:ATTESTED_CANDIDATES], *near[~attested[near]][:RARE_CANDIDATES]]
             for target in targets[best].tolist():
                 if (band := _band(self._ranked[source].mention.name, self._ranked[target].mention.name)) >= 0:
                     yield source, target, band

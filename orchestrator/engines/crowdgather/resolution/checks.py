@@ -9,8 +9,8 @@ import numpy as np
 
 from orchestrator.arrays import Floats
 from orchestrator.engines.crowdgather.domain import Domain
-from orchestrator.engines.crowdgather.listings import Listing
 from orchestrator.engines.crowdgather.queries import Mention
+from orchestrator.engines.crowdgather.responses import Response
 from orchestrator.questions import AnswerLog, Question
 from orchestrator.votes.annotations import Annotations, Posterior
 
@@ -41,21 +41,21 @@ class Check(NamedTuple):
         return Question("tuple", key, PAIR_SECONDS if self.other else FACT_SECONDS, detail)
 
 
-class Polls:
+class CheckVotes:
     """The votes on every check so far. Nobody's vote on what they typed themselves is weighed."""
 
     # What a vote is taken to be worth before any is in, and the bounds on a prior: none is gold.
     USUAL_RIGHT = 0.8
     SUREST = 0.98
 
-    def __init__(self, log: AnswerLog, listings: Sequence[Listing], vote: Vote) -> None:
+    def __init__(self, log: AnswerLog, responses: Sequence[Response], vote: Vote) -> None:
         answers = [answer for answer in log.answers if answer.question.kind == "tuple"]
         self.questions = {Check.of(answer.question): answer.question for answer in answers}
         self._votes = Counter(answer.question.key for answer in answers)
         self._evidence: dict[Check, float] = {}
         self.right = np.full(2, self.USUAL_RIGHT)
         """The chance that one more vote is right, if the truth is no and if it is yes."""
-        typed = {(listing.worker, entry.mention) for listing in listings for entry in listing.entries}
+        typed = {(response.worker, entry.mention) for response in responses for entry in response.entries}
         answers = [answer for answer in answers if (answer.worker, Check.of(answer.question).subject) not in typed]
         if not answers:
             return
@@ -67,16 +67,18 @@ class Polls:
             items=len(items),
         )
         yes = np.clip([question.detail["prior"] for question in self.questions.values()], 1 - self.SUREST, self.SUREST)
-        verdicts = vote(annotations, np.column_stack([1 - yes, yes]))
-        self._evidence = dict(zip(self.questions, np.diff(verdicts.evidence)[:, 0].clip(-30, 30).tolist(), strict=True))
-        self.right = verdicts.next_right.mean(0)
+        posterior = vote(annotations, np.column_stack([1 - yes, yes]))
+        self._evidence = dict(
+            zip(self.questions, np.diff(posterior.evidence)[:, 0].clip(-30, 30).tolist(), strict=True)
+        )
+        self.right = posterior.next_right.mean(0)
 
     def evidence(self, check: Check) -> float:
-        """The log of how much likelier its votes are if the truth is yes."""
+        """The log-likelihood ratio of its votes, yes against no."""
         return self._evidence.get(check, 0.0)
 
-    def odds(self, check: Check) -> float:
+    def likelihood_ratio(self, check: Check) -> float:
         return exp(self.evidence(check))
 
-    def votes(self, check: Check) -> int:
+    def count(self, check: Check) -> int:
         return self._votes[self.questions[check].key] if check in self.questions else 0

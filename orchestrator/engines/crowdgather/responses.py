@@ -8,7 +8,7 @@ from orchestrator.engines.crowdgather.queries import Mention, Query
 from orchestrator.engines.crowdgather.spelling import fold, is_cased, words
 from orchestrator.questions import Answer
 
-OWNER = ""  # stands for the worker in the listing of the entities that the owner already has
+OWNER = ""  # stands for the worker in the response of the entities that the owner already has
 NON_ANSWERS = frozenset({"", "n a", "none", "no more", "nothing", "unknown", "idk", "i dont know", "dont know"})
 
 
@@ -19,7 +19,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Listing:
+class Response:
     worker: str
     query: Query
     entries: tuple[Entry, ...]
@@ -32,7 +32,7 @@ class Listing:
         return sum(is_cased(entry.mention.name) for entry in self.entries)
 
     @classmethod
-    def read(cls, answer: Answer, domain: Domain) -> "Listing":
+    def read(cls, answer: Answer, domain: Domain) -> "Response":
         """Drop rows past the k-th, repeats, excluded names and rows outside the query's conditions."""
         query = Query.of(answer.question)
         rows = answer.value["entities"][: query.k]

@@ -1,11 +1,12 @@
-"""One model of the whole population, seen and unseen, fitted to every sample at once.
+"""A Poisson-lognormal abundance model under successive sampling, fitted to every sample at once.
 
-A worker who draws by popularity without replacement is a race: an entity of popularity w comes to mind within
-time t with chance 1 - exp(-wt), and the list ends when it is full. So each query is an *exposure* t of all that
-lies under its node, and queries at different nodes simply add up where they overlap. The number of entities in a
-block of the domain is Poisson, with a mean of the total, times the block's share, times an effect for each queried
-node that holds it. All popularities come from one skewed lognormal. The total, the effects, the exposures and the
-two parameters of that curve are fitted by maximum a posteriori.
+The sampling is CrowdGather's (Section 2.4), and the model is our own. To draw by popularity without replacement is to
+order entities by exponential waiting times: an entity of popularity w comes to mind within time t with chance 1 -
+exp(-wt), and the list ends when it is full. So each query is an *exposure* t of all that lies under its node, and
+queries at different nodes simply add up where they overlap. The number of entities in a block of the domain is
+Poisson, with a mean of the total, times the block's share, times an effect for each queried node that holds it. All
+popularities come from one skewed lognormal. The total, the effects, the exposures and the two parameters of that
+curve are fitted by maximum a posteriori.
 """
 
 from collections.abc import Sequence
@@ -18,8 +19,8 @@ from scipy.sparse import csr_array, diags_array
 from scipy.special import exprel, softmax
 
 from orchestrator.arrays import Floats, Ints
-from orchestrator.engines.crowdgather.census import Census
-from orchestrator.engines.crowdgather.shares import Shares
+from orchestrator.engines.crowdgather.resolution.entities import EntitySet
+from orchestrator.engines.crowdgather.richness.shares import Shares
 
 GRID = np.linspace(-3.0, 4.5, 46)  # standard scores of popularity; the rarest class is about 1 in 400,000
 CLASSES = softmax(-(GRID**2) / 2)
@@ -52,23 +53,23 @@ class Population:
         return sizes, sizes[:, None] * CLASSES * np.exp(-np.outer(members.T @ self.exposures, self.popularity))
 
 
-class Likelihood:
+class LogPosterior:
     """The log posterior and its gradient. Entities with the same history are worked out once."""
 
-    def __init__(self, census: Census, shares: Shares, rng: np.random.Generator) -> None:
-        domain = census.domain
-        samples = [sample for sample in census.samples if sample.found or sample.closes]
+    def __init__(self, entity_set: EntitySet, shares: Shares, rng: np.random.Generator) -> None:
+        domain = entity_set.domain
+        samples = [sample for sample in entity_set.samples if sample.found or sample.exhaustive]
         number = {node: at for at, node in enumerate(dict.fromkeys([domain.root, *(s.node for s in samples)]))}
         self.nodes = domain.array(list(number))
         self._asked = _incidence([[number[sample.node]] for sample in samples], len(number))
-        self._closes = np.array([sample.closes for sample in samples], dtype=bool)
+        self._exhaustive = np.array([sample.exhaustive for sample in samples], dtype=bool)
         self._members, self._shares = shares.blocks(self.nodes, rng)
         self._blocks = self._members.T.tocsr()
 
-        inside = census.inside(self.nodes)
-        found = _incidence([sample.found for sample in samples], len(census.entities))
-        excluded = _incidence([sample.excluded for sample in samples], len(census.entities))
-        unclosed = diags_array(1.0 - self._closes)
+        inside = entity_set.inside(self.nodes)
+        found = _incidence([sample.found for sample in samples], len(entity_set.entities))
+        excluded = _incidence([sample.excluded for sample in samples], len(entity_set.entities))
+        unclosed = diags_array(1.0 - self._exhaustive)
         missed = unclosed @ ((self._asked @ inside - found - excluded) > 0)
         history = found.T @ rng.random(len(samples)) + missed.T @ rng.random(len(samples))
         _, first, self._history, self._alike = np.unique(history, True, True, True)
@@ -124,9 +125,9 @@ class Likelihood:
     def evaluate(self, parameters: Floats) -> tuple[float, Floats, Population]:
         (log_spread, skew, log_total), effects, log_times = np.split(parameters, self._cuts)
         log_popularity, by_skew = _curve(log_spread, skew)
-        popularity, times = np.exp(log_popularity), np.where(self._closes, FOREVER, np.exp(log_times))
-        dose = np.outer(times, popularity).clip(1e-200, 300)
-        hit = -np.expm1(-dose)
+        popularity, times = np.exp(log_popularity), np.where(self._exhaustive, FOREVER, np.exp(log_times))
+        hazard = np.outer(times, popularity).clip(1e-200, 300)
+        hit = -np.expm1(-hazard)
 
         # The entities seen: each came up in some queries and not in others.
         passed = self._missed @ times
@@ -137,7 +138,7 @@ class Likelihood:
         classes /= mass
         value = self._alike @ (peak + np.log(mass))[:, 0] + self._seen[0] * log_total + self._seen @ effects
         counted = classes * self._alike[:, None]
-        by_dose = (self._finders @ counted) * dose / np.expm1(dose)
+        by_hazard = (self._finders @ counted) * hazard / np.expm1(hazard)
         by_time = -times * (self._missers @ (counted @ popularity))
         by_popularity = -(passed @ counted) * popularity
 
@@ -152,14 +153,14 @@ class Likelihood:
         by_popularity -= (sizes * exposed) @ hidden * CLASSES * popularity
 
         # A list that stops without saying that there are no more has left something out.
-        left = np.exp(-dose) * CLASSES
-        value += np.log(left.sum(1)) @ ~self._closes
-        by_dose -= left * dose / left.sum(1, keepdims=True)
-        by_dose[self._closes] = by_time[self._closes] = 0
+        left = np.exp(-hazard) * CLASSES
+        value += np.log(left.sum(1)) @ ~self._exhaustive
+        by_hazard -= left * hazard / left.sum(1, keepdims=True)
+        by_hazard[self._exhaustive] = by_time[self._exhaustive] = 0
 
-        by_popularity += by_dose.sum(0)
+        by_popularity += by_hazard.sum(0)
         overall = [by_popularity @ log_popularity, by_popularity @ by_skew, self._seen[0] - shown.sum()]
-        gradient = np.concatenate([overall, self._seen - self._members @ shown, by_time + by_dose.sum(1)])
+        gradient = np.concatenate([overall, self._seen - self._members @ shown, by_time + by_hazard.sum(1)])
         pull = self._precision * (parameters - self._mean)
         population = Population(popularity, self.nodes, effects, exposures, np.exp(log_total), classes, parameters)
         return float(value - pull @ (parameters - self._mean) / 2), gradient - pull, population

@@ -1,4 +1,4 @@
-"""What share of the entities lies under each node, before allowing for what is already found.
+"""A Dirichlet-multinomial tree for the share of all entities, seen or not, that lies under each node.
 
 Each value splits its entities among its children by a Dirichlet draw, whose mean grows with a child's number of
 leaves. The evidence for a split is the distinct entities from queries that left it open. How closely splits follow
@@ -14,9 +14,9 @@ from scipy.sparse import csr_array
 from scipy.special import gammaln, softmax
 
 from orchestrator.arrays import Floats, Ints
-from orchestrator.engines.crowdgather.census import Census
 from orchestrator.engines.crowdgather.domain import Hierarchy
-from orchestrator.engines.crowdgather.listings import OWNER
+from orchestrator.engines.crowdgather.resolution.entities import EntitySet
+from orchestrator.engines.crowdgather.responses import OWNER
 
 # The hypotheses for a level: the power of a child's leaves, and the Dirichlet weight of an average child.
 POWERS, WEIGHTS = np.array(list(product([0.5, 1.0, 1.5], [0.1, 0.25, 0.6, 1.5, 4, 12]))).T
@@ -27,14 +27,14 @@ ROOT_PROBES, NODE_PROBES = 6000, 12
 
 
 class Shares:
-    def __init__(self, census: Census) -> None:
-        self._census, self._domain = census, census.domain
-        fixed = np.full(census.places.shape, np.iinfo(np.int64).max)  # the least depth that a finder's query fixed
-        for sample in census.samples:
-            if sample.listing.worker != OWNER:
+    def __init__(self, entity_set: EntitySet) -> None:
+        self._entity_set, self._domain = entity_set, entity_set.domain
+        fixed = np.full(entity_set.places.shape, np.iinfo(np.int64).max)  # the least depth that a finder's query fixed
+        for sample in entity_set.samples:
+            if sample.response.worker != OWNER:
                 fixed[sample.found] = np.minimum(fixed[sample.found], self._domain.depths(sample.node))
         trees = enumerate(self._domain.hierarchies)
-        self._fits = [_fit(tree, census.places[:, at], fixed[:, at]) for at, tree in trees]
+        self._fits = [_fit(tree, entity_set.places[:, at], fixed[:, at]) for at, tree in trees]
 
     def of(self, nodes: Ints) -> Floats:
         return prod((share[nodes[:, at]] for at, (share, _) in enumerate(self._fits)), start=np.ones(len(nodes)))
@@ -95,10 +95,10 @@ def _fit(tree: Hierarchy, values: Ints, fixed: Ints) -> tuple[Floats, Floats]:
         strength = WEIGHTS[:, None] * siblings
         alpha = base * (strength / np.add.reduceat(base, starts, axis=1))[:, family]
         fit = (gammaln(alpha[:, seen > 0] + seen[seen > 0]) - gammaln(alpha[:, seen > 0])).sum(1)
-        belief = softmax(LOG_PRIOR + fit + (gammaln(strength) - gammaln(strength + total)).sum(1))
+        posterior = softmax(LOG_PRIOR + fit + (gammaln(strength) - gammaln(strength + total)).sum(1))
         whole = (strength + total)[:, family]
         part = (alpha + seen) / whole
-        mean, square = belief @ part, belief @ (part * (alpha + seen + 1) / (whole + 1))
+        mean, square = posterior @ part, posterior @ (part * (alpha + seen + 1) / (whole + 1))
         share[level] = share[tree.parent[level]] * mean
         variance[level] = variance[tree.parent[level]] + np.log(square / mean**2).clip(0)
     return share, variance

@@ -1,4 +1,7 @@
-"""The default strategy: fill a round greedily by expected new entities per cent, allowing for overlap."""
+"""Lazy greedy selection (Minoux) under a budget: fill a round by expected new entities per cent.
+
+Each query that is chosen lowers the gains of those that overlap it.
+"""
 
 import heapq
 from collections.abc import Iterator, Sequence
@@ -8,9 +11,9 @@ from functools import cache
 import numpy as np
 
 from orchestrator.arrays import Floats
+from orchestrator.engines.crowdgather.adaptive.gains import ExpectedGains
 from orchestrator.engines.crowdgather.domain import Node
-from orchestrator.engines.crowdgather.forecast import Forecast
-from orchestrator.engines.crowdgather.queries import Menu, Query, Shape
+from orchestrator.engines.crowdgather.queries import Query, QuerySpace, Shape
 from orchestrator.questions import Prices
 
 LEAST_GAIN = 0.1  # entities; a query that should bring fewer is not worth a person's time
@@ -26,48 +29,49 @@ class Choice:
 class Planner:
     """Gains only fall as queries are added, so a node is looked at again only when it tops the heap."""
 
-    def __init__(self, forecast: Forecast, menu: Menu, prices: Prices, least_cost: float = 0.0) -> None:
+    def __init__(self, expected_gains: ExpectedGains, prices: Prices, least_cost: float = 0.0) -> None:
         """`least_cost` is what an answer is worth when answers will run out before the money does."""
-        self._forecast = forecast
-        self._costs = np.maximum(_costs(forecast, menu, prices), least_cost)
-        rates = np.where(forecast.gains >= LEAST_GAIN, forecast.gains / self._costs, 0).max(1)
+        self._expected_gains = expected_gains.copy()
+        self._costs = np.maximum(_costs(expected_gains, expected_gains.query_space, prices), least_cost)
+        rates = np.where(expected_gains.initial >= LEAST_GAIN, expected_gains.initial / self._costs, 0).max(1)
         self._heap = [(-rate, row) for row, rate in enumerate(rates.tolist()) if rate > 0]
         heapq.heapify(self._heap)
+        self._expect(expected_gains.pending)
 
-    def expect(self, queries: Sequence[Query]) -> None:
+    def _expect(self, queries: Sequence[Query]) -> None:
         """Allow for queries that are still out."""
-        shapes = np.array(self._forecast.shapes)
+        shapes = np.array(self._expected_gains.shapes)
         for query in queries:
             nearest = int(np.abs(shapes - query.shape).sum(1).argmin())
-            self._forecast.expect(self._forecast.row[query.node], nearest)
+            self._expected_gains.expect(self._expected_gains.row[query.node], nearest)
 
     def choices(self, money: float) -> Iterator[Choice]:
         """The best query, then the best given that one, and so on while `money` lasts."""
         while self._heap:
             _, row = heapq.heappop(self._heap)
-            gains, costs = self._forecast.gains_now(row), self._costs[row]
+            gains, costs = self._expected_gains.current(row), self._costs[row]
             rates = np.where((gains >= LEAST_GAIN) & (costs <= money), gains / costs, 0)
             shape = int(rates.argmax())
             if rates[shape] == 0:
                 continue
             heapq.heappush(self._heap, (-rates[shape], row))
             if self._heap[0][1] == row:
-                self._forecast.expect(row, shape)
+                self._expected_gains.expect(row, shape)
                 money -= costs[shape]
-                yield Choice(self._forecast.query(row, shape), float(gains[shape]), float(costs[shape]))
+                yield Choice(self._expected_gains.query(row, shape), float(gains[shape]), float(costs[shape]))
 
 
-def _costs(forecast: Forecast, menu: Menu, prices: Prices) -> Floats:
+def _costs(expected_gains: ExpectedGains, query_space: QuerySpace, prices: Prices) -> Floats:
     """A timed exclude list may be shorter than its shape says. At the paper's prices it may not."""
     alike: dict[tuple[int, ...], Node] = {}
-    cost = cache(lambda node, k, excluded: menu.cost(node, Shape(k, excluded), prices))
+    cost = cache(lambda node, k, excluded: query_space.cost(node, Shape(k, excluded), prices))
 
     @cache
     def row(node: Node, seen: int) -> list[float]:
         return [
-            np.inf if menu.paper_prices and seen < excluded else cost(node, k, min(excluded, seen))
-            for k, excluded in forecast.shapes
+            np.inf if query_space.paper_prices and seen < excluded else cost(node, k, min(excluded, seen))
+            for k, excluded in expected_gains.shapes
         ]
 
-    nodes = [alike.setdefault(menu.domain.depths(node), node) for node in forecast.nodes]
-    return np.array([row(node, seen) for node, seen in zip(nodes, forecast.seen.tolist(), strict=True)])
+    nodes = [alike.setdefault(query_space.domain.depths(node), node) for node in expected_gains.nodes]
+    return np.array([row(node, seen) for node, seen in zip(nodes, expected_gains.seen.tolist(), strict=True)])

@@ -35,7 +35,7 @@ class Claims:
 
 
 @dataclass(frozen=True)
-class Trust:
+class InventionPosterior:
     habits: Floats  # for each worker, the chance of each of the `RATES`
     real_given: Floats  # for each claim, the chance that it is real at each of the `RATES`
     real: Floats  # for each claim
@@ -46,7 +46,7 @@ def sloppiness(slips: float) -> float:
     return min(1, slips / SLOPPY_SLIPS)
 
 
-def assess(claims: Claims, typing: Ints, slips: float) -> Trust:
+def assess(claims: Claims, typing: Ints, slips: float) -> InventionPosterior:
     """`typing` has a row for each worker: their untidy rows and their tidy ones."""
     prior = sloppiness(slips) * SLOPPY_CROWD + (1 - sloppiness(slips)) * np.eye(len(RATES))[0]
     tidiness = sloppiness(slips) * _tidiness(typing)
@@ -63,7 +63,7 @@ def assess(claims: Claims, typing: Ints, slips: float) -> Trust:
         habits = softmax(fit + tidiness + np.log(crowd), axis=1)
         crowd = (habits.sum(0) + PRIOR_WORKERS * prior) / (len(habits) + PRIOR_WORKERS)
         real = (habits[claims.worker] * real_given).sum(1)
-    return Trust(habits, real_given, real)
+    return InventionPosterior(habits, real_given, real)
 
 
 def _comparable(claims: Claims) -> Floats:

@@ -1,0 +1,1 @@
+"""Our default strategy: which queries and which checks to buy next."""

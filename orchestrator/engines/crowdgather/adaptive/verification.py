@@ -1,0 +1,124 @@
+"""Expected value of sample information: how far more votes on a check should lower the Bayes risk of the result.
+
+Value is counted in entities. Leaving out a real one costs 1, and letting in a false one costs as many as make
+`ACCEPTANCE` the point at which the two balance.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+
+from orchestrator.arrays import Floats
+from orchestrator.engines.crowdgather.resolution.checks import MOST_VOTES, Check
+from orchestrator.engines.crowdgather.resolution.entities import ACCEPTANCE, Entity, EntitySet
+from orchestrator.engines.crowdgather.resolution.merging import MERGE_THRESHOLD
+from orchestrator.questions import Ask
+
+FALSE_ENTITY = ACCEPTANCE / (1 - ACCEPTANCE)
+WRONG_MERGE = 3  # it loses one entity and muddles another
+CONFIRMATION = 0.03  # the value of confirming what is accepted anyway, which is done once lists bring little
+CONFIRMATION_VOTES = 2
+LEAST_VALUE = 0.02
+SPOT_CHECKS = (1, 2, 4, 8)  # the sizes of sample to consider for one worker
+MOST_AT_ONCE = 3  # votes on one check in a round
+
+
+class CheckCosts(NamedTuple):
+    threshold: float  # the chance from which a yes is acted on
+    wrong_yes: float
+    wrong_no: float
+
+
+REAL = CheckCosts(ACCEPTANCE, FALSE_ENTITY, 1)
+SAME = CheckCosts(MERGE_THRESHOLD, WRONG_MERGE, FALSE_ENTITY)
+PLACED = CheckCosts(0.5, FALSE_ENTITY, WRONG_MERGE)
+
+
+@dataclass(frozen=True)
+class ValuedCheck:
+    check: Check
+    posterior: float  # of yes
+    value: float  # of each vote
+    votes: int = 1
+    entity: Entity | None = None
+
+
+def worthwhile(entity_set: EntitySet, fields: Sequence[str], barred: Collection[str]) -> list[tuple[float, Ask]]:
+    """Each check that is worth anything, with the value of a vote on it. `barred` are keys not to ask."""
+    best: dict[Check, ValuedCheck] = {}
+    for valued in (*_entities(entity_set), *_links(entity_set), *_workers(entity_set)):
+        if valued.value > (best[valued.check].value if valued.check in best else LEAST_VALUE):
+            best[valued.check] = valued
+    asks = []
+    for check, valued in best.items():
+        shown = {column: valued.entity.value(column) for column in fields} if valued.entity else {}
+        question = entity_set.check_votes.questions.get(check) or check.question(
+            entity_set.domain, valued.posterior, shown
+        )
+        votes = min(valued.votes, MOST_VOTES - entity_set.check_votes.count(check))
+        if votes > 0 and question.key not in barred:
+            asks.append((valued.value, Ask(question, votes)))
+    return asks
+
+
+def _entities(entity_set: EntitySet) -> Iterator[ValuedCheck]:
+    entities = [entity for entity in (*entity_set.entities, *entity_set.doubtful) if entity.alone]
+    values, votes = _value_of_votes(np.array([entity.real for entity in entities]), REAL, entity_set.check_votes.right)
+    for entity, value, count in zip(entities, values, votes, strict=True):
+        if not entity.confirmed and entity.accepted and entity_set.check_votes.count(entity.check) < CONFIRMATION_VOTES:
+            value += CONFIRMATION
+        yield ValuedCheck(entity.check, entity.real, value, count, entity)
+
+
+def _links(entity_set: EntitySet) -> Iterator[ValuedCheck]:
+    """A yes to a pair makes its link. A yes to a disputed place breaks it."""
+    pairs = [link for link in entity_set.links if link.check.other]
+    places = [link for link in entity_set.links if not link.check.other]
+    for links, chances, costs in [
+        (pairs, [link.probability for link in pairs], SAME),
+        (places, [1 - link.probability for link in places], PLACED),
+    ]:
+        values, votes = _value_of_votes(np.array(chances), costs, entity_set.check_votes.right)
+        yield from map(ValuedCheck, (link.check for link in links), chances, values, votes)
+
+
+def _workers(entity_set: EntitySet) -> Iterator[ValuedCheck]:
+    """Spot checks on a worker's entries, for what they tell of the others."""
+    no, yes = entity_set.check_votes.right
+    for rate_posterior, claims in entity_set.invention_posteriors:
+        if len(claims) < 2:
+            continue
+        real = np.array(list(claims.values()))
+        payoff = real - FALSE_ENTITY * (1 - real)
+        says_yes = real.mean(0) * yes + (1 - real.mean(0)) * (1 - no)
+        now = (payoff @ rate_posterior).clip(0).sum()
+        value, size = max(
+            (((payoff @ (_binomial(size, says_yes) * rate_posterior).T).clip(0).sum() - now) / size, size)
+            for size in SPOT_CHECKS
+            if size <= len(claims)
+        )
+        if value > LEAST_VALUE:
+            for entity in sorted(claims, key=lambda entity: entity_set.check_votes.count(entity.check))[:size]:
+                yield ValuedCheck(entity.check, entity.real, value, entity=entity)
+
+
+def _value_of_votes(chances: Floats, costs: CheckCosts, right: Floats) -> tuple[list[float], list[int]]:
+    """For each chance of a true yes: the best value of a vote, and how many votes at once give it."""
+    prior, says_yes = np.column_stack([1 - chances, chances]), np.array([1 - right[0], right[1]])
+
+    def loss(votes: int) -> Floats:
+        no, yes = (prior[:, None, :] * _binomial(votes, says_yes)).T
+        taken = yes >= costs.threshold * (yes + no)
+        losses: Floats = np.where(taken, no * costs.wrong_yes, yes * costs.wrong_no).sum(0)
+        return losses
+
+    values = np.array([(loss(0) - loss(votes)) / votes for votes in range(1, MOST_AT_ONCE + 1)])
+    return values.max(0).tolist(), (values.argmax(0) + 1).tolist()
+
+
+def _binomial(votes: int, says_yes: Floats) -> Floats:
+    """The chance of each number of yes votes (a row), under each hypothesis."""
+    return np.array([comb(votes, yes) * says_yes**yes * (1 - says_yes) ** (votes - yes) for yes in range(votes + 1)])

@@ -1,0 +1,1 @@
+"""CrowdGather as published (Rekatsinas, Deshpande and Parameswaran): its bandit and its gain estimators."""

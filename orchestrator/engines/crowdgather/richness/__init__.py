@@ -1,0 +1,1 @@
+"""Species richness estimation: how many entities are still unseen, and where."""
