@@ -21,7 +21,7 @@ from orchestrator.campaign.storage.store import Store
 from orchestrator.errors import Busy, OrchestratorError, TryAgain
 
 DATABASE = "campaign.db"
-PATIENCE = 10  # ticks in a row that may fail in passing before the owner is told
+FAILURES_BEFORE_ALERT = 10  # ticks in a row that may fail in passing before the owner is told
 LOG_BYTES = 10_000_000
 
 log = logging.getLogger(__name__)
@@ -121,7 +121,7 @@ class Driver:
         books, expected = self.desk.books, isinstance(error, OrchestratorError)
         log.error("The tick failed: %s", error, exc_info=not expected)
         books.store.add("failures")
-        if not isinstance(error, TryAgain) or books.store.get("failures") >= PATIENCE:
+        if not isinstance(error, TryAgain) or books.store.get("failures") >= FAILURES_BEFORE_ALERT:
             books.alerts.post("failed", str(error) if expected else f"Unexpected failure: {error!r}", "failed")
         deliver_alerts(self.desk)
 

@@ -19,7 +19,7 @@ from orchestrator.questions import AnswerLog, Estimate
 from orchestrator.reports.page_data import Branch, Design, Report, RuleRow, Work, WorkerRow
 from orchestrator.sheets import Sheet
 
-VERDICTS = ("accepted", "refuted", "rejected")
+RULE_STATUSES = ("accepted", "refuted", "rejected")
 EXAMPLES = 2  # of each rule
 SAMPLE = 10  # entities
 
@@ -111,8 +111,8 @@ def _agreement(log: AnswerLog) -> float | None:
 
 def _rules(outcome: Outcome) -> Mapping[str, list[RuleRow]]:
     rules = defaultdict(list)
-    judged = (row for row in _rows(outcome.sheets.get("rules.csv")) if row["status"] in VERDICTS)
-    for row in sorted(judged, key=lambda row: (VERDICTS.index(row["status"]), -row["coverage"])):
+    judged = (row for row in _rows(outcome.sheets.get("rules.csv")) if row["status"] in RULE_STATUSES)
+    for row in sorted(judged, key=lambda row: (RULE_STATUSES.index(row["status"]), -row["coverage"])):
         examples = outcome.rule_examples.get(row["rule"], ())[:EXAMPLES]
         rules[row["status"]].append(RuleRow(row["rule"], row["label"], row["coverage"], row["precision"], examples))
     return rules
@@ -130,7 +130,7 @@ def worker_rows(workers: Sequence[Worker], worker_ids: bool) -> list[WorkerRow]:
     """The reason for a flag may name another worker, so pseudonyms go into those too."""
     aliases = {} if worker_ids else {each.worker: f"Worker {at}" for at, each in enumerate(workers, 1)}
 
-    def veiled(text: str) -> str:
+    def pseudonymised(text: str) -> str:
         return " ".join(aliases.get(word, word) for word in text.split(" "))
 
     return [
@@ -140,7 +140,7 @@ def worker_rows(workers: Sequence[Worker], worker_ids: bool) -> list[WorkerRow]:
             each.accuracy,
             each.paid,
             each.hourly,
-            notes=[*{each.standing} - {"active"}, *map(veiled, each.flags.values())],
+            notes=[*{each.standing} - {"active"}, *map(pseudonymised, each.flags.values())],
         )
         for each in workers
     ]

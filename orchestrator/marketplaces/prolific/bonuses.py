@@ -20,7 +20,7 @@ from orchestrator.marketplaces.prolific.api.records import REJECTED
 from orchestrator.marketplaces.prolific.studies import Study
 from orchestrator.marketplaces.prolific.submissions import Submissions
 
-PATIENCE = 3600  # seconds; Prolific says that a bonus takes a few minutes
+CONFIRMATION_TIMEOUT = 3600  # seconds; Prolific says that a bonus takes a few minutes
 
 Batch = dict[str, list[Payment]]  # by submission
 
@@ -50,7 +50,7 @@ class Bonuses:
         for submission, payments in self._in_state(study, "sent").items():
             at, accepted = sendings[submission]
             if not accepted or self._overdue(at):
-                deadline = datetime.fromtimestamp(at + PATIENCE, UTC)
+                deadline = datetime.fromtimestamp(at + CONFIRMATION_TIMEOUT, UTC)
                 yield (
                     f"A bonus of {money(_total(payments))} for submission {submission} may or may not have been paid, "
                     f"and won't be sent again. If Prolific does not show it by {deadline:%Y-%m-%d %H:%M} UTC, pay it."
@@ -114,7 +114,7 @@ class Bonuses:
         return dict(self._store.get("bonuses_sent", {}))
 
     def _overdue(self, sent_at: float) -> bool:
-        return self._prolific.client.now() > sent_at + PATIENCE
+        return self._prolific.client.now() > sent_at + CONFIRMATION_TIMEOUT
 
 
 def _total(payments: Sequence[Payment]) -> int:

@@ -38,11 +38,11 @@ class ProlificFunding(Funding):
 
     def tariff(self, wanted: Tariff) -> Tariff:
         """The reward is frozen, so a rise in the hourly rate means less work in a HIT."""
-        terms, hourly = self._terms(), self._lawful(wanted).hourly
+        terms, hourly = self._terms(), self._at_least_minimum_wage(wanted).hourly
         seconds = min(terms.reward * 3600 / hourly, terms.minutes * 60)
         return replace(wanted, hourly=hourly, hit_seconds=seconds, frozen_reward=terms.reward, fees=terms.fees)
 
-    def _lawful(self, wanted: Tariff) -> Tariff:
+    def _at_least_minimum_wage(self, wanted: Tariff) -> Tariff:
         floor = ceil(MINIMUM_HOURLY[self._account.settings.currency] * ABOVE_MINIMUM)
         return replace(wanted, hourly=max(wanted.hourly, floor))
 
@@ -53,7 +53,7 @@ class ProlificFunding(Funding):
     def _quote(self) -> StudyTerms:
         """The terms for a new study. Its project and filters are checked now, while they can still be changed."""
         _ = self._account.named_project, self._account.filters
-        tariff = self._lawful(self._account.settings.tariff())
+        tariff = self._at_least_minimum_wage(self._account.settings.tariff())
         reward = tariff.wage(tariff.hit_seconds)
         price = max(ceil(self._prolific.price(reward, places) / places) for places in (1, MANY_PLACES))
         return StudyTerms(round(tariff.hit_seconds / 60), reward, price - reward)

@@ -17,7 +17,7 @@ from botocore import auth
 from click.testing import CliRunner
 
 from orchestrator import Busy, OrchestratorError, TryAgain
-from orchestrator.campaign.loop.driver import PATIENCE, lock
+from orchestrator.campaign.loop.driver import FAILURES_BEFORE_ALERT, lock
 from orchestrator.cli.main import main
 from testbed.world import HOUR
 
@@ -183,7 +183,7 @@ def test_the_owners_command_hears_once_of_a_stall_a_failure_and_the_end(world):
     w.tick()
     w.tick()
     w.wire.fault = lambda _: "throttle"
-    for _ in range(PATIENCE + 2):
+    for _ in range(FAILURES_BEFORE_ALERT + 2):
         with pytest.raises(TryAgain):
             w.tick()
     w.wire.mend()
