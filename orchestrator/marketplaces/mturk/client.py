@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from email.utils import parsedate_to_datetime
 from functools import cache
-from time import sleep, time
+from time import time
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -13,10 +13,10 @@ from botocore import exceptions, xform_name
 
 from orchestrator.campaign.marketplaces.gateway import Refused
 from orchestrator.errors import OrchestratorError, TryAgain
+from orchestrator.marketplaces.retries import GaveUp, Unreachable, with_backoff
 
 ATTEMPTS = 10
-FIRST_PAUSE, LONGEST_PAUSE = 0.02, 4.0  # seconds; the pause doubles, about nine seconds in all
-UNREACHABLE_ATTEMPTS = 3  # a server that is down is left to the next tick
+FIRST_PAUSE = 0.02  # seconds; it doubles, to about nine seconds in all
 THROTTLED = {"ThrottlingException", "Throttling", "TooManyRequestsException", "ServiceUnavailable"}
 LOOPBACK = {"127.0.0.1", "::1", "localhost"}
 
@@ -53,7 +53,7 @@ class MturkClient:
         try:
             self._host = urlsplit(url).hostname or ""
             config = Config(
-                retries={"total_max_attempts": 1},
+                retries={"total_max_attempts": 1},  # botocore would not retry a reply that was cut short
                 connect_timeout=10,
                 read_timeout=60,
                 parameter_validation=False,
@@ -78,28 +78,12 @@ class MturkClient:
     def call(self, operation: str, extra: Mapping[str, object] | None = None, **params: object) -> Any:
         """`extra` holds members of the request that only our own market knows."""
         self._extra = extra or {}
-        for attempt in range(1, ATTEMPTS + 1):
-            try:
-                return getattr(self._boto, xform_name(operation))(**params)
-            except exceptions.ClientError as error:
-                status = error.response["ResponseMetadata"].get("HTTPStatusCode", 0)
-                code = error.response.get("TurkErrorCode") or error.response["Error"].get("Code", "")
-                failure: object = f"{operation}: {error.response['Error'].get('Message') or code or status}"
-                if status < 500 and status not in {408, 429} and code not in THROTTLED:
-                    raise Refused(self._blame(failure), code) from None
-            except exceptions.HTTPClientError as error:
-                failure = error
-            except exceptions.ConnectionError as error:
-                failure = error
-                if attempt >= UNREACHABLE_ATTEMPTS:
-                    break
-            except exceptions.BotoCoreError as error:
-                raise OrchestratorError(self._blame(error)) from None
-            if attempt < ATTEMPTS:
-                sleep(min(FIRST_PAUSE * 2 ** (attempt - 1), LONGEST_PAUSE))
-        if self._host.endswith(".amazonaws.com"):  # waiting won't bring it back
-            raise OrchestratorError(self._blame(failure))
-        raise TryAgain(f"{self._blame(failure)} Nothing is lost: the next tick carries on.")
+        try:
+            return with_backoff(lambda: self._once(operation, params), ATTEMPTS, FIRST_PAUSE)
+        except GaveUp as error:
+            if self._host.endswith(".amazonaws.com"):  # waiting won't bring it back
+                raise OrchestratorError(str(error.__cause__)) from None
+            raise
 
     def call_ours(self, operation: str, **members: object) -> Any:
         """An operation that only our own market has. It travels as one that boto3 knows, under its own name."""
@@ -122,6 +106,22 @@ class MturkClient:
 
     def close(self) -> None:
         self._boto.close()
+
+    def _once(self, operation: str, params: Mapping[str, object]) -> Any:
+        try:
+            return getattr(self._boto, xform_name(operation))(**params)
+        except exceptions.ClientError as error:
+            status = error.response["ResponseMetadata"].get("HTTPStatusCode", 0)
+            code = error.response.get("TurkErrorCode") or error.response["Error"].get("Code", "")
+            message = self._blame(f"{operation}: {error.response['Error'].get('Message') or code or status}")
+            passing = status >= 500 or status in {408, 429} or code in THROTTLED
+            raise (TryAgain(message) if passing else Refused(message, code)) from None
+        except exceptions.HTTPClientError as error:
+            raise TryAgain(self._blame(error)) from None
+        except exceptions.ConnectionError as error:
+            raise Unreachable(self._blame(error)) from None
+        except exceptions.BotoCoreError as error:
+            raise OrchestratorError(self._blame(error)) from None
 
     def _blame(self, error: object) -> str:
         message = f"The marketplace at {self.url} failed: {str(error).rstrip('.')}."

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from orchestrator import OrchestratorError, TryAgain
+from orchestrator.marketplaces import retries
 from orchestrator.marketplaces.mturk import client as mturk_client
 from testbed.world import DAY, HOUR, World
 
@@ -137,11 +138,11 @@ def test_work_that_a_person_rejected_is_neither_charged_nor_used(world):
 def test_a_thousand_hits_get_through_when_a_third_of_calls_are_throttled(world, monkeypatch):
     pauses, chance = [], Random(0)
     monkeypatch.setattr(mturk_client, "FIRST_PAUSE", 0.02)
-    monkeypatch.setattr(mturk_client, "sleep", pauses.append)
+    monkeypatch.setattr(retries, "sleep", pauses.append)
     w = world(numbers=1001, budget="100", pay={"hit_minutes": 0.2}, toy={"batch": 1001})
     w.wire.fault = lambda _: "throttle" if chance.random() < 1 / 3 else None
     assert w.tick().open_hits == len({hit["RequesterAnnotation"] for hit in w.hits()}) == len(w.hits()) == 1001
-    assert len(pauses) > 300 and max(pauses) <= mturk_client.LONGEST_PAUSE
+    assert len(pauses) > 300 and max(pauses) <= retries.LONGEST_PAUSE
 
 
 @pytest.mark.parametrize(("votes", "hourly", "debit"), [(9, "12", "2.16"), (10, "12", "2.80"), (1, "0.50", "0.02")])

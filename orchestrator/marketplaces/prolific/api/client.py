@@ -5,23 +5,22 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from functools import cache
 from itertools import count
-from time import sleep, time
-from typing import Any, TypeVar
+from time import time
+from typing import Any
 
 import httpx
 
 from orchestrator.errors import InputError, OrchestratorError, TryAgain
+from orchestrator.marketplaces.retries import Result, Unreachable, with_backoff
 
 ATTEMPTS = 8
 FIRST_PAUSE = 0.05  # seconds; it doubles, to about six seconds in all
-UNREACHABLE_ATTEMPTS = 3
 TIMEOUT = httpx.Timeout(60, connect=10)
 PAGE_SIZE = 100
 LONGEST_QUOTE = 300  # characters of an error's body
 UNDECIDED = {408, 409}  # unlike the other 4xx, these do not say that nothing was done
 
 Query = Mapping[str, str | int]
-Result = TypeVar("Result")
 
 
 class Declined(OrchestratorError):
@@ -36,27 +35,9 @@ class InDoubt(TryAgain):
     """The call may have had its effect. Any other TryAgain from `once` means that it had none."""
 
 
-class Unreachable(TryAgain):
-    """No connection was made."""
-
-
-class GaveUp(TryAgain):
-    """The fault outlasted our patience, and is left to the next tick."""
-
-
 def retrying(action: Callable[[], Result]) -> Result:
     """Repeat the action through passing faults, with ever longer pauses."""
-    attempt = 1
-    while True:
-        try:
-            return action()
-        except GaveUp:
-            raise
-        except TryAgain as error:
-            if attempt >= (UNREACHABLE_ATTEMPTS if isinstance(error, Unreachable) else ATTEMPTS):
-                raise GaveUp(f"{error} Nothing is lost: the next tick carries on.") from None
-        sleep(FIRST_PAUSE * 2 ** (attempt - 1))
-        attempt += 1
+    return with_backoff(action, ATTEMPTS, FIRST_PAUSE)
 
 
 certificates = cache(httpx.create_ssl_context)  # loading them takes longer than most calls
