@@ -10,7 +10,7 @@ from typing import NamedTuple
 from jinja2 import Environment, FunctionLoader, StrictUndefined, TemplateSyntaxError
 
 from orchestrator.errors import InputError
-from orchestrator.hits import forms, marking
+from orchestrator.hits import forms, highlighting
 from orchestrator.hits.cards import Card, FactCard, ListCard, PairCard, RuleCard, TextCard
 from orchestrator.hits.documents import document, legal, narrow
 from orchestrator.questions import Kind
@@ -39,17 +39,17 @@ def environment(loader: FunctionLoader) -> Environment:
         auto_reload=False,
     )
     jinja.filters.update(
-        differences=marking.differences,
-        excerpt=marking.excerpt,
-        highlight=marking.highlight,
-        shortened=marking.shortened,
+        differences=highlighting.differences,
+        excerpt=highlighting.excerpt,
+        highlight=highlighting.highlight,
+        shortened=highlighting.shortened,
     )
     jinja.tests.update(
         pair=lambda card: isinstance(card, PairCard),
         passage=lambda card: isinstance(card, TextCard),
         fact=lambda card: isinstance(card, FactCard),
     )
-    jinja.globals.update(forms=forms, CELL_LIMIT=marking.CELL_LIMIT)
+    jinja.globals.update(forms=forms, CELL_LIMIT=highlighting.CELL_LIMIT)
     return jinja
 
 

@@ -5,7 +5,7 @@ from html import escape
 
 from orchestrator.hits.cards import FactCard, PairCard, TextCard, TupleCard
 from orchestrator.hits.documents import document, legal, narrow
-from orchestrator.hits.marking import CELL_LIMIT
+from orchestrator.hits.highlighting import CELL_LIMIT
 
 _VERSION = "2005-10-01"
 

@@ -5,7 +5,7 @@ import operator
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
-from orchestrator.market import exams
+from orchestrator.market import qualification_tests
 from orchestrator.market.refusals import RequestError, TurnedAway
 from orchestrator.market.storage.store import MarketStore, Row
 
@@ -139,4 +139,4 @@ class Qualifications:
         if not kind or not self.seconds_left(kind, worker):
             raise TurnedAway("The time for this test has run out.", 410)
         self._store.run("UPDATE attempts SET finished = 1 WHERE type_id = ? AND worker = ?", type_id, worker)
-        self.grant(type_id, worker, exams.score(kind["answer_key"], form))
+        self.grant(type_id, worker, qualification_tests.score(kind["answer_key"], form))

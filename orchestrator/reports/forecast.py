@@ -21,7 +21,7 @@ CHART_WIDTH = 50
 
 
 @dataclass(frozen=True)
-class Prospect:
+class ForecastRow:
     """What to expect once `budget` is spent, or the campaign has ended short of it.
 
     `figures` has `spent` (cents), `answers`, `rounds`, `hours` and `found`, and the job's own estimates.
@@ -36,11 +36,11 @@ class Prospect:
 class Forecast:
     name: str
     budget: Money
-    rows: Sequence[Prospect]
+    rows: Sequence[ForecastRow]
     notes: Sequence[str]
 
     @property
-    def expected(self) -> Prospect:
+    def expected(self) -> ForecastRow:
         """The row for the campaign's own budget, or the nearest that there is."""
         return min(self.rows, key=lambda row: abs(row.budget.cents - self.budget.cents))
 
@@ -48,14 +48,14 @@ class Forecast:
     def columns(self) -> list[str]:
         return [name for name in STYLES if name in self.rows[-1].figures]
 
-    def cells(self, row: Prospect) -> list[str]:
+    def cells(self, row: ForecastRow) -> list[str]:
         return [_with_range(row.figures[name], STYLES[name]) for name in self.columns]
 
     def __str__(self) -> str:
         title = f"{self.name}: what to expect as the money is spent, with ranges (* is the budget)"
         return "\n".join([title, "", *self._table(), "", *self._chart(), "", *self.notes])
 
-    def _label(self, row: Prospect) -> str:
+    def _label(self, row: ForecastRow) -> str:
         return f"{row.budget}{'*' if row.budget == self.budget else ' '}"
 
     def _table(self) -> Iterator[str]:

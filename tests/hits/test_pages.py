@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from orchestrator.errors import InputError
 from orchestrator.hits.cards import Blank, FactCard, ListCard, PairCard, RuleCard, TextCard
-from orchestrator.hits.marking import differences, excerpt, highlight
+from orchestrator.hits.highlighting import differences, excerpt, highlight
 from orchestrator.hits.packer import MAX_BYTES
 from orchestrator.hits.pages import Pages
 from orchestrator.hits.screening import screening_test

@@ -2,7 +2,7 @@ import pytest
 
 from orchestrator.hits.cards import TextCard
 from orchestrator.hits.screening import screening_test
-from orchestrator.market import exams
+from orchestrator.market import qualification_tests
 from orchestrator.market.documents import namespace
 from orchestrator.market.office import Office
 from orchestrator.market.qualifications import APPROVAL_RATE, APPROVED_HITS, LOCALE, satisfies
@@ -153,4 +153,4 @@ def test_only_the_exact_selections_score(mapping, scores):
         "<AnswerScore>5</AnswerScore></AnswerOption><DefaultScore>-1</DefaultScore></Question>"
         f"<QualificationValueMapping>{mapping}</QualificationValueMapping></AnswerKey>"
     )
-    assert [exams.score(key, [("q", each) for each in chosen]) for chosen in ("ba", "a", "abc")] == scores
+    assert [qualification_tests.score(key, [("q", each) for each in chosen]) for chosen in ("ba", "a", "abc")] == scores

@@ -15,7 +15,7 @@ from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.preparation.opening import first_proposal
 from orchestrator.money import to_cents
 from orchestrator.questions import AnswerLog, Estimate, Prices, Proposal, Situation, Summary
-from orchestrator.reports.forecast import Forecast, Prospect
+from orchestrator.reports.forecast import Forecast, ForecastRow
 from orchestrator.simulation.rehearsal import FRESH, rehearse
 
 SECONDS = 30.0  # for all the rehearsals together
@@ -118,7 +118,7 @@ class Forecaster:
             return sums
         return sorted({*(share * reach for share in SHARES if share < 1), reach if cut_off else self._budget})
 
-    def _prospect(self, trials: Sequence[_Trial], total: float) -> Prospect:
+    def _prospect(self, trials: Sequence[_Trial], total: float) -> ForecastRow:
         names = [name for name in trials[0].marks[-1] if all(name in trial.marks[-1] for trial in trials)]
         figures = {name: _pool([trial.at(total, name) for trial in trials]) for name in names}
         caps = {"answers": self._settings.max_answers, "rounds": self._cap if total <= self._budget else None}
@@ -126,7 +126,7 @@ class Forecaster:
             value, low, high = astuple(figures[name])
             high = min(max(high, value * REPRICING), max(value, cap or inf))
             figures[name] = Estimate(value, min(low, value / REPRICING), high)
-        return Prospect(self._settings.money(round(total)), figures)
+        return ForecastRow(self._settings.money(round(total)), figures)
 
     def _notes(self, trials: Sequence[_Trial], reach: float) -> Iterator[str]:
         simulation, spent = self._settings.simulation, self._settings.money(round(reach))

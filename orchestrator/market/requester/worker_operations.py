@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from orchestrator.market import exams
+from orchestrator.market import qualification_tests
 from orchestrator.market.qualifications import VOUCHED
 from orchestrator.market.refusals import RequestError, invalid, wrong_status
 from orchestrator.market.requester import shapes
@@ -31,8 +31,8 @@ class QualificationOperations(Operations):
                 "QualificationTypeAlreadyExists", "You have already created a QualificationType with this name."
             )
         if test and answer_key and test_duration_in_seconds and not auto_granted:
-            exams.read_test(test)
-            exams.score(answer_key, ())
+            qualification_tests.read_test(test)
+            qualification_tests.score(answer_key, ())
         elif test or answer_key:
             raise invalid("A test needs Test, AnswerKey and TestDurationInSeconds, and can't be AutoGranted.")
         type_id = self._store.make_id("qualification", self._store.next_number("qualification_types"))

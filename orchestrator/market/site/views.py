@@ -6,7 +6,7 @@ from functools import wraps
 from starlette.responses import Response
 
 from orchestrator.errors import InputError
-from orchestrator.market import exams
+from orchestrator.market import qualification_tests
 from orchestrator.market.assignments import GIVEN_UP
 from orchestrator.market.offers import MAX_COUNTED, Unqualified
 from orchestrator.market.refusals import TurnedAway
@@ -165,7 +165,7 @@ def test(call: Call, worker: Row) -> Response:
         qualifications.finish_test(type_id, worker["id"], call.form)
         return redirect(f"/test/{type_id}")
     if seconds := qualifications.seconds_left(kind, worker["id"]):
-        return call.page("test", kind=kind, blocks=exams.read_test(kind["test"]), seconds=seconds)
+        return call.page("test", kind=kind, blocks=qualification_tests.read_test(kind["test"]), seconds=seconds)
     if record := qualifications.record(type_id, worker["id"]):
         return call.page("notice", message=f"Thank you for taking the test. Your score is {record['value']}.")
     raise TurnedAway("You are not taking this test, or its time has run out.", 410)
