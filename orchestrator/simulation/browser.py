@@ -1,24 +1,18 @@
 """Just enough of a browser to do a HIT: cookies, redirects, frames and forms, but no scripts."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from html import unescape
 from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
+
+from selectolax.lexbor import LexborHTMLParser
+from tenacity import RetryError, Retrying, retry_if_exception_type, retry_if_result, stop_after_attempt
 
 from orchestrator.errors import TryAgain
 from orchestrator.simulation.connection import Connection
 
 ATTEMPTS = 10  # every request to the market is safe to repeat
 TIMEOUT_SECONDS = 60
-
-# Several times quicker than html.parser, which would be the larger part of a simulation's cost.
-_ATTRIBUTES = r"""((?:[^>"']+|"[^"]*"|'[^']*')*+)>"""
-_TAG = re.compile(
-    rf"<(?:!--.*?-->|(script|style)\b.*?</\1|(form|iframe|input|select|textarea)\b{_ATTRIBUTES})", re.I | re.S
-)
-_ATTRIBUTE = re.compile(r"""([\w-]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+)))?""")
 
 
 @dataclass
@@ -45,11 +39,11 @@ class Layout:
 @lru_cache(maxsize=8)
 def read_layout(html: str) -> Layout:
     layout = Layout()
-    for _, tag, text in _TAG.findall(html):
-        found = {name.lower(): unescape("".join(value)) for name, *value in _ATTRIBUTE.findall(text)}
-        if tag.lower() == "form":
+    for node in LexborHTMLParser(html).css("form, iframe, input, select, textarea"):
+        found = {name: value or "" for name, value in node.attributes.items()}
+        if node.tag == "form":
             layout.forms.append(Form(found.get("action", "")))
-        elif tag.lower() == "iframe":
+        elif node.tag == "iframe":
             layout.frame = found.get("src")
         elif layout.forms and "name" in found and "disabled" not in found:
             hidden = found.get("type") == "hidden"
@@ -76,7 +70,9 @@ class Browser:
     """One person's cookies. Browsers that take turns can share a connection."""
 
     def __init__(self, connection: Connection, attempts: int = ATTEMPTS) -> None:
-        self._connection, self._attempts = connection, attempts
+        self._connection = connection
+        failed = retry_if_exception_type(OSError) | retry_if_result(lambda reply: reply.status >= 500)
+        self._retrying = Retrying(retry=failed, stop=stop_after_attempt(attempts), after=lambda _: connection.close())
         self._cookies: dict[str, str] = {}
 
     @staticmethod
@@ -110,15 +106,12 @@ class Browser:
         if form is not None:
             headers["Content-Type"] = "application/x-www-form-urlencoded"
         method, body = ("GET", b"") if form is None else ("POST", urlencode(form).encode())
-        for _attempt in range(self._attempts):
-            try:
-                reply = self._connection.exchange(method, path, headers, body)
-            except OSError:
-                self._connection.close()
-                continue
-            if reply.status < 500:
-                for cookie in reply.headers(b"set-cookie"):
-                    name, _, value = cookie.partition(";")[0].partition("=")
-                    self._cookies[name] = value
-                return reply.status, next(iter(reply.headers(b"location")), None), reply.body.decode()
-        raise TryAgain("The market keeps failing a simulated worker. Nothing is lost: the next tick carries on.")
+        try:
+            reply = self._retrying(self._connection.exchange, method, path, headers, body)
+        except RetryError:
+            message = "The market keeps failing a simulated worker. Nothing is lost: the next tick carries on."
+            raise TryAgain(message) from None
+        for cookie in reply.headers(b"set-cookie"):
+            name, _, value = cookie.partition(";")[0].partition("=")
+            self._cookies[name] = value
+        return reply.status, next(iter(reply.headers(b"location")), None), reply.body.decode()
