@@ -1,13 +1,14 @@
 """Fills HITs of a set duration from an engine's ranking, as far as the caps allow."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from math import inf
+from math import ceil, inf
 
 from orchestrator.errors import InputError
 from orchestrator.hits.pricing import Tariff
 from orchestrator.money import Cents
-from orchestrator.questions import Ask, Question
+from orchestrator.questions import Ask, Kind, Prices, Question
 
 MAX_BYTES = 65_535  # MTurk's limit on a question's XML
 MOST_UNFILLED = 32  # HITs tried for each question, which keeps packing linear
@@ -27,6 +28,23 @@ class Draft:
     cost: Cents = 0  # of all its slots, everything included
     page: str = ""
 
+    @property
+    def kind(self) -> Kind:
+        """The kind of question that takes most of its time."""
+        time_by_kind: Counter[Kind] = Counter()
+        for question in self.questions:
+            time_by_kind[question.kind] += ceil(question.seconds)
+        return time_by_kind.most_common(1)[0][0]
+
+    @property
+    def nominal_seconds(self) -> float:
+        return sum(question.seconds for question in self.questions)
+
+    @property
+    def timed(self) -> bool:
+        """Whether it is paid by time, and not at a set price."""
+        return self.questions[0].reward is None
+
 
 @dataclass
 class Packer:
@@ -34,11 +52,12 @@ class Packer:
 
     tariff: Tariff
     render: Callable[[Sequence[Question]], str]
-    money: Cents
+    money: float  # whole cents, except at piece rates
     answers: float = inf
     answered: Mapping[str, Collection[str]] = field(default_factory=dict)  # workers, by question key
     most_shut_out: float = inf  # where workers are few, a HIT of second opinions must leave some eligible
     one_question_each: bool = False
+    piece_rates: Prices | None = None  # what each answer costs, in place of its share of a HIT
 
     def pack(self, asks: Iterable[Ask], spares: Iterable[Ask] = ()) -> list[Draft]:
         """Buy from the top of `asks` until one can't be afforded, then fill thin HITs from `spares`."""
@@ -86,9 +105,10 @@ class Packer:
         reward = self.tariff.reward(seconds) if question.reward is None else question.reward
         reserve = self.tariff.top_up_reserve(reward) if question.reward is None else 0
         cost = draft.slots * (reward + self.tariff.fees.on_reward(reward, draft.slots) + reserve)
-        if cost - draft.cost > self.money or draft.slots > self.answers:
+        extra = draft.slots * self.piece_rates.cost(question) if self.piece_rates else cost - draft.cost
+        if extra > self.money or draft.slots > self.answers:
             return False
-        self.money -= cost - draft.cost
+        self.money -= extra
         self.answers -= draft.slots
         draft.questions.append(question)
         draft.shut_out = draft.shut_out.union(self.answered.get(question.key, ()))

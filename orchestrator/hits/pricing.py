@@ -1,15 +1,24 @@
 """Pay follows time: a HIT's reward is the hourly rate times the minutes that it should take."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from math import ceil
+from statistics import median
 
 from orchestrator.money import Cents, Fees
 from orchestrator.questions import KINDS, Kind, Prices, Question
 
 LOWEST_PACE = 0.5  # a rush of careless workers must not halve the pay of careful ones again and again
 HIGHEST_PACE = 10.0
+RECENT = 200  # assignments of a kind that the median is taken over
+ENOUGH = 9  # before that, a median is mostly luck
+TOLERANCE = 1.05  # a median that is this close to the expected time is within its own noise
+
+
+def median_paces(samples: Mapping[Kind, Sequence[float]], fewest: int = ENOUGH) -> dict[Kind, float]:
+    """From assignments' measured over nominal times, oldest first. A median ignores those who left a tab open."""
+    return {kind: median(paces[-RECENT:]) for kind, paces in samples.items() if len(paces) >= fewest}
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,13 @@ class Tariff:
 
     def reward(self, seconds: float) -> Cents:
         return self.frozen_reward or self.wage(seconds)
+
+    def top_up(self, kind: Kind, nominal_seconds: float, reward: Cents) -> Cents:
+        """What a worker should get on top of a HIT's reward, at the measured pace."""
+        if kind not in self.pace:
+            return 0
+        fair = self.wage(nominal_seconds * self.pace[kind])
+        return fair - reward if fair > reward * TOLERANCE else 0
 
     def top_up_reserve(self, reward: Cents) -> Cents:
         """What is set aside with each slot for a top-up and its fee."""

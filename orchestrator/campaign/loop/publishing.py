@@ -1,7 +1,6 @@
 """Write the intent and reserve the money in one transaction, and only then call out."""
 
 import logging
-from collections import Counter
 from collections.abc import Sequence
 from math import ceil
 
@@ -12,7 +11,6 @@ from orchestrator.campaign.records import Extensions, HitType, NewHit, Requireme
 from orchestrator.campaign.storage.hits import Hit
 from orchestrator.hits.packer import Draft
 from orchestrator.hits.pricing import Tariff
-from orchestrator.questions import Kind
 
 log = logging.getLogger(__name__)
 
@@ -28,21 +26,18 @@ class Publisher:
         if not attempt:
             self._books.store.set(last_activity=self._gateway.now())
         for draft in drafts:
-            time_by_kind: Counter[Kind] = Counter()
-            for question in draft.questions:
-                time_by_kind[question.kind] += ceil(question.seconds)
             hit = self._hits.add(
                 draft.page,
                 round=round,
                 attempt=attempt,
                 fields=" ".join(map(self._hits.field, draft.questions)),
-                kind=time_by_kind.most_common(1)[0][0],
-                seconds=sum(question.seconds for question in draft.questions),
+                kind=draft.kind,
+                seconds=draft.nominal_seconds,
                 expected_seconds=draft.seconds,
                 slots=draft.slots,
                 reward=draft.reward,
                 fee=tariff.fees.on_reward(draft.reward, draft.slots),
-                timed=draft.questions[0].reward is None,
+                timed=draft.timed,
                 created_at=self._gateway.now(),
             )
             self._funding.reserve(hit)

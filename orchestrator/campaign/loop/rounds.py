@@ -1,21 +1,17 @@
-"""When a round is over, what the next one buys, and when the campaign has nothing more to buy."""
+"""When a round is over, and how the buyer's order for the next goes into the books."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import replace
 from itertools import groupby
-from typing import Literal
 
 from orchestrator.campaign.desk import Desk
-from orchestrator.campaign.loop.batches import answers_left, pack
+from orchestrator.campaign.loop.buying import CampaignBuyer
 from orchestrator.campaign.loop.publishing import Publisher
 from orchestrator.campaign.marketplaces.base import Marketplace
 from orchestrator.campaign.workers import roster
-from orchestrator.campaign.workers.gold import mix_in_gold, set_up_screening
+from orchestrator.campaign.workers.screening import set_up_screening
+from orchestrator.hits.buyer import Ending
 from orchestrator.hits.pricing import Tariff
-from orchestrator.questions import Ask, Situation
-
-Ending = Literal["budget", "max_answers", "max_rounds", "nothing_left", "stopped"]
+from orchestrator.questions import Ask
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +21,7 @@ class Rounds:
         self._desk, self._books = desk, desk.books
         self._marketplace, self._tariff = marketplace, tariff
         self._publisher = Publisher(desk, marketplace)
+        self._buyer = CampaignBuyer(desk, tariff, marketplace)
 
     def repost(self) -> None:
         """Order again what closed HITs did not bring, as far as the caps allow."""
@@ -32,8 +29,8 @@ class Rounds:
         rows = books.store.run("SELECT attempt, field, answers FROM shortfalls ORDER BY attempt, rowid").fetchall()
         questions = books.hits.questions([field for _, field, _ in rows])
         for attempt, group in groupby(rows, key=lambda row: int(row[0])):
-            asks = self._obtainable([Ask(questions[field], answers) for _, field, answers in group])
-            drafts = pack(self._desk, self._tariff, self._marketplace.funding.available(), asks)
+            asks = self._buyer.obtainable([Ask(questions[field], answers) for _, field, answers in group])
+            drafts = self._buyer.pack(asks)
             with books.store.transaction():
                 books.store.run("DELETE FROM shortfalls WHERE attempt = ?", attempt)
                 self._publisher.intend(drafts, self._tariff, books.round, attempt)
@@ -68,72 +65,17 @@ class Rounds:
 
     def _start_round(self) -> Ending | None:
         desk, books = self._desk, self._books
-        if self._rounds_left() == 0 or answers_left(desk) == 0:
-            return self._cap_reached() or "max_rounds"
+        if ending := self._buyer.ending():
+            return ending
         roster.review(desk)
-        while True:
-            situation = self._situation()
-            proposal = desk.job.propose(situation)
-            asks = self._obtainable(proposal.asks)
-            if asks or books.answers.log().unanswerable == situation.log.unanswerable:
-                break
-        asks = mix_in_gold(desk, asks, situation)
-        drafts = pack(desk, self._tariff, situation.money_left, asks, self._obtainable(proposal.spares))
-        if drafts:
+        order = self._buyer.next_round()
+        number, proposal = order.situation.round, order.proposal
+        if order.drafts:
             set_up_screening(desk, self._marketplace.gateway)
         with books.store.transaction():
             books.take_snapshot(proposal.summary)
-            if not drafts:
-                return self._why_nothing_was_bought(asks, situation)
-            if books.state == "running":  # and not paused while we were planning
-                books.store.set(round=situation.round, memory=proposal.memory, planned=None)
-                self._publisher.intend(drafts, self._tariff, situation.round)
-                log.info("Round %d: %d HIT(s). So far: %s", books.round, len(drafts), proposal.summary.headline)
-        return None
-
-    def _situation(self) -> Situation:
-        books = self._books
-        return Situation(
-            books.answers.log(),
-            self._tariff.prices(),
-            money_left=self._marketplace.funding.available(),
-            answers_left=answers_left(self._desk),
-            round=books.round + 1,
-            rounds_left=self._rounds_left(),
-            open=books.hits.open_questions(),
-            memory=books.store.get("memory"),
-        )
-
-    def _rounds_left(self) -> int | None:
-        last = self._desk.settings.last_round(self._books.store.get("reopened_at", 0))
-        return None if last is None else max(0, last - self._books.round)
-
-    def _obtainable(self, asks: Sequence[Ask]) -> list[Ask]:
-        """The asks, less what a recorded crowd or a small team can't supply. That is given up, free."""
-        books, obtainable = self._books, []
-        answered = books.answers.workers_of(ask.question for ask in asks)
-        exhausted = []
-        for ask in asks:
-            left = self._marketplace.answers_left(ask.question, answered.get(ask.question.key, ()))
-            if left is not None and left < ask.answers:
-                exhausted.append(ask.question)
-                ask = replace(ask, answers=left)
-            if ask.answers:
-                obtainable.append(ask)
-        if exhausted:
-            with books.store.transaction():
-                books.hits.remember(exhausted)
-                books.hits.give_up(map(books.hits.field, exhausted))
-        return obtainable
-
-    def _why_nothing_was_bought(self, asks: Sequence[Ask], situation: Situation) -> Ending:
-        if not asks:
-            return self._cap_reached() or "nothing_left"
-        room = situation.answers_left
-        return "max_answers" if room is not None and room < asks[0].answers else "budget"
-
-    def _cap_reached(self) -> Ending | None:
-        if answers_left(self._desk) == 0:
-            return "max_answers"
-        full_hit = self._tariff.reward(self._tariff.hit_seconds)
-        return "budget" if self._books.round and self._marketplace.funding.available() < full_hit else None
+            if order.drafts and books.state == "running":  # and not paused while we were planning
+                books.store.set(round=number, memory=proposal.memory, planned=None)
+                self._publisher.intend(order.drafts, self._tariff, number)
+                log.info("Round %d: %d HIT(s). So far: %s", number, len(order.drafts), proposal.summary.headline)
+        return order.ending

@@ -11,11 +11,12 @@ from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.loop import binding
 from orchestrator.campaign.loop.collecting import Collector
 from orchestrator.campaign.loop.publishing import Publisher
-from orchestrator.campaign.loop.rounds import Ending, Rounds
+from orchestrator.campaign.loop.rounds import Rounds
 from orchestrator.campaign.marketplaces.base import Marketplace
 from orchestrator.campaign.payments.fair_pay import FairPay, paces
 from orchestrator.campaign.workers import roster
 from orchestrator.errors import OrchestratorError, TryAgain
+from orchestrator.hits.buyer import Ending
 from orchestrator.hits.pricing import Tariff
 
 ENDINGS: dict[Ending, str] = {

@@ -2,34 +2,26 @@
 
 from bisect import bisect_right
 from dataclasses import replace
-from statistics import median
 
 from orchestrator.campaign.storage.books import Books
 from orchestrator.campaign.storage.hits import Hit
 from orchestrator.campaign.storage.ledger import Payment
-from orchestrator.hits.pricing import Tariff
+from orchestrator.hits.pricing import ENOUGH, RECENT, Tariff, median_paces
 from orchestrator.money import Cents, Money
 from orchestrator.questions import KINDS, Kind
 
-RECENT = 200  # assignments of a kind that the median is taken over
-ENOUGH = 9  # before that, a median is mostly luck
-FEWEST = 3  # for a campaign that ends before it has enough
-TOLERANCE = 1.05  # a median that is this close to the expected time is within its own noise
+FEWEST = 3  # assignments to take a median over, for a campaign that ends before it has enough
 
 
 def paces(books: Books, fewest: int = ENOUGH) -> dict[Kind, float]:
-    """Measured over nominal time for each kind of question. A median ignores those who left a tab open."""
+    """Measured over nominal time for each kind of question."""
     latest = "SELECT pace FROM assignments WHERE kind = ? ORDER BY id DESC LIMIT ?"
-    samples = {kind: books.store.column(latest, kind, RECENT) for kind in KINDS}
-    return {kind: median(values) for kind, values in samples.items() if len(values) >= fewest}
+    return median_paces({kind: books.store.column(latest, kind, RECENT)[::-1] for kind in KINDS}, fewest)
 
 
 def top_up(hit: Hit, tariff: Tariff) -> Cents:
     """What each of the HIT's workers should get on top of its reward, at the tariff's pace."""
-    if not hit.timed or hit.kind not in tariff.pace:
-        return 0
-    fair = tariff.wage(hit.seconds * tariff.pace[hit.kind])
-    return fair - hit.reward if fair > hit.reward * TOLERANCE else 0
+    return tariff.top_up(hit.kind, hit.seconds, hit.reward) if hit.timed else 0
 
 
 class FairPay:

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.loop import binding
-from orchestrator.campaign.loop.batches import pack
+from orchestrator.campaign.loop.buying import CampaignBuyer
 from orchestrator.campaign.loop.driver import open_desk
 from orchestrator.campaign.marketplaces.base import connect
 from orchestrator.campaign.preparation.opening import blank_desk, first_proposal
 from orchestrator.campaign.preparation.starter import UNWRITTEN
 from orchestrator.campaign.settings import Settings
-from orchestrator.campaign.workers.gold import screening_questions
+from orchestrator.campaign.workers.screening import screening_questions
 from orchestrator.errors import InputError, OrchestratorError
 from orchestrator.hits.packer import MAX_BYTES, Draft
 from orchestrator.inputs.tables import read_table
@@ -100,7 +100,7 @@ class _Check:
 
     def _first_round(self) -> None:
         asks = first_proposal(self._desk).asks
-        drafts = pack(self._desk, self._tariff, self._budget, asks)
+        drafts = CampaignBuyer(self._desk, self._tariff).pack(asks)
         wanted, bought = sum(ask.answers for ask in asks), _answers(drafts)
         if not asks:
             self._found.warnings.append("Nothing is worth asking, so a run would end at once and cost nothing.")

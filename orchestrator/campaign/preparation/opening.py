@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.campaign.desk import Desk
+from orchestrator.campaign.loop.buying import CampaignBuyer
 from orchestrator.campaign.settings import Settings
 from orchestrator.campaign.storage.books import Books
 from orchestrator.campaign.storage.store import Store
-from orchestrator.money import to_cents
-from orchestrator.questions import AnswerLog, Proposal, Situation
+from orchestrator.hits.buyer import Terms
+from orchestrator.questions import Proposal
 
 
 @contextmanager
@@ -20,12 +22,12 @@ def blank_desk(settings: Settings, folder: Path) -> Iterator[Desk]:
 
 
 def first_proposal(desk: Desk) -> Proposal:
-    settings = desk.settings
-    situation = Situation(
-        AnswerLog(),
-        settings.tariff().prices(),
-        money_left=to_cents(settings.budget),
-        answers_left=settings.max_answers,
-        rounds_left=settings.last_round() or None,
-    )
-    return desk.job.propose(situation)
+    """From a blank desk. It looks ahead even if `max_rounds` is 0."""
+    situation = CampaignBuyer(desk, desk.settings.tariff()).situation()
+    return desk.job.propose(replace(situation, rounds_left=situation.rounds_left or None))
+
+
+def rehearsal_terms(desk: Desk) -> Terms:
+    """The campaign's own. A recorded crowd answered its questions singly, wherever the campaign is to run."""
+    terms = CampaignBuyer(desk, desk.settings.tariff()).terms
+    return replace(terms, one_question_each=True) if desk.settings.simulation.recorded else terms

@@ -6,15 +6,16 @@ Where the real number of rounds would take too long, it plays fewer and larger o
 
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
+from decimal import Decimal
 from math import ceil, inf, sqrt
 from time import monotonic
 
 import numpy as np
 
 from orchestrator.campaign.desk import Desk
-from orchestrator.campaign.preparation.opening import first_proposal
+from orchestrator.campaign.preparation.opening import first_proposal, rehearsal_terms
 from orchestrator.money import to_cents
-from orchestrator.questions import AnswerLog, Estimate, Prices, Proposal, Situation, Summary
+from orchestrator.questions import AnswerLog, Estimate, Proposal, Situation, Summary
 from orchestrator.reports.forecast import Forecast, ForecastRow
 from orchestrator.simulation.rehearsal import FRESH, rehearse
 
@@ -23,7 +24,6 @@ WANTED_REHEARSALS, MOST_REHEARSALS = 3, 5
 PILOT_ROUNDS = 4
 SECOND_BUDGET_ROUNDS = 0.25  # as a share of the first budget's rounds
 SHARES = (0, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2)  # of the budget: the forecast's rows
-REPRICING = 1.15  # a campaign reprices work by its crowd's measured pace, which a rehearsal leaves out
 SMALL_CHANGE = 0.05  # the share of a sum that may be left when it counts as spent
 
 Mark = dict[str, Estimate]
@@ -58,9 +58,10 @@ class _Trial:
 class Forecaster:
     def __init__(self, desk: Desk, seconds: float = SECONDS) -> None:
         self._desk, self._settings = desk, desk.settings
-        self._budget, self._prices = to_cents(desk.settings.budget), _prices(desk)
+        self._budget, self._terms = to_cents(desk.settings.budget), rehearsal_terms(desk)
         self._cap = desk.settings.last_round()
-        first_round = sum(self._prices.cost(ask.question) * ask.answers for ask in first_proposal(desk).asks)
+        prices = self._terms.tariff.prices()
+        first_round = sum(prices.cost(ask.question) * ask.answers for ask in first_proposal(desk).asks)
         self._round_cost = max(first_round, 1)
         self._real_rounds = min(self._budget / self._round_cost, inf if self._cap is None else self._cap)
         self._deadline = monotonic() + seconds
@@ -99,11 +100,22 @@ class Forecaster:
             if monotonic() + (monotonic() - started) / len(marks) > self._deadline:
                 raise _OutOfTime
 
+        # A round that stands for several holds no top-up reserves, which would come back between them.
+        unreserved = replace(self._terms, tariff=replace(self._terms.tariff, top_up_share=Decimal(0)))
         done = FRESH
         try:
             for budget in (self._budget, 2 * self._budget):
-                caps = {"max_answers": settings.max_answers, "max_rounds": rounds}
-                done = rehearse(job, crowd, budget, prices=self._prices, on_round=watch, after=done, **caps)
+                terms = self._terms if stretch == 1 and budget == self._budget else unreserved
+                done = rehearse(
+                    job,
+                    crowd,
+                    budget,
+                    terms=terms,
+                    max_answers=settings.max_answers,
+                    max_rounds=rounds,
+                    on_round=watch,
+                    after=done,
+                )
                 cut_off = stretch > 1 and done.rounds == rounds and not _spends(done.spent, budget)
                 rounds = rounds and done.rounds + ceil(rounds * SECOND_BUDGET_ROUNDS)
         except _OutOfTime:
@@ -123,9 +135,8 @@ class Forecaster:
         figures = {name: _pool([trial.at(total, name) for trial in trials]) for name in names}
         caps = {"answers": self._settings.max_answers, "rounds": self._cap if total <= self._budget else None}
         for name, cap in caps.items():
-            value, low, high = astuple(figures[name])
-            high = min(max(high, value * REPRICING), max(value, cap or inf))
-            figures[name] = Estimate(value, min(low, value / REPRICING), high)
+            if cap is not None:
+                figures[name] = Estimate(*(min(part, cap) for part in astuple(figures[name])))
         return ForecastRow(self._settings.money(round(total)), figures)
 
     def _notes(self, trials: Sequence[_Trial], reach: float) -> Iterator[str]:
@@ -167,10 +178,3 @@ def _pool(figures: Sequence[Estimate]) -> Estimate:
         margin = 2 * np.log1p(values).std(ddof=1) * sqrt(1 + 1 / len(values))
         low, high = np.expm1(np.log1p(middle) + np.array([-margin, margin])).clip(0)
     return Estimate(float(middle), float(min(low, values.min())), float(max(high, values.max())))
-
-
-def _prices(desk: Desk) -> Prices:
-    """The tariff's prices, with the gold questions that ride along on tuple checks."""
-    prices = desk.settings.tariff().prices()
-    share = desk.settings.workers.gold_share if desk.gold else 0
-    return replace(prices, per_second={**prices.per_second, "tuple": prices.per_second["tuple"] / (1 - share)})

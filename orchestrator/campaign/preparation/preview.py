@@ -6,10 +6,9 @@ from pathlib import Path
 from xml.etree.ElementTree import fromstring
 
 from orchestrator.campaign.desk import Desk
-from orchestrator.campaign.loop.batches import pack
-from orchestrator.campaign.preparation.opening import first_proposal
+from orchestrator.campaign.loop.buying import CampaignBuyer
+from orchestrator.campaign.preparation.opening import first_proposal, rehearsal_terms
 from orchestrator.errors import OrchestratorError
-from orchestrator.money import to_cents
 from orchestrator.questions import KINDS, Ask, Kind, Proposal, Situation
 from orchestrator.reports.exports import write_file
 from orchestrator.simulation.rehearsal import rehearse
@@ -21,10 +20,10 @@ ENOUGH_ASKS = 100
 
 def preview(desk: Desk, out: Path) -> list[Path]:
     """Write the first HITs of each kind, named like tuple-1.html."""
-    settings, paths = desk.settings, []
+    buyer, paths = CampaignBuyer(desk, desk.settings.tariff()), []
     written: Counter[Kind] = Counter()
     for asks in _asks(desk):
-        for draft in pack(desk, settings.tariff(), to_cents(settings.budget), asks[:ENOUGH_ASKS]):
+        for draft in buyer.pack(asks[:ENOUGH_ASKS]):
             kind = min((question.kind for question in draft.questions), key=written.__getitem__)
             if written[kind] < PAGES_OF_A_KIND:
                 written[kind] += 1
@@ -46,6 +45,6 @@ def _asks(desk: Desk) -> list[Sequence[Ask]]:
 
     prices = desk.settings.tariff().prices()
     outlay = LOOK_AHEAD * sum(prices.cost(ask.question) * ask.answers for ask in first[:ENOUGH_ASKS])
-    rehearse(desk.job, desk.crowd, round(outlay), prices=prices, max_rounds=LOOK_AHEAD, on_round=collect)
+    rehearse(desk.job, desk.crowd, round(outlay), terms=rehearsal_terms(desk), max_rounds=LOOK_AHEAD, on_round=collect)
     opening = {ask.question.kind for ask in first[:ENOUGH_ASKS]}
     return [first, *(list(dict.fromkeys(later[kind])) for kind in KINDS if kind not in opening)]

@@ -5,8 +5,9 @@ from dataclasses import replace
 from statistics import median
 
 from orchestrator.campaign.desk import Desk
-from orchestrator.campaign.payments.fair_pay import FEWEST, RECENT, paces, top_up
+from orchestrator.campaign.payments.fair_pay import FEWEST, paces, top_up
 from orchestrator.campaign.storage.ledger import Totals
+from orchestrator.hits.pricing import RECENT
 from orchestrator.money import Cents, to_cents, to_decimal
 from orchestrator.questions import Summary
 from orchestrator.reports.status import Status

@@ -1,0 +1,68 @@
+"""The buyer of a real campaign, whose facts come from its books and its marketplace."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from random import Random
+
+from orchestrator.campaign.desk import Desk
+from orchestrator.campaign.marketplaces.base import Marketplace
+from orchestrator.hits.buyer import Buyer, Progress, Terms
+from orchestrator.hits.pricing import Tariff
+from orchestrator.money import to_cents
+from orchestrator.questions import KINDS, AnswerLog, Proposal, Question, Situation
+
+
+class CampaignBuyer(Buyer):
+    """With no marketplace, as before the start, it has the whole budget and any answer can be had."""
+
+    def __init__(self, desk: Desk, tariff: Tariff, marketplace: Marketplace | None = None) -> None:
+        settings = desk.settings
+        replay = settings.replay is not None
+        gold_share = 0 if replay else settings.workers.gold_share
+        super().__init__(Terms(tariff, settings.seed, gold_share, settings.marketplace.few_workers, replay))
+        self._desk, self._books, self._marketplace = desk, desk.books, marketplace
+
+    def propose(self, situation: Situation) -> Proposal:
+        return self._desk.job.propose(situation)
+
+    def gold(self) -> Mapping[Question, int]:
+        screening = self._books.store.get("screening", {}).get("keys", ())
+        return {question: label for question, label in self._desk.gold.items() if question.key not in screening}
+
+    def render(self, questions: Sequence[Question]) -> str:
+        """Shuffled, so that a question's place gives away neither gold nor what the model expects."""
+        desk = self._desk
+        shuffled = Random(f"{desk.settings.seed} {questions[0].key}").sample(questions, len(questions))
+        shuffled.sort(key=lambda question: KINDS.index(question.kind))
+        return desk.pages.xml([(desk.books.hits.field(question), desk.job.card(question)) for question in shuffled])
+
+    def progress(self) -> Progress:
+        settings, books, marketplace = self._desk.settings, self._books, self._marketplace
+        most_answers, last_round = settings.max_answers, settings.last_round(books.store.get("reopened_at", 0))
+        return Progress(
+            books.round,
+            money_left=marketplace.funding.available() if marketplace else to_cents(settings.budget),
+            answers_left=None if most_answers is None else max(0, most_answers - books.hits.answers_ordered()),
+            rounds_left=None if last_round is None else max(0, last_round - books.round),
+            memory=books.store.get("memory"),
+        )
+
+    def log(self) -> AnswerLog:
+        return self._books.answers.log()
+
+    def open_questions(self) -> Mapping[Question, int]:
+        return self._books.hits.open_questions()
+
+    def workers_of(self, questions: Iterable[Question]) -> Mapping[str, Collection[str]]:
+        return self._books.answers.workers_of(questions)
+
+    def workforce(self) -> int:
+        return self._books.answers.workforce()
+
+    def give_up(self, questions: Sequence[Question]) -> None:
+        hits = self._books.hits
+        with self._books.store.transaction():
+            hits.remember(questions)
+            hits.give_up(map(hits.field, questions))
+
+    def supply(self, question: Question, answered: Collection[str]) -> int | None:
+        return self._marketplace.answers_left(question, answered) if self._marketplace else None

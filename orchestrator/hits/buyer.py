@@ -1,0 +1,173 @@
+"""How a round is bought. A campaign and a rehearsal differ only in their books and their marketplace."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import inf
+from typing import Literal
+
+from orchestrator.hits.gold import mix_in_gold
+from orchestrator.hits.packer import Draft, Packer
+from orchestrator.hits.pricing import Tariff
+from orchestrator.questions import AnswerLog, Ask, Json, Prices, Proposal, Question, Situation
+
+Ending = Literal["budget", "max_answers", "max_rounds", "nothing_left", "stopped"]
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What work costs, and how HITs are made up."""
+
+    tariff: Tariff
+    seed: int = 0
+    gold_share: float = 0.0  # of the tuple checks
+    few_workers: bool = False  # so a HIT must not shut out most of those seen so far
+    one_question_each: bool = False
+    piece_rates: Prices | None = None  # for experiments: each answer costs this, whatever the tariff says
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a campaign has come."""
+
+    rounds: int
+    money_left: float  # whole cents, except at piece rates
+    answers_left: int | None  # None: no cap
+    rounds_left: int | None
+    memory: Json = None  # the engine's
+
+
+@dataclass(frozen=True)
+class Order:
+    """The next round's HITs, or why there are none."""
+
+    situation: Situation
+    proposal: Proposal
+    drafts: Sequence[Draft]
+    ending: Ending | None
+
+
+class Buyer(ABC):
+    """Decides what to buy. Subclasses supply the facts, and whoever takes an order places it."""
+
+    def __init__(self, terms: Terms) -> None:
+        self.terms = terms
+
+    def ending(self) -> Ending | None:
+        """The cap that rules out another round, whatever the engine might propose."""
+        progress = self.progress()
+        if progress.rounds_left == 0 or progress.answers_left == 0:
+            return self._cap_reached() or "max_rounds"
+        return None
+
+    def next_round(self) -> Order:
+        """If nothing that the engine asks for can be had, it is told so and proposes again."""
+        while True:
+            situation = self.situation()
+            proposal = self.propose(situation)
+            asks = self.obtainable(proposal.asks)
+            if asks or self.log().unanswerable == situation.log.unanswerable:
+                break
+        if share := self.terms.gold_share:
+            asks = mix_in_gold(asks, self.gold(), situation, share, self.terms.seed, self.workforce())
+        drafts = self.pack(asks, self.obtainable(proposal.spares))
+        return Order(situation, proposal, drafts, None if drafts else self._why_nothing_was_bought(asks, situation))
+
+    def situation(self) -> Situation:
+        progress = self.progress()
+        return Situation(
+            self.log(),
+            self.terms.piece_rates or self.terms.tariff.prices(),
+            money_left=int(progress.money_left),
+            answers_left=progress.answers_left,
+            round=progress.rounds + 1,
+            rounds_left=progress.rounds_left,
+            open=self.open_questions(),
+            memory=progress.memory,
+        )
+
+    def obtainable(self, asks: Sequence[Ask]) -> list[Ask]:
+        """The asks, less what a recorded crowd or a small team can't supply. That is given up, free."""
+        answered = self.workers_of(ask.question for ask in asks)
+        obtainable, exhausted = [], []
+        for ask in asks:
+            left = self.supply(ask.question, answered.get(ask.question.key, ()))
+            if left is not None and left < ask.answers:
+                exhausted.append(ask.question)
+                ask = replace(ask, answers=left)
+            if ask.answers:
+                obtainable.append(ask)
+        if exhausted:
+            self.give_up(exhausted)
+        return obtainable
+
+    def pack(self, asks: Sequence[Ask], spares: Sequence[Ask] = ()) -> list[Draft]:
+        """The HITs that the caps allow."""
+        terms, progress = self.terms, self.progress()
+        packer = Packer(
+            terms.tariff,
+            self.render,
+            progress.money_left,
+            answers=inf if progress.answers_left is None else progress.answers_left,
+            answered=self.workers_of(ask.question for ask in (*asks, *spares)),
+            most_shut_out=self.workforce() // 2 if terms.few_workers else inf,
+            one_question_each=terms.one_question_each,
+            piece_rates=terms.piece_rates,
+        )
+        asked = {ask.question for ask in asks}
+        return packer.pack(asks, (spare for spare in spares if spare.question not in asked))
+
+    def _why_nothing_was_bought(self, asks: Sequence[Ask], situation: Situation) -> Ending:
+        if not asks:
+            return self._cap_reached() or "nothing_left"
+        room = situation.answers_left
+        return "max_answers" if room is not None and room < asks[0].answers else "budget"
+
+    def _cap_reached(self) -> Ending | None:
+        progress, tariff = self.progress(), self.terms.tariff
+        if progress.answers_left == 0:
+            return "max_answers"
+        return "budget" if progress.rounds and progress.money_left < tariff.reward(tariff.hit_seconds) else None
+
+    # The job
+
+    @abstractmethod
+    def propose(self, situation: Situation) -> Proposal: ...
+
+    @abstractmethod
+    def gold(self) -> Mapping[Question, int]:
+        """The known answers that may be mixed into HITs."""
+
+    @abstractmethod
+    def render(self, questions: Sequence[Question]) -> str:
+        """A HIT's page."""
+
+    # The books
+
+    @abstractmethod
+    def progress(self) -> Progress: ...
+
+    @abstractmethod
+    def log(self) -> AnswerLog: ...
+
+    @abstractmethod
+    def open_questions(self) -> Mapping[Question, int]:
+        """How many answers each question is waiting for."""
+
+    @abstractmethod
+    def workers_of(self, questions: Iterable[Question]) -> Mapping[str, Collection[str]]:
+        """Who has answered each question, by its key."""
+
+    @abstractmethod
+    def workforce(self) -> int:
+        """How many workers have taken part, and still may."""
+
+    @abstractmethod
+    def give_up(self, questions: Sequence[Question]) -> None:
+        """Note that these questions are unanswerable."""
+
+    # The marketplace
+
+    @abstractmethod
+    def supply(self, question: Question, answered: Collection[str]) -> int | None:
+        """How many more answers can be had. None: as many as we like."""
