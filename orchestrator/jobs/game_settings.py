@@ -33,7 +33,7 @@ class GameSettings(JobTable):
         if isinstance(parameters.prior, Beta) and not parameters.prior.mean > parameters.threshold:
             raise ValueError(
                 f"no rule could pass: with gamma = {self.gamma:g} a rule needs a precision above "
-                f"{parameters.threshold:.4f}, and this prior starts it at {parameters.prior.mean:.4f}. Raise gamma or the "
-                f"prior's first number, or leave prior out to get [{parameters.usual_prior.passed:.1f}, 1]"
+                f"{parameters.threshold:.4f}, and this prior starts it at {parameters.prior.mean:.4f}. Raise gamma "
+                f"or the prior's first number, or leave prior out for [{parameters.usual_prior.passed:.1f}, 1]"
             )
         return self

@@ -20,7 +20,7 @@ FRAME_WORDS = frozenset(
 
 
 def stem(word: str) -> str:
-    """The first letters, which stand for a word's family in most languages. Of a number, only the length counts."""
+    """Truncation, which serves any language; Snowball's English stemmer did no better. Of a number, its length."""
     return "0" * len(word) if word.isdigit() else word[:STEM_LETTERS]
 
 
