@@ -72,9 +72,10 @@ class Campaign:
 
     def check(self) -> Findings:
         """Everything that can be found wrong without spending, and the facts to read before going live."""
-        from orchestrator.campaign.preparation.check import check
+        from orchestrator.campaign.preparation.check import Preflight
 
-        return check(self._reload(), self.folder)
+        with blank_desk(self._reload(), self.folder) as desk:
+            return Preflight(desk).run()
 
     def preview(self, out: str | PathLike[str] | None = None) -> list[Path]:
         """Write the first HITs of each kind into a folder, as pages to open."""

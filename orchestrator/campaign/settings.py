@@ -1,6 +1,7 @@
 """The keys and tables of a campaign file. `loading` reads one."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from typing import ClassVar, Literal
@@ -71,9 +72,14 @@ class MarketplaceTable(Section, ABC):
 
     kind: str
 
+    @property
     @abstractmethod
+    def fees(self) -> Fees:
+        """What it is expected to charge."""
+
     def tariff(self, wanted: Tariff) -> Tariff:
         """The fees and limits to expect, for forecasts that are made without connecting."""
+        return replace(wanted, fees=self.fees)
 
 
 class Header(Section):

@@ -5,12 +5,13 @@ from typing import Any
 
 import click
 
+from orchestrator.cli.options import FILE
 from orchestrator.errors import InputError
 
 
 @click.command()
 @click.argument("answers", type=click.Path(path_type=Path))
-@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The CSV to write.")
+@click.option("--out", required=True, type=FILE, help="The CSV to write.")
 @click.option(
     "--method",
     type=click.Choice(["weighted", "majority"], case_sensitive=False),

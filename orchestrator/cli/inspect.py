@@ -1,14 +1,15 @@
-"""status, export, audit and workers."""
+"""status, export, audit, workers and report."""
 
 from __future__ import annotations
 
 import json
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from orchestrator.cli.options import takes_campaign
+from orchestrator.cli.options import FILE, FOLDER, takes_campaign
 from orchestrator.errors import OrchestratorError
 from orchestrator.money import Money, to_decimal
 
@@ -30,7 +31,7 @@ def status(campaign: Campaign, as_json: bool) -> None:
 
 @click.command()
 @takes_campaign
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder to write.")
+@click.option("--out", required=True, type=FOLDER, help="The folder to write.")
 def export(campaign: Campaign, out: Path) -> None:
     """Write the result, the answers and the ledger as CSV, at any moment."""
     for path in campaign.export(out):
@@ -76,6 +77,15 @@ def workers(
         click.echo(json.dumps([vars(worker) for worker in everyone], indent=2, default=_decimal))
     else:
         _print_workers(everyone)
+
+
+@click.command()
+@takes_campaign
+@click.option("--out", type=FILE, help="[default: NAME-report.html, beside FILE]")
+@click.option("--worker-ids", is_flag=True, help="Show workers' real ids instead of pseudonyms.")
+def report(campaign: Campaign, out: Path | None, worker_ids: bool) -> None:
+    """Write the result, its cost and its methods as one offline page."""
+    click.echo(f"Wrote {os.path.relpath(campaign.report(out, worker_ids=worker_ids))}")
 
 
 def _decimal(money: Money) -> str:

@@ -12,8 +12,7 @@ from orchestrator.errors import OrchestratorError
 COMMANDS = {
     "prepare": ["init", "check", "preview", "plan"],
     "drive": ["rehearse", "run", "tick", "pause", "resume", "stop"],
-    "inspect": ["status", "export", "audit", "workers"],
-    "report": ["report"],
+    "inspect": ["status", "export", "audit", "workers", "report"],
     "aggregate": ["aggregate"],
     "market": ["market"],
 }

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
+from orchestrator.cli.options import FILE, FOLDER
 from orchestrator.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,14 +24,7 @@ DEFAULT_PORT = 8150
 LINKS_FILE = "links.csv"
 ANYONE = "Anyone"  # stands for the open link in a list of links
 
-FILE = click.Path(dir_okay=False, path_type=Path)
-state_option = click.option(
-    "--state",
-    type=click.Path(file_okay=False, path_type=Path),
-    default="market",
-    show_default=True,
-    help="The market's folder.",
-)
+state_option = click.option("--state", type=FOLDER, default="market", show_default=True, help="The market's folder.")
 out_option = click.option("--out", type=FILE, help="Write a private CSV file instead of printing.")
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import orchestrator
-from orchestrator.cli.options import takes_campaign
+from orchestrator.cli.options import FILE, FOLDER, takes_campaign
 from orchestrator.errors import InputError
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def check(campaign: Campaign) -> None:
 
 @click.command()
 @takes_campaign
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="[default: preview, in the state]")
+@click.option("--out", type=FOLDER, help="[default: preview, in the state]")
 def preview(campaign: Campaign, out: Path | None) -> None:
     """Write the first HITs as pages to open in a browser."""
     pages = campaign.preview(out)
@@ -66,7 +66,7 @@ def preview(campaign: Campaign, out: Path | None) -> None:
 
 @click.command()
 @takes_campaign
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Also write it as an HTML page.")
+@click.option("--out", type=FILE, help="Also write it as an HTML page.")
 def plan(campaign: Campaign, out: Path | None) -> None:
     """Forecast result, rounds and worker hours against budget."""
     click.echo(campaign.plan(out))

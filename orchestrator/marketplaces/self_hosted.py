@@ -2,13 +2,12 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.marketplaces.base import Marketplace, MarketplaceSettings
 from orchestrator.errors import OrchestratorError
-from orchestrator.hits.pricing import Tariff
 from orchestrator.marketplaces.mturk.client import MturkClient
 from orchestrator.marketplaces.mturk.funding import RequesterFunding
 from orchestrator.marketplaces.mturk.gateway import MturkGateway
@@ -71,8 +70,9 @@ class SelfHosted(MarketplaceSettings):
 
     url: str
 
-    def tariff(self, wanted: Tariff) -> Tariff:
-        return replace(wanted, fees=Fees.flat(0))
+    @property
+    def fees(self) -> Fees:
+        return Fees.flat(0)
 
     @contextmanager
     def connect(self, desk: Desk) -> Iterator[Marketplace]:

@@ -1,6 +1,7 @@
 """The calls that a campaign makes to the marketplace that has its HITs."""
 
 from collections.abc import Iterator, Set
+from contextlib import contextmanager
 from typing import Protocol
 
 from orchestrator.campaign.records import Account, Assignment, NewHit, RemoteHit
@@ -17,6 +18,16 @@ class Refused(OrchestratorError):
 
     def because(self, code: str) -> bool:
         return self.code == code.lower()
+
+
+@contextmanager
+def suppress_refusal(*codes: str) -> Iterator[None]:
+    """Carry on after the block if it is refused for one of these reasons."""
+    try:
+        yield
+    except Refused as refusal:
+        if not any(map(refusal.because, codes)):
+            raise
 
 
 class Gateway(Protocol):

@@ -34,8 +34,8 @@ class FairPay:
     def __init__(self, books: Books, tariff: Tariff, currency: str) -> None:
         self._books, self._tariff, self._currency = books, tariff, currency
 
-    def settle(self, *, final: bool = False) -> bool:
-        """Decide the top-up of each closed HIT, once. True if any was decided."""
+    def settle(self, *, final: bool = False) -> None:
+        """Decide the top-up of each closed HIT, once."""
         books = self._books
         tariff = replace(self._tariff, pace=paces(books, FEWEST if final else ENOUGH))
         closed = books.hits.in_state("closed")
@@ -50,7 +50,6 @@ class FairPay:
                     books.pause_for(f"The money for top-ups has run low. {advice}")
             else:
                 books.alerts.clear("owed")
-        return bool(ready)
 
     def _settle(self, hit: Hit, amount: Cents) -> Cents:
         """Returns what could not be covered."""

@@ -10,9 +10,8 @@ from orchestrator.campaign.loop import binding
 from orchestrator.campaign.loop.buying import CampaignBuyer
 from orchestrator.campaign.loop.driver import open_desk
 from orchestrator.campaign.marketplaces.base import connect
-from orchestrator.campaign.preparation.opening import blank_desk, first_proposal
+from orchestrator.campaign.preparation.opening import first_proposal
 from orchestrator.campaign.preparation.starter import UNWRITTEN
-from orchestrator.campaign.settings import Settings
 from orchestrator.campaign.workers.screening import screening_questions
 from orchestrator.errors import InputError, OrchestratorError
 from orchestrator.hits.packer import MAX_BYTES, Draft
@@ -40,12 +39,7 @@ class Findings:
         return "\n".join([*lines, *(f"Warning: {warning}" for warning in self.warnings)])
 
 
-def check(settings: Settings, folder: Path) -> Findings:
-    with blank_desk(settings, folder) as desk:
-        return _Check(desk).run()
-
-
-class _Check:
+class Preflight:
     """Each step goes ahead whatever the others found, as far as it can."""
 
     def __init__(self, desk: Desk) -> None:

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from orchestrator.campaign.storage.books import Books
+from orchestrator.campaign.storage.ledger import Payment
 from orchestrator.money import to_decimal
 from orchestrator.sheets import Sheet
 
@@ -17,10 +18,6 @@ def campaign_sheets(books: Books, currency: str) -> dict[str, Sheet]:
         "WHERE NOT rejected ORDER BY answers.id"
     )
     amendments = books.store.run("SELECT round, at, setting, old, new FROM amendments ORDER BY id")
-    payments = {
-        "ledger.csv": books.ledger.payments("paid"),
-        "owed.csv": books.ledger.payments("owed", "due", "sent"),
-    }
     return {
         "answers.csv": Sheet(
             ("round", "hit_id", "assignment_id", "worker", "kind", "question", "answer", "used", "seconds"),
@@ -30,25 +27,17 @@ def campaign_sheets(books: Books, currency: str) -> dict[str, Sheet]:
             ("round", "time", "setting", "old", "new"),
             ((number, _time(at), *change) for number, at, *change in amendments),
         ),
-        **{
-            name: Sheet(
-                ("assignment_id", "worker", "kind", "amount", "fee", "currency", "state"),
-                [
-                    (
-                        p.assignment_id,
-                        p.worker,
-                        p.kind,
-                        to_decimal(p.amount),
-                        to_decimal(p.fee),
-                        currency,
-                        p.state,
-                    )
-                    for p in rows
-                ],
-            )
-            for name, rows in payments.items()
-        },
+        "ledger.csv": _payments(books.ledger.payments("paid"), currency),
+        "owed.csv": _payments(books.ledger.payments("owed", "due", "sent"), currency),
     }
+
+
+def _payments(payments: list[Payment], currency: str) -> Sheet:
+    rows = [
+        (p.assignment_id, p.worker, p.kind, to_decimal(p.amount), to_decimal(p.fee), currency, p.state)
+        for p in payments
+    ]
+    return Sheet(("assignment_id", "worker", "kind", "amount", "fee", "currency", "state"), rows)
 
 
 def _time(at: float) -> str:

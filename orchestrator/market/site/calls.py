@@ -116,21 +116,16 @@ def endpoint(
             with market.transaction():
                 return view(call)
         except TurnedAway as refusal:
-            return explain(call, _counted(call, refusal))
+            try:
+                call.count()  # guessing at links is limited too
+            except TurnedAway as too_fast:
+                return explain(call, too_fast)
+            return explain(call, refusal)
         except sqlite3.OperationalError as error:
             log.error("The market's database failed: %s", error)
             return explain(call, TurnedAway("Nothing was saved. Wait a moment, and reload the page.", 503))
 
     return serve
-
-
-def _counted(call: Call, refusal: TurnedAway) -> TurnedAway:
-    """Guessing at links is limited too."""
-    try:
-        call.count()
-    except TurnedAway as too_fast:
-        return too_fast
-    return refusal
 
 
 def _form_token(worker: Row) -> str:

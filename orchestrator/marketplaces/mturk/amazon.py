@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from decimal import Decimal
 
 from pydantic import Field
@@ -10,7 +9,6 @@ from pydantic import Field
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.marketplaces.base import Marketplace, MarketplaceSettings
 from orchestrator.campaign.records import Requirement
-from orchestrator.hits.pricing import Tariff
 from orchestrator.marketplaces.mturk.client import MturkClient
 from orchestrator.marketplaces.mturk.funding import RequesterFunding
 from orchestrator.marketplaces.mturk.gateway import APPROVAL_RATE, APPROVED_HITS, MturkGateway
@@ -27,11 +25,8 @@ class Amazon(MarketplaceSettings):
     min_approved_hits: int = Field(150, ge=0)
 
     @property
-    def _fees(self) -> Fees:
+    def fees(self) -> Fees:
         return Fees(self.fee_percent, self.large_hit_fee_percent)
-
-    def tariff(self, wanted: Tariff) -> Tariff:
-        return replace(wanted, fees=self._fees)
 
     @contextmanager
     def connect(self, desk: Desk) -> Iterator[Marketplace]:
@@ -44,7 +39,7 @@ class Amazon(MarketplaceSettings):
         with closing(MturkClient(url, keys, profile=desk.credentials.get("AWS_PROFILE"), amazon=True)) as client:
             gateway = MturkGateway(client, ours=False)
             account = gateway.account()
-            funding = RequesterFunding(desk.books, gateway, account.fees or self._fees, demands)
+            funding = RequesterFunding(desk.books, gateway, account.fees or self.fees, demands)
             yield Marketplace(gateway, funding, url, account.id)
 
 

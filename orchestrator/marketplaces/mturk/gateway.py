@@ -3,12 +3,11 @@
 import json
 import re
 from collections.abc import Iterator, Set
-from contextlib import contextmanager
 from decimal import Decimal
 from itertools import islice, takewhile
 from typing import Any
 
-from orchestrator.campaign.marketplaces.gateway import Gateway, Refused
+from orchestrator.campaign.marketplaces.gateway import Gateway, Refused, suppress_refusal
 from orchestrator.campaign.records import (
     Account,
     Assignment,
@@ -94,7 +93,7 @@ class MturkGateway(Gateway):
         return {hit.id: hit for hit in islice((hit for hit in newest if hit.id in hit_ids), len(hit_ids))}
 
     def expire(self, hit_id: str) -> None:
-        with _unless("HITDoesNotExist", "InvalidHITState", "DuplicateCall"):
+        with suppress_refusal("HITDoesNotExist", "InvalidHITState", "DuplicateCall"):
             self.client.call("UpdateExpirationForHIT", HITId=hit_id, ExpireAt=0)
 
     def _type_id(self, hit_type: HitType) -> str:
@@ -119,16 +118,13 @@ class MturkGateway(Gateway):
 
     def approve(self, assignment_id: str) -> str:
         """The status afterwards: Approved, Rejected (by a person), or Submitted if the marketplace lags."""
-        try:
+        with suppress_refusal("InvalidAssignmentState"):
             self.client.call("ApproveAssignment", AssignmentId=assignment_id)
-        except Refused as refusal:
-            if not refusal.because("InvalidAssignmentState"):
-                raise
-            return _assignment(self.client.call("GetAssignment", AssignmentId=assignment_id)["Assignment"]).status
-        return "Approved"
+            return "Approved"
+        return _assignment(self.client.call("GetAssignment", AssignmentId=assignment_id)["Assignment"]).status
 
     def send_bonus(self, worker: str, bonus: Bonus, token: str) -> None:
-        with _unless("DuplicateCall"):
+        with suppress_refusal("DuplicateCall"):
             self.client.call(
                 "SendBonus",
                 WorkerId=worker,
@@ -146,20 +142,15 @@ class MturkGateway(Gateway):
 
     def qualification(self, name: str, description: str, test: tuple[str, str] | None = None) -> str:
         scored = {"Test": test[0], "AnswerKey": test[1], "TestDurationInSeconds": TEST_SECONDS} if test else {}
-        try:
-            reply = self.client.call(
-                "CreateQualificationType",
-                None,
-                Name=name,
-                Description=description,
-                QualificationTypeStatus="Active",
-                **scored,
-            )
-        except Refused as refusal:
-            if not refusal.because("QualificationTypeAlreadyExists"):
-                raise
-            return self._find_qualification(name)
-        return str(reply["QualificationType"]["QualificationTypeId"])
+        with suppress_refusal("QualificationTypeAlreadyExists"):
+            members = {"Name": name, "Description": description, "QualificationTypeStatus": "Active", **scored}
+            reply = self.client.call("CreateQualificationType", None, **members)
+            return str(reply["QualificationType"]["QualificationTypeId"])
+        mine = {"Query": name, "MustBeRequestable": False, "MustBeOwnedByCaller": True}
+        for raw in self.client.listing("ListQualificationTypes", "QualificationTypes", **mine):
+            if raw["Name"] == name:
+                return str(raw["QualificationTypeId"])
+        raise TryAgain(f"The marketplace has the qualification {name!r}, but does not list it yet.")
 
     def grant(self, qualification: str, worker: str) -> None:
         self.client.call(
@@ -171,25 +162,8 @@ class MturkGateway(Gateway):
         )
 
     def revoke(self, qualification: str, worker: str) -> None:
-        with _unless("QualificationDoesNotExist", "InvalidQualificationState"):
+        with suppress_refusal("QualificationDoesNotExist", "InvalidQualificationState"):
             self.client.call("DisassociateQualificationFromWorker", QualificationTypeId=qualification, WorkerId=worker)
-
-    def _find_qualification(self, name: str) -> str:
-        mine = {"Query": name, "MustBeRequestable": False, "MustBeOwnedByCaller": True}
-        for raw in self.client.listing("ListQualificationTypes", "QualificationTypes", **mine):
-            if raw["Name"] == name:
-                return str(raw["QualificationTypeId"])
-        raise TryAgain(f"The marketplace has the qualification {name!r}, but does not list it yet.")
-
-
-@contextmanager
-def _unless(*codes: str) -> Iterator[None]:
-    """These refusals mean that what we wanted is already so."""
-    try:
-        yield
-    except Refused as refusal:
-        if not any(map(refusal.because, codes)):
-            raise
 
 
 def _hit(raw: Any) -> RemoteHit:

@@ -70,7 +70,8 @@ class ProlificAccount:
         if found := [choice for text, choice in choices.items() if _same(text, name)]:
             return found[0]
         nearest = get_close_matches(name.title(), choices, 3, 0.4) or list(choices)[:3]
-        raise InputError(f'{where} has "{name}", which Prolific does not list. It has, say, {_listed(nearest)}.')
+        examples = ", ".join(f'"{text}"' for text in nearest)
+        raise InputError(f'{where} has "{name}", which Prolific does not list. It has, say, {examples}.')
 
     def _choose(self, key: str, wanted: str | None, options: Sequence[Named]) -> Named:
         found = [each for each in options if wanted is None or each.id == wanted or _same(each.name, wanted)]
@@ -84,7 +85,3 @@ class ProlificAccount:
 
 def _same(text: str, typed: str) -> bool:
     return text.casefold().split() == typed.casefold().split()
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(f'"{name}"' for name in names)

@@ -49,7 +49,7 @@ class Recruiter:
         study_id = self._prolific.draft(
             NewStudy(
                 project=store.get("project"),
-                internal_name=self.internal_name(study),
+                internal_name=f"{settings.name}:{self._books.hits.campaign_id}:{study.number}",
                 name=settings.job.title,
                 description=f"<p>{escape(settings.job.title)}. A page of short questions, with instructions.</p>",
                 arrival_url=table.site + ARRIVAL_PATH,
@@ -65,9 +65,6 @@ class Recruiter:
         terms = {"api_url": table.api_url, "finish_url": table.finish_url(study.code), "seconds": str(seconds_allowed)}
         VisitGateway(self._market.client).open_pool(study_id, terms)
         return self._studies.update(study, id=study_id)
-
-    def internal_name(self, study: Study) -> str:
-        return f"{self._account.settings.name}:{self._books.hits.campaign_id}:{study.number}"
 
     def site_is_up(self) -> bool:
         """Probe the address that participants are sent to."""

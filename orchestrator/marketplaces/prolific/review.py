@@ -47,7 +47,8 @@ class Review:
             if entry.status == APPROVED:
                 advice = "was approved by hand, and the budget has no room for it. Raise the budget"
             elif entry.status != AWAITING_REVIEW:
-                advice = f"has the status {entry.status}, which we can't settle; we hold {_holding(entry)}"
+                held = "its answers" if entry.work == "answers" else "no answers for it"
+                advice = f"has the status {entry.status}, which we can't settle; we hold {held}"
             elif entry.work == "nothing":
                 advice = "awaits review with no answers, and was asked to return. Reject it, or approve it"
             elif self._in_lieu(entry):
@@ -143,7 +144,3 @@ class Review:
     def _in_lieu(self, entry: StoredSubmission) -> Payment | None:
         """The bonus that pays for work whose submission was returned or timed out."""
         return self._ledger.payment(f"in lieu:{entry.assignment_id}")
-
-
-def _holding(entry: StoredSubmission) -> str:
-    return "its answers" if entry.work == "answers" else "no answers for it"

@@ -63,11 +63,14 @@ class ProlificSettings(MarketplaceSettings):
         """Where a participant hands in the code. With another API, nobody is sent to the real Prolific."""
         return f"{APP_URL if self.api_url == API_URL else self.api_url}/submissions/complete?cc={code}"
 
+    @property
+    def fees(self) -> Fees:
+        return Fees.flat(self.fee_percent)
+
     def tariff(self, wanted: Tariff) -> Tariff:
         """A study has one reward, for a whole number of minutes."""
         seconds = 60 * ceil(round(wanted.hit_seconds / 60, 6))
-        fees = Fees.flat(self.fee_percent)
-        return replace(wanted, hit_seconds=seconds, frozen_reward=wanted.wage(seconds), fees=fees)
+        return replace(wanted, hit_seconds=seconds, frozen_reward=wanted.wage(seconds), fees=self.fees)
 
     def conflicts(self, settings: Settings) -> Iterator[tuple[str, str, str]]:
         minimum, site = MINIMUM_HOURLY[settings.currency], urlsplit(self.site)

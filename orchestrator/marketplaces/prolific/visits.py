@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from orchestrator.campaign.marketplaces.gateway import Refused
+from orchestrator.campaign.marketplaces.gateway import suppress_refusal
 from orchestrator.marketplaces.mturk.client import MturkClient
 
 
@@ -25,12 +25,9 @@ class VisitGateway:
 
     def release(self, pool: str, visit_id: str) -> RemoteVisit | None:
         """Free the visit's HIT, unless it was submitted. None if nobody came."""
-        try:
+        with suppress_refusal("VisitDoesNotExist"):
             return _visit(self._client.call_ours("ReleaseVisit", Pool=pool, VisitId=visit_id)["Visit"])
-        except Refused as refusal:
-            if not refusal.because("VisitDoesNotExist"):
-                raise
-            return None
+        return None
 
     def all(self, pool: str) -> Iterator[RemoteVisit]:
         token: dict[str, str] = {}

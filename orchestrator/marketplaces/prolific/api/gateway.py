@@ -58,10 +58,7 @@ class ProlificGateway:
 
     def project(self, workspace: str, title: str) -> str:
         """The id of the project with this title, made if need be."""
-        return _ensure(
-            lambda: next((each for each in self.projects(workspace) if each.name == title), None),
-            lambda: _read(Named, self.client.once("POST", f"/workspaces/{workspace}/projects/", {"title": title})),
-        ).id
+        return self._named(f"/workspaces/{workspace}/projects/", {}, "title", title)
 
     def price(self, reward: Cents, places: int) -> Cents:
         """With fees and VAT, rounded up."""
@@ -80,11 +77,7 @@ class ProlificGateway:
 
     def group(self, workspace: str, name: str) -> str:
         """The id of the participant group with this name, made if need be."""
-        path, where = "/participant-groups/", {"workspace_id": workspace}
-        return _ensure(
-            lambda: next((each for each in self._list(Named, path, where) if each.name == name), None),
-            lambda: _read(Named, self.client.once("POST", path, {**where, "name": name})),
-        ).id
+        return self._named("/participant-groups/", {"workspace_id": workspace}, "name", name)
 
     def edit_group(self, group: str, add: Collection[str], remove: Collection[str]) -> None:
         for method, participants in (("POST", add), ("DELETE", remove)):
@@ -182,6 +175,12 @@ class ProlificGateway:
     def pay_bonuses(self, offer: BonusQuote) -> None:
         """Every repeat pays again, so this is sent once. InDoubt means that it may have been paid."""
         self.client.once("POST", f"/bulk-bonus-payments/{offer.id}/pay/")
+
+    def _named(self, path: str, where: Query, member: str, name: str) -> str:
+        return _ensure(
+            lambda: next((each for each in self._list(Named, path, where) if each.name == name), None),
+            lambda: _read(Named, self.client.once("POST", path, {**where, member: name})),
+        ).id
 
     def _change(
         self, study: str, done: Callable[[RemoteStudy], bool], method: str, path: str, body: object
