@@ -50,8 +50,7 @@ class Order:
 class Buyer(ABC):
     """Decides what to buy. Subclasses supply the facts, and whoever takes an order places it."""
 
-    def __init__(self, terms: Terms) -> None:
-        self.terms = terms
+    terms: Terms
 
     def ending(self) -> Ending | None:
         """The cap that rules out another round, whatever the engine might propose."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
 
-from orchestrator.jobs.base import Context, Job, JobSettings, JobTable
+from orchestrator.jobs.base import Job, JobSettings, JobTable
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,4 @@ JOBS = {
 
 def register_job(table: str, settings: type[JobSettings] | str, crowd: Callable[..., object] | str) -> None:
     """Add a kind of job, which a campaign file then asks for with a table of that name."""
-    JOBS[table] = JobKind(settings, _own_job, crowd)
-
-
-def _own_job(settings: JobSettings, context: Context) -> Job:
-    return settings.load(context)
+    JOBS[table] = JobKind(settings, lambda own, context: own.load(context), crowd)

@@ -8,6 +8,7 @@ from orchestrator.money import Money, to_cents
 from orchestrator.questions import Estimate, Json, Summary
 
 LONGEST_BREAKDOWN = 10
+WORDING = {"next_10": "the next 10.00 would bring"}  # other estimates go by their names
 
 
 @dataclass(frozen=True)
@@ -55,19 +56,13 @@ class Status:
     def _lines(self) -> Iterator[tuple[str, str]]:
         money = self.money
         dry_run = "simulated workers: a dry run, in which no money moves"
-        yield (
-            "Crowd",
-            dry_run if self.marketplace == "simulated" else f"{self.marketplace} {self.endpoint or ''}",
-        )
+        yield "Crowd", dry_run if self.marketplace == "simulated" else f"{self.marketplace} {self.endpoint or ''}"
         yield "Result", self.summary.headline
         for name, estimate in self.summary.estimates.items():
-            yield (
-                "",
-                f"{'the next 10.00 would bring' if name == 'next_10' else name} {show_estimate(name, estimate)}",
-            )
+            yield "", f"{WORDING.get(name, name)} {_show_estimate(name, estimate)}"
         largest = sorted(self.summary.breakdown.items(), key=lambda part: -part[1].value)
         for name, estimate in largest[:LONGEST_BREAKDOWN]:
-            yield "", f"  remaining in {name}: {show_estimate('remaining', estimate)}"
+            yield "", f"  remaining in {name}: {_show_estimate('remaining', estimate)}"
         yield from (("", note) for note in self.summary.notes)
         yield (
             "Money",
@@ -85,6 +80,6 @@ class Status:
         yield from (("Attention", message) for message in self.attention)
 
 
-def show_estimate(name: str, estimate: Estimate) -> str:
+def _show_estimate(name: str, estimate: Estimate) -> str:
     style = ".3f" if name in {"precision", "recall"} else ",.0f"
     return f"about {estimate.value:{style}} (90% interval {estimate.low:{style}} to {estimate.high:{style}})"

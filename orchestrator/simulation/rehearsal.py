@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import InitVar, dataclass, field, replace
 from decimal import Decimal
 from itertools import islice
 
@@ -63,23 +63,20 @@ def rehearse(
     return buyer.result()
 
 
+@dataclass
 class _MemoryBuyer(Buyer):
     """Its books are lists, and its marketplace is the crowd itself."""
 
-    def __init__(
-        self,
-        terms: Terms,
-        job: Job,
-        crowd: Crowd,
-        budget: Cents,
-        max_answers: int | None,
-        max_rounds: int | None,
-        on_round: Callable[[Situation, Proposal], None] | None,
-        after: Rehearsal,
-    ) -> None:
-        super().__init__(terms)
-        self._job, self._crowd, self._on_round = job, crowd, on_round
-        self._budget, self._max_answers, self._max_rounds = budget, max_answers, max_rounds
+    terms: Terms
+    job: Job
+    crowd: Crowd
+    budget: Cents
+    max_answers: int | None
+    max_rounds: int | None
+    on_round: Callable[[Situation, Proposal], None] | None
+    after: InitVar[Rehearsal]
+
+    def __post_init__(self, after: Rehearsal) -> None:
         self._spent, self._rounds, self._memory = after.spent, after.rounds, after.memory
         self._answers, self._unanswerable = list(after.log.answers), set(after.log.unanswerable)
         self._paces = {kind: list(after.paces.get(kind, ())) for kind in KINDS}
@@ -87,7 +84,6 @@ class _MemoryBuyer(Buyer):
         self._answered: defaultdict[str, set[str]] = defaultdict(set)
         for answer in self._answers:
             self._answered[answer.question.key].add(answer.worker)
-        self._workers = {answer.worker for answer in self._answers}
         self._reprice()
 
     def place(self, order: Order) -> bool:
@@ -107,7 +103,7 @@ class _MemoryBuyer(Buyer):
     def _fill(self, draft: Draft) -> None:
         questions = draft.questions
         shut_out = set().union(*(self._answered[question.key] for question in questions))
-        eligible = (worker for worker in self._crowd.arrivals(questions) if worker not in shut_out)
+        eligible = (worker for worker in self.crowd.arrivals(questions) if worker not in shut_out)
         workers = list(islice(eligible, draft.slots))
         if len(workers) < draft.slots:
             self.give_up(questions)
@@ -123,10 +119,9 @@ class _MemoryBuyer(Buyer):
 
     def _answer(self, worker: str, question: Question) -> float:
         """Returns the seconds that it took."""
-        reply = self._crowd.reply(worker, question)
+        reply = self.crowd.reply(worker, question)
         self._answers.append(Answer(question, worker, reply.value, self._rounds + 1, reply.seconds))
         self._answered[question.key].add(worker)
-        self._workers.add(worker)
         return reply.seconds
 
     def _reprice(self) -> None:
@@ -135,25 +130,25 @@ class _MemoryBuyer(Buyer):
         self.terms = replace(self.terms, tariff=tariff)
         for draft, assignments in self._unsettled:
             if bonus := tariff.top_up(draft.kind, draft.nominal_seconds, draft.reward):
-                self._spent = min(self._budget, self._spent + assignments * (bonus + tariff.fees.on_bonus(bonus)))
+                self._spent = min(self.budget, self._spent + assignments * (bonus + tariff.fees.on_bonus(bonus)))
         self._unsettled = [(draft, count) for draft, count in self._unsettled if draft.kind not in tariff.pace]
 
     def propose(self, situation: Situation) -> Proposal:
-        proposal = self._job.propose(situation)
-        if self._on_round:
-            self._on_round(situation, proposal)
+        proposal = self.job.propose(situation)
+        if self.on_round:
+            self.on_round(situation, proposal)
         return proposal
 
     def gold(self) -> Mapping[Question, int]:
-        return self._job.gold()
+        return self.job.gold()
 
     def render(self, questions: Sequence[Question]) -> str:
         return ""
 
     def progress(self) -> Progress:
-        answers_left = None if self._max_answers is None else max(0, self._max_answers - len(self._answers))
-        rounds_left = None if self._max_rounds is None else max(0, self._max_rounds - self._rounds)
-        return Progress(self._rounds, self._budget - self._spent, answers_left, rounds_left, self._memory)
+        answers_left = None if self.max_answers is None else max(0, self.max_answers - len(self._answers))
+        rounds_left = None if self.max_rounds is None else max(0, self.max_rounds - self._rounds)
+        return Progress(self._rounds, self.budget - self._spent, answers_left, rounds_left, self._memory)
 
     def log(self) -> AnswerLog:
         return AnswerLog(tuple(self._answers), frozenset(self._unanswerable))
@@ -165,10 +160,10 @@ class _MemoryBuyer(Buyer):
         return self._answered
 
     def workforce(self) -> int:
-        return len(self._workers)
+        return len({answer.worker for answer in self._answers})
 
     def give_up(self, questions: Sequence[Question]) -> None:
         self._unanswerable.update(question.key for question in questions)
 
     def supply(self, question: Question, answered: Collection[str]) -> int | None:
-        return self._crowd.answers_left(question, answered)
+        return self.crowd.answers_left(question, answered)

@@ -18,7 +18,7 @@ class CampaignBuyer(Buyer):
         settings = desk.settings
         replay = settings.replay is not None
         gold_share = 0 if replay else settings.workers.gold_share
-        super().__init__(Terms(tariff, settings.seed, gold_share, settings.marketplace.few_workers, replay))
+        self.terms = Terms(tariff, settings.seed, gold_share, settings.marketplace.few_workers, replay)
         self._desk, self._books, self._marketplace = desk, desk.books, marketplace
 
     def propose(self, situation: Situation) -> Proposal:

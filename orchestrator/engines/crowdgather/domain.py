@@ -68,9 +68,6 @@ class Hierarchy:
     def holds(self, value: int, other: int) -> bool:
         return bool(value <= other < self.end[value])
 
-    def children(self, value: int) -> list[int]:
-        return self.level(value, self.depth[value] + 1)
-
     def level(self, value: int, depth: int) -> list[int]:
         """The values of that depth under `value`."""
         return [value + int(at) for at in np.flatnonzero(self.depth[value : self.end[value]] == depth)]
@@ -143,7 +140,7 @@ class Domain:
         return [
             (*node[:at], child, *node[at + 1 :])
             for at, (tree, value) in enumerate(self.along(node))
-            for child in tree.children(value)
+            for child in tree.level(value, tree.depth[value] + 1)
         ]
 
     def conditions(self, node: Node) -> dict[str, str]:

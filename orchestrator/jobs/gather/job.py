@@ -7,6 +7,7 @@ from orchestrator.engines.crowdgather.engine import Gatherer
 from orchestrator.engines.crowdgather.queries import Mention, Query, QuerySpace
 from orchestrator.engines.crowdgather.resolution.checks import Check
 from orchestrator.engines.crowdgather.resolution.entities import Entity
+from orchestrator.engines.crowdgather.richness.estimate import Part
 from orchestrator.engines.crowdgather.summary import summarise
 from orchestrator.hits.cards import Blank, Card, FactCard, ListCard, PairCard
 from orchestrator.jobs.base import Context, Job, Outcome
@@ -57,21 +58,10 @@ class GatherJob(Job):
     def outcome(self, log: AnswerLog) -> Outcome:
         expected_gains = self.engine.expected_gains(log)
         entity_set = expected_gains.richness.entity_set
-        remaining = [
-            (
-                part.column,
-                part.value or "all",
-                part.found,
-                part.remaining.value,
-                part.remaining.low,
-                part.remaining.high,
-            )
-            for part in expected_gains.richness.parts
-        ]
         sheets = {
             "entities.csv": self._sheet(entity_set.entities),
             "doubtful.csv": self._sheet(entity_set.doubtful),
-            "remaining.csv": Sheet(["column", "value", "found", "remaining", "low", "high"], remaining),
+            "remaining.csv": _remaining(expected_gains.richness.parts),
         }
         posteriors = {
             entity_set.check_votes.questions[check].key: chance for check, chance in entity_set.posteriors().items()
@@ -127,6 +117,11 @@ class GatherJob(Job):
                 ]
             )
         return Sheet(["name", *columns, *fields, "mentions", "confirmed", "probability", "source", "variants"], rows)
+
+
+def _remaining(parts: Sequence[Part]) -> Sheet:
+    rows = [(column, value or "all", found, left.value, left.low, left.high) for column, value, found, left in parts]
+    return Sheet(["column", "value", "found", "remaining", "low", "high"], rows)
 
 
 def _shortened(exclude: Sequence[Mention]) -> list[str]:

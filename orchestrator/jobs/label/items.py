@@ -4,16 +4,14 @@ import re
 from html import escape
 from itertools import islice, product
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
 from orchestrator.arrays import Floats, Ints
 from orchestrator.errors import InputError
+from orchestrator.hits.highlighting import Span
 from orchestrator.inputs.tables import Table, read_table
 from orchestrator.jobs.label.settings import LabelSettings
-
-Span: TypeAlias = tuple[int, int]
 
 ROLES = ("subject", "object")
 MAX_ITEMS = 2_000_000

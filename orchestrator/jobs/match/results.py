@@ -58,13 +58,7 @@ class Matches:
         for record, cluster in enumerate(self._cluster.tolist()):
             members[cluster].append(record)
         for cluster, records in members.items():
+            probability = round(float(weakest[cluster]), 4)
             for one, other in combinations(records, 2):
                 if (one, other) not in judged:
-                    yield (
-                        self._ids[one],
-                        self._ids[other],
-                        round(float(weakest[cluster]), 4),
-                        "inferred",
-                        0,
-                        0,
-                    )
+                    yield self._ids[one], self._ids[other], probability, "inferred", 0, 0

@@ -4,7 +4,7 @@ Each query that is chosen lowers the gains of those that overlap it.
 """
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -36,14 +36,10 @@ class Planner:
         rates = np.where(expected_gains.initial >= LEAST_GAIN, expected_gains.initial / self._costs, 0).max(1)
         self._heap = [(-rate, row) for row, rate in enumerate(rates.tolist()) if rate > 0]
         heapq.heapify(self._heap)
-        self._expect(expected_gains.pending)
-
-    def _expect(self, queries: Sequence[Query]) -> None:
-        """Allow for queries that are still out."""
-        shapes = np.array(self._expected_gains.shapes)
-        for query in queries:
+        shapes = np.array(expected_gains.shapes)
+        for query in expected_gains.pending:  # allow for those that are still out
             nearest = int(np.abs(shapes - query.shape).sum(1).argmin())
-            self._expected_gains.expect(self._expected_gains.row[query.node], nearest)
+            self._expected_gains.expect(expected_gains.row[query.node], nearest)
 
     def choices(self, money: float) -> Iterator[Choice]:
         """The best query, then the best given that one, and so on while `money` lasts."""

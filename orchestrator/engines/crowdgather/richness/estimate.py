@@ -3,13 +3,12 @@
 The posterior variance comes from exponential tilting: the further a tilt on the total moves the mode, the wider it is.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 from math import exp, log, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
-from orchestrator.engines.crowdgather.domain import Node
 from orchestrator.engines.crowdgather.resolution.entities import EntitySet
 from orchestrator.engines.crowdgather.richness.population import LOG_TOTAL_DEVIATION, LogPosterior
 from orchestrator.engines.crowdgather.richness.shares import Shares
@@ -23,8 +22,7 @@ LEAST_HIDDEN = 3  # entities, behind a false "there are no more"
 MISFIT, MISFIT_GROWTH = 0.25, 0.25
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     """The whole domain, or one top-level value of an attribute."""
 
     column: str
@@ -59,9 +57,7 @@ class RichnessEstimate:
         variance += (MISFIT + MISFIT_GROWTH * log(1 + unseen / (len(entity_set.entities) + 1))) ** 2
 
         tops = [domain.root, *domain.children(domain.root)]
-        row: dict[Node, int] = {}
-        for node in [*map(tuple, population.nodes.tolist()), *tops]:
-            row.setdefault(node, len(row))
+        row = {node: at for at, node in enumerate(dict.fromkeys([*map(tuple, population.nodes.tolist()), *tops]))}
         members, block_shares = self.shares.blocks(domain.array(list(row)), self.rng())
         left = members @ population.blocks(members[: len(population.nodes)], block_shares)[1].sum(1)
         nodes, false_claims = domain.array(tops), entity_set.false_claim_probabilities()
