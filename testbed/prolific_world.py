@@ -10,7 +10,7 @@ from starlette.responses import Response
 from starlette.routing import Match
 
 from orchestrator.market.server import serving
-from orchestrator.marketplaces.prolific.admission import ProlificAdmission
+from orchestrator.marketplaces.prolific.arrivals.admission import ProlificAdmission
 from orchestrator.marketplaces.prolific.stand_in.api import Api
 from orchestrator.marketplaces.prolific.stand_in.participants import Participants, study_link
 from orchestrator.marketplaces.prolific.stand_in.service import Service

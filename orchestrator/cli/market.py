@@ -85,7 +85,7 @@ def _admission(office: Office) -> Admission | None:
 
     if not (token := Credentials(office.keys_file).get("PROLIFIC_API_TOKEN")):
         return None
-    from orchestrator.marketplaces.prolific.admission import ProlificAdmission
+    from orchestrator.marketplaces.prolific.arrivals.admission import ProlificAdmission
 
     return ProlificAdmission(token, lambda: office.market)
 

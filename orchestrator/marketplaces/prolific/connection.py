@@ -10,9 +10,9 @@ from orchestrator.marketplaces.prolific.account import ProlificAccount
 from orchestrator.marketplaces.prolific.api.client import ProlificClient
 from orchestrator.marketplaces.prolific.api.gateway import ProlificGateway
 from orchestrator.marketplaces.prolific.funding import ProlificFunding
-from orchestrator.marketplaces.prolific.recruiter import pause
+from orchestrator.marketplaces.prolific.recruiting.study_control import pause
 from orchestrator.marketplaces.prolific.settings import ProlificSettings
-from orchestrator.marketplaces.prolific.studies import Studies
+from orchestrator.marketplaces.prolific.storage.studies import Studies
 from orchestrator.marketplaces.self_hosted import connect_to_market
 
 

@@ -11,14 +11,14 @@ from orchestrator.campaign.storage.hits import Hit
 from orchestrator.errors import OrchestratorError
 from orchestrator.hits.pricing import Tariff
 from orchestrator.marketplaces.prolific.account import ProlificAccount
-from orchestrator.marketplaces.prolific.bonuses import Bonuses
-from orchestrator.marketplaces.prolific.probe import probe
-from orchestrator.marketplaces.prolific.reconciliation import Reconciliation
-from orchestrator.marketplaces.prolific.recruiter import Recruiter
-from orchestrator.marketplaces.prolific.review import Review
+from orchestrator.marketplaces.prolific.arrivals.probe import probe
+from orchestrator.marketplaces.prolific.payments.bonuses import Bonuses
+from orchestrator.marketplaces.prolific.payments.reconciliation import Reconciliation
+from orchestrator.marketplaces.prolific.payments.review import Review
+from orchestrator.marketplaces.prolific.recruiting.study_control import StudyControl
 from orchestrator.marketplaces.prolific.settings import ABOVE_MINIMUM, MINIMUM_HOURLY
-from orchestrator.marketplaces.prolific.studies import Studies, Study, StudyTerms
-from orchestrator.marketplaces.prolific.submissions import Submissions
+from orchestrator.marketplaces.prolific.storage.studies import Studies, Study, StudyTerms
+from orchestrator.marketplaces.prolific.storage.submissions import Submissions
 from orchestrator.marketplaces.self_hosted import OwnMarket
 from orchestrator.money import Cents, to_cents
 
@@ -30,7 +30,7 @@ class ProlificFunding(Funding):
         super().__init__(books)
         self._studies, self._account, self._prolific, self._market = studies, account, account.prolific, market
         self._submissions = Submissions(books.store, self._prolific)
-        self._recruiter = Recruiter(books, studies, account, market.gateway, market.account)
+        self._control = StudyControl(books, studies, account, market.gateway, market.account)
         self._review = Review(books, studies, self._submissions, self._prolific, market.gateway)
         self._bonuses = Bonuses(books, self._submissions, account)
 
@@ -65,7 +65,7 @@ class ProlificFunding(Funding):
     # Slots
 
     def pool(self) -> str:
-        return self._recruiter.draft(self._studies.begin(self._terms())).id
+        return self._control.draft(self._studies.begin(self._terms())).id
 
     def reserve(self, hit: Hit) -> None:
         study = self._studies.begin(self._terms())
@@ -80,7 +80,7 @@ class ProlificFunding(Funding):
     def recruit(self) -> None:
         if (study := self._studies.current()) and study.id:
             self._studies.hold_places(study)
-            self._recruiter.recruit(study)
+            self._control.recruit(study)
 
     def requirements(self) -> tuple[Requirement, ...]:
         return self._market.funding.requirements()
@@ -102,7 +102,7 @@ class ProlificFunding(Funding):
 
     def _pay(self, study: Study) -> None:
         """A stopped study is stopped again, in case a return or a rejection has reopened a place in it."""
-        closed = study.state == "stopped" and self._recruiter.stop(study)
+        closed = study.state == "stopped" and self._control.stop(study)
         if study.places:
             self._review.run(study)
             self._bonuses.pay(study)
@@ -126,7 +126,7 @@ class ProlificFunding(Funding):
         if self._moving():
             return False
         if study := self._studies.current():
-            if not self._recruiter.stop(study):
+            if not self._control.stop(study):
                 return False
             self._studies.update(study, state="stopped")
             self.pay()

@@ -3,8 +3,8 @@ from contextlib import ExitStack
 import pytest
 
 from orchestrator.marketplaces.mturk import client as mturk_client
-from orchestrator.marketplaces.prolific import admission
 from orchestrator.marketplaces.prolific.api import client as prolific_client
+from orchestrator.marketplaces.prolific.arrivals import admission
 from testbed.prolific_world import ProlificWorld
 
 

@@ -22,7 +22,7 @@ from orchestrator.campaign.settings import NotifySettings, Settings
 from orchestrator.errors import InputError
 from orchestrator.market.core import NO_FEES
 from orchestrator.market.server import serving
-from orchestrator.marketplaces.prolific.admission import ProlificAdmission
+from orchestrator.marketplaces.prolific.arrivals.admission import ProlificAdmission
 from orchestrator.marketplaces.prolific.connection import connect
 from orchestrator.marketplaces.prolific.kind import Prolific
 from orchestrator.marketplaces.prolific.stand_in.api import Api

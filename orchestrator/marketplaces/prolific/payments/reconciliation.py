@@ -9,7 +9,7 @@ from orchestrator.campaign.storage.books import Books
 from orchestrator.campaign.storage.ledger import Payment
 from orchestrator.marketplaces.prolific.api.gateway import ProlificGateway
 from orchestrator.marketplaces.prolific.api.records import APPROVED, AT_WORK, AWAITING_REVIEW, Charges
-from orchestrator.marketplaces.prolific.studies import Study
+from orchestrator.marketplaces.prolific.storage.studies import Study
 from orchestrator.money import to_decimal
 
 

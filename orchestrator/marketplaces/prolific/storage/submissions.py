@@ -10,7 +10,7 @@ from typing import Literal
 from orchestrator.campaign.storage.store import Store
 from orchestrator.marketplaces.prolific.api.gateway import ProlificGateway
 from orchestrator.marketplaces.prolific.api.records import APPROVED, AWAITING_REVIEW, Submission
-from orchestrator.marketplaces.prolific.studies import Study
+from orchestrator.marketplaces.prolific.storage.studies import Study
 
 Work = Literal["answers", "no work", "nothing"]
 

@@ -12,9 +12,9 @@ from orchestrator.marketplaces.mturk.gateway import MturkGateway
 from orchestrator.marketplaces.prolific.api.client import Declined
 from orchestrator.marketplaces.prolific.api.gateway import ProlificGateway
 from orchestrator.marketplaces.prolific.api.records import APPROVED, AT_WORK, AWAITING_REVIEW, GONE, REJECTED
-from orchestrator.marketplaces.prolific.studies import Studies, Study
-from orchestrator.marketplaces.prolific.submissions import VANISHED, StoredSubmission, Submissions, Work
-from orchestrator.marketplaces.prolific.visits import VisitGateway
+from orchestrator.marketplaces.prolific.arrivals.visits import VisitGateway
+from orchestrator.marketplaces.prolific.storage.studies import Studies, Study
+from orchestrator.marketplaces.prolific.storage.submissions import VANISHED, StoredSubmission, Submissions, Work
 
 WORK: dict[str, Work] = {"Submitted": "answers", "NoWork": "no work"}
 PLACE_REOPENED = {*GONE, REJECTED, VANISHED}

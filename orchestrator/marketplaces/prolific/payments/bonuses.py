@@ -17,8 +17,8 @@ from orchestrator.marketplaces.prolific.account import ProlificAccount
 from orchestrator.marketplaces.prolific.api.client import InDoubt
 from orchestrator.marketplaces.prolific.api.gateway import MOST_BONUSES
 from orchestrator.marketplaces.prolific.api.records import REJECTED
-from orchestrator.marketplaces.prolific.studies import Study
-from orchestrator.marketplaces.prolific.submissions import Submissions
+from orchestrator.marketplaces.prolific.storage.studies import Study
+from orchestrator.marketplaces.prolific.storage.submissions import Submissions
 
 CONFIRMATION_TIMEOUT = 3600  # seconds; Prolific says that a bonus takes a few minutes
 

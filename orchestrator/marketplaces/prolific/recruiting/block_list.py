@@ -14,7 +14,7 @@ from orchestrator.campaign.storage.hits import Hit
 from orchestrator.marketplaces.prolific.account import ProlificAccount
 from orchestrator.marketplaces.prolific.api.client import Declined
 from orchestrator.marketplaces.prolific.api.records import Filter, RemoteStudy
-from orchestrator.marketplaces.prolific.studies import Study
+from orchestrator.marketplaces.prolific.storage.studies import Study
 
 TOLERATED_WASTE = 0.02  # the share of paid places that may find no work
 

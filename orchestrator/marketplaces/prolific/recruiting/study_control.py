@@ -12,10 +12,10 @@ from orchestrator.marketplaces.mturk.gateway import MturkGateway
 from orchestrator.marketplaces.prolific.account import ProlificAccount
 from orchestrator.marketplaces.prolific.api.gateway import APPLIES_TO
 from orchestrator.marketplaces.prolific.api.records import GONE, REJECTED, NewStudy, RemoteStudy
-from orchestrator.marketplaces.prolific.block_list import BlockList
-from orchestrator.marketplaces.prolific.probe import probe
-from orchestrator.marketplaces.prolific.studies import Studies, Study
-from orchestrator.marketplaces.prolific.visits import VisitGateway
+from orchestrator.marketplaces.prolific.arrivals.probe import probe
+from orchestrator.marketplaces.prolific.arrivals.visits import VisitGateway
+from orchestrator.marketplaces.prolific.recruiting.block_list import BlockList
+from orchestrator.marketplaces.prolific.storage.studies import Studies, Study
 
 STOPPED = {"COMPLETED", "AWAITING REVIEW"}  # or full, which is the same to someone who would like a place
 
@@ -31,7 +31,7 @@ def pause(account: ProlificAccount, studies: Studies) -> None:
         log.info("Paused the study")
 
 
-class Recruiter:
+class StudyControl:
     def __init__(
         self, books: Books, studies: Studies, account: ProlificAccount, market: MturkGateway, market_id: str
     ) -> None:

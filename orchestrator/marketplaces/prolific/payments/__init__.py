@@ -1,0 +1,1 @@
+"""Approving submissions, paying bonuses, and checking both against Prolific's record."""

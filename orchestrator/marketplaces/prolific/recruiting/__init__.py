@@ -1,0 +1,1 @@
+"""Drafting, opening, pausing and stopping the study, and choosing who may join it."""
