@@ -12,10 +12,10 @@ from urllib.parse import urlsplit
 
 from orchestrator.errors import TryAgain
 from orchestrator.market.core import Market
-from orchestrator.market.documents import namespace
-from orchestrator.market.hits import HitExtensions
 from orchestrator.market.office import Office
 from orchestrator.market.requester.hit_operations import HitOperations
+from orchestrator.market.work.documents import namespace
+from orchestrator.market.work.hits import HitExtensions
 from orchestrator.simulation.browser import Browser
 
 CONTROLS = '<p>What animal is this?</p><input name="animal"><input type="submit">'

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from orchestrator.market.accounts import Accounts
-from orchestrator.market.assignments import Assignments
-from orchestrator.market.hits import Hits
-from orchestrator.market.offers import Offers
-from orchestrator.market.qualifications import Qualifications
 from orchestrator.market.storage.store import MarketStore
 from orchestrator.market.visits import Visits
+from orchestrator.market.work.assignments import Assignments
+from orchestrator.market.work.hits import Hits
+from orchestrator.market.work.offers import Offers
+from orchestrator.market.work.qualifications import Qualifications
 from orchestrator.market.workers import Workers
 from orchestrator.money import Fees
 

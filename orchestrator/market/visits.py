@@ -4,10 +4,10 @@ import json
 from collections.abc import Mapping
 
 from orchestrator.market.admission import Visit
-from orchestrator.market.assignments import Assignments
-from orchestrator.market.offers import Offers
 from orchestrator.market.refusals import RequestError, TurnedAway
 from orchestrator.market.storage.store import MarketStore, Row
+from orchestrator.market.work.assignments import Assignments
+from orchestrator.market.work.offers import Offers
 from orchestrator.market.workers import Workers, new_token
 
 # `status` is Waiting (at the consent page), NoWork, Held, Submitted, or Released (given up, or out of time).

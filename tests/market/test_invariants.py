@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from orchestrator.errors import OrchestratorError
 from orchestrator.market.core import Market
-from orchestrator.market.hits import HitExtensions
 from orchestrator.market.requester.hit_operations import HitOperations
+from orchestrator.market.work.hits import HitExtensions
 from orchestrator.money import Fees
 from tests.market.harness import PAGE
 

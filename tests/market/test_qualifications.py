@@ -2,10 +2,10 @@ import pytest
 
 from orchestrator.hits.cards import TextCard
 from orchestrator.hits.screening import screening_test
-from orchestrator.market import qualification_tests
-from orchestrator.market.documents import namespace
 from orchestrator.market.office import Office
-from orchestrator.market.qualifications import APPROVAL_RATE, APPROVED_HITS, LOCALE, satisfies
+from orchestrator.market.work import qualification_tests
+from orchestrator.market.work.documents import namespace
+from orchestrator.market.work.qualifications import APPROVAL_RATE, APPROVED_HITS, LOCALE, satisfies
 from tests.market.harness import HOUR, refused, requirement
 
 TEST, KEY = screening_test("Be careful.", [(f, TextCard("An animal?", "<otter>"), 1) for f in ("qa", "qb", "qc")])

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.hits.forms import parse_answers
-from orchestrator.market.documents import NOT_XML, namespace, write_answers
-from orchestrator.market.offers import MAX_HELD
+from orchestrator.market.work.documents import NOT_XML, namespace, write_answers
+from orchestrator.market.work.offers import MAX_HELD
 from tests.market.harness import html_question
 
 

@@ -5,13 +5,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from orchestrator.market.hits import HitExtensions
-from orchestrator.market.qualifications import LOCALE, ORDERINGS, VOUCHED, WORKED_OUT
 from orchestrator.market.refusals import RequestError, invalid
 from orchestrator.market.requester import shapes
 from orchestrator.market.requester.operations import PAGE_SIZE, Operations
 from orchestrator.market.requester.shapes import Id, PageSize, PageToken, Reply, dollars, present
 from orchestrator.market.storage.store import Row
+from orchestrator.market.work.hits import HitExtensions
+from orchestrator.market.work.qualifications import LOCALE, ORDERINGS, VOUCHED, WORKED_OUT
 from orchestrator.money import to_cents
 
 ExpectedSeconds = Annotated[float, Field(ge=0, le=shapes.YEAR)]

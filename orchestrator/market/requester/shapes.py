@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NotRequired, TypeAlias
 from pydantic import AfterValidator, Field
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
-from orchestrator.market.documents import NOT_XML
+from orchestrator.market.work.documents import NOT_XML
 from orchestrator.money import Cents, to_decimal
 
 YEAR, MONTH = 31_536_000, 2_592_000  # seconds

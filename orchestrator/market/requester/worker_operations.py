@@ -2,14 +2,14 @@
 
 from typing import Literal
 
-from orchestrator.market import qualification_tests
-from orchestrator.market.qualifications import VOUCHED
 from orchestrator.market.refusals import RequestError, invalid, wrong_status
 from orchestrator.market.requester import shapes
 from orchestrator.market.requester.operations import PAGE_SIZE, Operations
 from orchestrator.market.requester.shapes import Id, Name, PageSize, PageToken, Reply, present
 from orchestrator.market.storage.store import Row
 from orchestrator.market.visits import VISITS
+from orchestrator.market.work import qualification_tests
+from orchestrator.market.work.qualifications import VOUCHED
 
 
 class QualificationOperations(Operations):

@@ -6,14 +6,14 @@ from functools import wraps
 from starlette.responses import Response
 
 from orchestrator.errors import InputError
-from orchestrator.market import qualification_tests
-from orchestrator.market.assignments import GIVEN_UP
-from orchestrator.market.offers import MAX_COUNTED, Unqualified
 from orchestrator.market.refusals import TurnedAway
 from orchestrator.market.site.calls import Call, View
 from orchestrator.market.site.frame import frame
 from orchestrator.market.site.responses import redirect
 from orchestrator.market.storage.store import Row
+from orchestrator.market.work import qualification_tests
+from orchestrator.market.work.assignments import GIVEN_UP
+from orchestrator.market.work.offers import MAX_COUNTED, Unqualified
 from orchestrator.market.workers import MAX_NAME
 
 HISTORY = 100  # submissions on the earnings page

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from orchestrator.market.accounts import Accounts
-from orchestrator.market.documents import write_answers
 from orchestrator.market.refusals import TurnedAway, wrong_status
 from orchestrator.market.storage.store import MarketStore, Row
+from orchestrator.market.work.documents import write_answers
 
 OVERRIDE_SECONDS = 30 * 86_400  # after its submission, for a rejection to be reversed
 RESERVED_NAMES = {"assignmentId", "hitId", "turkSubmitTo", "workerId"}

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from orchestrator.market.assignments import Assignments
-from orchestrator.market.qualifications import Qualifications, Requirement
 from orchestrator.market.refusals import TurnedAway
 from orchestrator.market.storage.store import MarketStore, Row
+from orchestrator.market.work.assignments import Assignments
+from orchestrator.market.work.qualifications import Qualifications, Requirement
 from orchestrator.market.workers import Workers
 
 MAX_HELD = 3  # so that nobody can sit on a round's HITs

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
-from orchestrator.market.documents import integer, malformed, parse
+from orchestrator.market.work.documents import integer, malformed, parse
 
 SEVERAL_CHOICES = {"checkbox", "list", "multichooser"}  # the styles that allow more than one selection
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from orchestrator.market.accounts import Accounts
-from orchestrator.market.documents import read_task
 from orchestrator.market.refusals import RequestError
 from orchestrator.market.storage.store import MarketStore, Row
+from orchestrator.market.work.documents import read_task
 
 LARGE_HIT = 10  # slots; the fee is higher from here, so a smaller HIT may never grow to it
 

@@ -5,9 +5,9 @@ import operator
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
-from orchestrator.market import qualification_tests
 from orchestrator.market.refusals import RequestError, TurnedAway
 from orchestrator.market.storage.store import MarketStore, Row
+from orchestrator.market.work import qualification_tests
 
 APPROVAL_RATE = "000000000000000000L0"
 APPROVED_HITS = "00000000000000000040"
