@@ -126,6 +126,6 @@ def test_each_caller_has_a_rate_of_their_own(tmp_path):
 def test_a_database_of_another_format_is_refused(tmp_path):
     Market(tmp_path).close()
     with closing(sqlite3.connect(tmp_path / "market.db")) as db:
-        db.execute("PRAGMA user_version = 2")
-    with pytest.raises(OrchestratorError, match="has format 2"):
+        db.execute("PRAGMA user_version = 3")
+    with pytest.raises(OrchestratorError, match="has format 3"):
         Market(tmp_path)

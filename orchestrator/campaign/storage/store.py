@@ -4,16 +4,14 @@ import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from sqlite_utils import Database
 
-from orchestrator.errors import OrchestratorError
+from orchestrator.migrations import migrate
 from orchestrator.questions import Json
 
-FORMAT = 1
 BUSY_SECONDS = 60
 
 
@@ -25,22 +23,7 @@ class Store:
             execute_plugins=False,
         )
         self.db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-        if self.one("PRAGMA user_version") == 0:
-            self._create()
-        if (found := self.one("PRAGMA user_version")) != FORMAT:
-            self.close()
-            raise OrchestratorError(
-                f"{path} has format {found}, and this release reads format {FORMAT}. Upgrade crowd-orchestrator."
-            )
-
-    def _create(self) -> None:
-        self.db.enable_wal()
-        schema = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
-        with self.transaction():
-            if not self.db.table_names():  # or another process got here first
-                for statement in _statements(schema):
-                    self.db.execute(statement)
-                self.db.execute(f"PRAGMA user_version = {FORMAT}")
+        migrate(self.db.conn, __package__, path)
 
     def close(self) -> None:
         self.db.close()
@@ -86,13 +69,3 @@ class Store:
     def add(self, name: str, amount: int = 1) -> None:
         """Raise a note that counts something."""
         self.set(**{name: self.get(name, 0) + amount})
-
-
-def _statements(script: str) -> Iterator[str]:
-    """sqlite3's own script runner would commit the transaction that we are in."""
-    statement = ""
-    for line in script.splitlines(keepends=True):
-        statement += line
-        if sqlite3.complete_statement(statement):
-            yield statement
-            statement = ""

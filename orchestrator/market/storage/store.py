@@ -9,15 +9,14 @@ from base64 import b32encode
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from hashlib import blake2b
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from filelock import FileLock
 
 from orchestrator.errors import OrchestratorError
+from orchestrator.migrations import migrate
 
-FORMAT = 1
 FILE_NAME = "market.db"
 BUSY_SECONDS = 30
 LOG_PAGES = 8000  # 32 MB of log between checkpoints, each of which holds up every request
@@ -43,22 +42,12 @@ class MarketStore:
                 self._db.row_factory = sqlite3.Row
                 self.run(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
                 self.run(f"PRAGMA wal_autocheckpoint = {LOG_PAGES}")
-                if not self.value("SELECT count(*) FROM sqlite_master"):
-                    self._create()
+                migrate(self._db, __package__, path)
+                for name, value in (("account_id", secrets.token_hex(8)), ("id_salt", secrets.token_bytes(32))):
+                    if self.get(name) is None:
+                        self.set(name, value)
         except (OSError, sqlite3.Error) as error:
             raise OrchestratorError(f"The market's database {path} can't be opened: {error}.") from None
-        if (found := self.value("PRAGMA user_version")) != FORMAT:
-            self.close()
-            raise OrchestratorError(
-                f"{path} has format {found}, and this release reads format {FORMAT}. Upgrade crowd-orchestrator."
-            )
-
-    def _create(self) -> None:
-        schema = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
-        self._db.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {schema} PRAGMA user_version = {FORMAT};")
-        self.set("account_id", secrets.token_hex(8))
-        self.set("id_salt", secrets.token_bytes(32))
-        self._db.commit()
 
     def close(self) -> None:
         self._db.close()

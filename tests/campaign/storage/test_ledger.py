@@ -89,6 +89,6 @@ def test_money_is_shown_with_its_currency():
 
 def test_a_database_from_a_later_release_is_refused(tmp_path):
     with closing(sqlite3.connect(tmp_path / "db")) as database:
-        database.execute("PRAGMA user_version = 2")
-    with pytest.raises(OrchestratorError, match="has format 2"):
+        database.execute("PRAGMA user_version = 3")
+    with pytest.raises(OrchestratorError, match="has format 3"):
         Store(tmp_path / "db")

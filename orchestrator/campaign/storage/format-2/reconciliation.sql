@@ -1,0 +1,1 @@
+-- What holds a campaign's books against the marketplace's record.

@@ -1,0 +1,1 @@
+-- The payrolls that were written for the owner to pay.
