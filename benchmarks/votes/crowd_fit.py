@@ -74,14 +74,14 @@ def fit(study: Study) -> VoterPopulation:
     answers, yes = counts.sum((1, 2)), counts[:, :, 1].sum(1)
     spammer = (study.rates().sum(1) < 1 + SPAMMER_SIGNAL) & (answers >= REGULAR / 2)
     habits = [spammer & (np.digitize(yes / answers, HABIT_BOUNDS) == habit) for habit in range(3)]
-    skill, skill_spread, lean, lean_spread = fit_traits(counts[~spammer])
+    skill, skill_spread, bias, bias_spread = fit_traits(counts[~spammer])
     return VoterPopulation(
         workers=len(answers),
         activity_spread=fit_activity(answers),
         skill=skill,
         skill_spread=skill_spread,
-        lean=lean,
-        lean_spread=lean_spread,
+        bias=bias,
+        bias_spread=bias_spread,
         shared_error=(fit_shared_error(study, spammer, 0), fit_shared_error(study, spammer, 1)),
         spammers=tuple((answers[of].sum() / answers.sum(), yes[of].sum() / answers[of].sum()) for of in habits),
     )
@@ -100,14 +100,14 @@ def fit_activity(answers: Ints) -> float:
 
 
 def fit_traits(counts: Ints) -> Floats:
-    """Normal skill and lean by marginal likelihood, each worker weighed by their number of answers."""
-    skill, lean = (axis.ravel() for axis in np.meshgrid(np.linspace(-1, 3, 81), np.linspace(-3, 4, 141)))
-    right = ndtr([skill + lean, skill - lean])
+    """Normal skill and bias by marginal likelihood, each worker weighed by their number of answers."""
+    skill, bias = (axis.ravel() for axis in np.meshgrid(np.linspace(-1, 3, 81), np.linspace(-3, 4, 141)))
+    right = ndtr([skill + bias, skill - bias])
     chances = np.array([[right[0], 1 - right[0]], [1 - right[1], right[1]]])
     likelihood = xlogy(counts[..., None], chances).sum((1, 2))
 
     def loss(guess: Floats) -> float:
-        density = -(((skill - guess[0]) / guess[1]) ** 2 + ((lean - guess[2]) / guess[3]) ** 2) / 2
+        density = -(((skill - guess[0]) / guess[1]) ** 2 + ((bias - guess[2]) / guess[3]) ** 2) / 2
         return -np.average(logsumexp(likelihood + density, 1), weights=counts.sum((1, 2))) + logsumexp(density)
 
     return minimize(loss, [1, 0.5, 0.5, 0.5]).x

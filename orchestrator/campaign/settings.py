@@ -1,6 +1,6 @@
 """The keys and tables of a campaign file. `loading` reads one."""
 
-from abc import ABC, abstractmethod
+from abc import ABC
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
@@ -73,9 +73,9 @@ class MarketplaceTable(Section, ABC):
     kind: str
 
     @property
-    @abstractmethod
     def fees(self) -> Fees:
         """What it is expected to charge."""
+        return Fees()
 
     def tariff(self, wanted: Tariff) -> Tariff:
         """The fees and limits to expect, for forecasts that are made without connecting."""

@@ -35,7 +35,7 @@ class Tariff:
         return question.seconds * self._pace(question.kind)
 
     def wage(self, seconds: float) -> Cents:
-        """The pay for that much time, rounded up."""
+        """The pay for that much time, rounded up. The minimum reward is a cent."""
         return max(1, ceil(round(self.hourly * seconds / 3600, 6)))
 
     def reward(self, seconds: float) -> Cents:

@@ -31,16 +31,16 @@ DROP_OUT_CHANCE = 0.04
 class VoterPopulation:
     """What the realistic crowd is drawn from. benchmarks/votes/crowd_fit.py fits the defaults to real answers.
 
-    Averaged over the items, a worker who is no spammer is right with chance Phi(skill + lean) when the
-    truth is no, and Phi(skill - lean) when it is yes.
+    Averaged over the items, a worker who is no spammer is right with chance Phi(skill + bias) when the
+    truth is no, and Phi(skill - bias) when it is yes.
     """
 
     workers: int = 176
     activity_spread: float = 1.73  # of the log of a worker's number of answers
     skill: float = 1.11
     skill_spread: float = 0.33
-    lean: float = 0.89  # toward "no"
-    lean_spread: float = 0.87
+    bias: float = 0.89  # toward "no"
+    bias_spread: float = 0.87
     shared_error: tuple[float, float] = (0.46, 0.45)  # the item's part in the noise, for a true no and yes
     spammers: tuple[tuple[float, float], ...] = ((0.04, 0.0), (0.1, 0.56), (0.03, 0.89))  # share, P(yes)
 
@@ -101,13 +101,13 @@ class EvenVoters(Voters):
 @dataclass(frozen=True, slots=True)
 class _Traits:
     skill: float
-    lean: float
+    bias: float
     pace: float
     habit: float | None  # a spammer's chance of saying yes, whatever the question
 
 
 class RealisticVoters(Voters):
-    """Mixed skill, a lean toward "no", spammers, items that fool most people, drop-outs and varied speed."""
+    """Mixed skill, a bias toward "no", spammers, items that fool most people, drop-outs and varied speed."""
 
     def __init__(self, truth: Truth, seed: int, population: VoterPopulation) -> None:
         size = population.workers
@@ -125,7 +125,7 @@ class RealisticVoters(Voters):
             return int(chance < traits.habit)
         shared, hardness = self._population.shared_error[label], _normal(self._chance("item", question.key))
         noise = sqrt(shared) * hardness + sqrt(1 - shared) * _normal(chance)
-        return label if noise < traits.skill + (-traits.lean if label else traits.lean) else 1 - label
+        return label if noise < traits.skill + (-traits.bias if label else traits.bias) else 1 - label
 
     def _pace(self, worker: str) -> float:
         return self._traits(worker).pace
@@ -137,7 +137,7 @@ class RealisticVoters(Voters):
 
     def _draw_traits(self, rank: int) -> _Traits:
         """Irrational strides spread each trait evenly over the busiest few, so no seed's crowd is a freak."""
-        kind, skill, lean, pace = (
+        kind, skill, bias, pace = (
             (self._chance("trait", trait) + rank * sqrt(prime)) % 1 for trait, prime in enumerate((2, 3, 7, 13))
         )
         people = self._population
@@ -145,7 +145,7 @@ class RealisticVoters(Voters):
         habit = next((yes for upto, (_, yes) in zip(shares, people.spammers, strict=True) if kind < upto), None)
         return _Traits(
             skill=people.skill + people.skill_spread * _normal(skill),
-            lean=people.lean + people.lean_spread * _normal(lean),
+            bias=people.bias + people.bias_spread * _normal(bias),
             pace=exp(WORKER_PACE_SPREAD * _normal(pace)) * (1 if habit is None else SPAMMER_PACE),
             habit=habit,
         )
