@@ -12,10 +12,13 @@ from pathlib import Path
 from orchestrator.errors import OrchestratorError
 
 FORMAT = 2
+OLDEST_SQLITE = (3, 35)  # for an upsert that names no column
 
 
 def migrate(db: sqlite3.Connection, package: str, path: Path | None) -> None:
     """Create the database, or bring it to this release's format, in one transaction. Closes one that is too new."""
+    _check_sqlite(db)
+    db.execute("PRAGMA fullfsync = ON")  # or on macOS a commit would not survive a power cut
     if _format(db) < FORMAT:
         db.execute("PRAGMA journal_mode = WAL")
         with db:
@@ -29,6 +32,18 @@ def migrate(db: sqlite3.Connection, package: str, path: Path | None) -> None:
         db.close()
         raise OrchestratorError(
             f"{path} has format {found}, and this release reads format {FORMAT}. Upgrade crowd-orchestrator."
+        )
+
+
+def _check_sqlite(db: sqlite3.Connection) -> None:
+    has_json = sqlite3.sqlite_version_info >= (3, 38) or ("ENABLE_JSON1",) in map(
+        tuple, db.execute("PRAGMA compile_options")
+    )
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE or not has_json:
+        db.close()
+        raise OrchestratorError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and 3.35 or newer is needed, with its JSON functions. "
+            "Use a Python from python.org, conda or uv."
         )
 
 

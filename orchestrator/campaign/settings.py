@@ -4,18 +4,22 @@ from abc import ABC
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
 from orchestrator.hits.pricing import Tariff
-from orchestrator.inputs.sections import Amount, Section, UserFile
+from orchestrator.inputs.sections import Amount, Section, UserFile, spelled
 from orchestrator.jobs.base import JobTable
 from orchestrator.money import Cents, Fees, Money, to_cents
 from orchestrator.simulation.settings import SimulationSettings
 
 DEFAULT_ROUNDS = 40
 DEFAULT_WORKER_SHARE = 0.25
+NAME_ADVICE = (
+    "it names a folder, so use only letters, digits, spaces, dots, hyphens and underscores, and start with a letter "
+    'or a digit, as in name = "my-study". Without this key, the name is that of the file'
+)
 
 
 class PaySettings(Section):
@@ -57,7 +61,9 @@ class TemplateSettings(Section):
 
 class NotifySettings(Section):
     command: list[str] | None = Field(None, min_length=1)
-    webhook: str | None = Field(None, pattern=r"^https?://")
+    webhook: Annotated[str, spelled("https?://.*", "give an address that starts with https:// or http://")] | None = (
+        None
+    )
 
 
 class MarketplaceTable(Section, ABC):
@@ -85,7 +91,7 @@ class MarketplaceTable(Section, ABC):
 class Header(Section):
     """The keys above the first table."""
 
-    name: str = Field(pattern=r"^\w[\w .-]*$", max_length=100)
+    name: Annotated[str, spelled(r"\w[\w .-]*", NAME_ADVICE)] = Field(max_length=100)
     budget: Amount = Field(le=10**9)
     currency: Literal["USD", "GBP"] = "USD"
     max_answers: int | None = Field(None, ge=0)

@@ -13,6 +13,7 @@ import click
 
 from orchestrator.cli.options import takes_campaign
 from orchestrator.errors import Busy, OrchestratorError, TryAgain
+from orchestrator.system import relative
 
 if TYPE_CHECKING:
     from orchestrator import Campaign, Status
@@ -39,7 +40,7 @@ def rehearse(campaign: Campaign, drop_out: float) -> None:
         "Prolific": f"{statuses or 'no submissions'}; {result.no_work:,} found no work",
         "Paid time": f"{result.time_on_questions:.0%} went on real questions",
         "Audit": "\n".join(result.differences) or "the ledger and the stand-in agree to the cent",
-        "Files": os.path.relpath(result.files[0].parent) + os.sep,
+        "Files": f"{relative(result.files[0].parent)}{os.sep}",
     }
     for name, text in rows.items():
         click.echo(f"  {name:<11}{text}")
@@ -60,7 +61,7 @@ def run(campaign: Campaign, live: bool, restart: bool) -> None:
     click.echo(status)
     results = campaign.folder / "results"
     names = ", ".join(path.name for path in campaign.export(results))
-    click.echo(f"  {'Files':<11}{os.path.relpath(results)}{os.sep}: {names}")
+    click.echo(f"  {'Files':<11}{relative(results)}{os.sep}: {names}")
     if status.state != "finished":
         raise OrchestratorError("The campaign is paused. `orchestrator resume` lets it go on.")
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +11,7 @@ import click
 from orchestrator.cli.options import FILE, FOLDER, takes_campaign
 from orchestrator.errors import OrchestratorError
 from orchestrator.money import Money, to_decimal
+from orchestrator.system import relative
 
 if TYPE_CHECKING:
     from orchestrator import Campaign
@@ -85,7 +85,7 @@ def workers(
 @click.option("--worker-ids", is_flag=True, help="Show workers' real ids instead of pseudonyms.")
 def report(campaign: Campaign, out: Path | None, worker_ids: bool) -> None:
     """Write the result, its cost and its methods as one offline page."""
-    click.echo(f"Wrote {os.path.relpath(campaign.report(out, worker_ids=worker_ids))}")
+    click.echo(f"Wrote {relative(campaign.report(out, worker_ids=worker_ids))}")
 
 
 def _decimal(money: Money) -> str:

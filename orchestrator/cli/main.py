@@ -1,6 +1,8 @@
 """The `orchestrator` command."""
 
 import gc
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -31,12 +33,25 @@ class Commands(click.Group):
                 return command
         return None
 
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        """Windows gives redirected output a code page such as cp1252, in which most names can't be written."""
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
+        return super().main(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except OrchestratorError as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(error.exit_status)
+        except MemoryError:
+            pass  # leaving the handler frees what the command held
+        raise click.ClickException(
+            "This machine ran out of memory, and nothing is lost. Close other programs, use a larger machine, or "
+            "split the job."
+        )
 
 
 @click.group(cls=Commands)

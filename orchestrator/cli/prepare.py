@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 from pathlib import Path
+from subprocess import list2cmdline
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,6 +13,7 @@ import click
 import orchestrator
 from orchestrator.cli.options import FILE, FOLDER, takes_campaign
 from orchestrator.errors import InputError
+from orchestrator.system import relative
 
 if TYPE_CHECKING:
     from orchestrator import Campaign
@@ -33,7 +35,8 @@ def init(files: tuple[Path, ...], **options: Any) -> None:
     column or you give --question. With --entity, a list is gathered, starting from a file if you give one.
     """
     campaign = orchestrator.init(*files, say=click.echo, **options)
-    file = shlex.quote(os.path.relpath(campaign.path))
+    name = str(relative(campaign.path))
+    file = list2cmdline([name]) if os.name == "nt" else shlex.quote(name)
     click.echo(f"Wrote {file}. Read it, and write its `instructions`. None of these steps costs anything:")
     for command in ("check", "preview", "plan", "run", "report"):
         click.echo(f"  orchestrator {command} {file}")
@@ -61,7 +64,7 @@ def preview(campaign: Campaign, out: Path | None) -> None:
     pages = campaign.preview(out)
     click.echo("These are what workers will see. You can try them out; nothing is sent.")
     for page in pages:
-        click.echo(f"  {os.path.relpath(page)}")
+        click.echo(f"  {relative(page)}")
 
 
 @click.command()

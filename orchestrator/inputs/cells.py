@@ -24,6 +24,7 @@ NO_VALUE = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-"})  # in a 
 
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _FORMULA_START = re.compile(r"'*\s*[=+\-@＝＋－＠]")
+_CURRENCY = re.compile(r"(?i)^(US\$|[$£€＄]|USD|GBP|EUR)\s*|\s*([$£€]|USD|GBP|EUR)$")
 _GROUPED = {
     decimal: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[\s'’{group}]\d{{2,3}})*[\s'’{group}]\d{{3}}(?:[{decimal}]\d*)?")
     for decimal, group in (".,", ",.")
@@ -39,6 +40,11 @@ def number(cell: str, decimal: str = ".") -> float | None:
         return None
     cell = cell.replace(decimal, ".")
     return float(cell) if _PLAIN_NUMBER.fullmatch(cell) else None
+
+
+def without_currency(cell: str) -> str:
+    """A spreadsheet saves money as it shows it: $4.97, or 4,97 €."""
+    return _CURRENCY.sub("", cell)
 
 
 def plain_spaces(text: str) -> str:

@@ -1,5 +1,7 @@
 """The building blocks of a campaign file's tables. Every tick loads this, so it stays light."""
 
+import re
+import unicodedata
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated
@@ -13,6 +15,18 @@ class Section(BaseModel):
     """One table of the campaign file. Unknown keys are errors."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+def spelled(pattern: str, advice: str) -> AfterValidator:
+    """Text must fit the pattern. The user is told the advice, since few can read a regular expression."""
+
+    def check(text: str) -> str:
+        unmarked = "".join(c for c in text if unicodedata.category(c)[0] != "M")  # `\w` leaves out accents and vowels
+        if not re.fullmatch(pattern, unmarked):
+            raise ValueError(advice)
+        return text
+
+    return AfterValidator(check)
 
 
 def _beside_campaign(path: Path, info: ValidationInfo) -> Path:

@@ -10,7 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from orchestrator.errors import InputError
-from orchestrator.inputs.cells import FLAGS, NO_VALUE, number
+from orchestrator.inputs.cells import FLAGS, NO_VALUE, number, without_currency
 from orchestrator.inputs.formats import Numbered, read_rows
 from orchestrator.inputs.headers import SAMPLE_ROWS, Row, column_key, extent, find_header
 
@@ -77,7 +77,7 @@ class Table:
 
     def numbers(self, name: str) -> list[float | None]:
         """A numeric column, with None for a blank. The decimal mark is a point, unless only a comma fits."""
-        cells = ["" if cell.casefold() in NO_VALUE else cell for cell in self.column(name)]
+        cells = ["" if cell.casefold() in NO_VALUE else without_currency(cell) for cell in self.column(name)]
         faults = []
         for decimal in ".,":
             values = [number(cell, decimal) for cell in cells]

@@ -52,6 +52,10 @@ class Job(ABC):
     def describe(self) -> Mapping[str, str]:
         """Facts to read before paying, such as the number of candidates and the columns on show."""
 
+    def personal_on_show(self) -> Sequence[str]:
+        """The columns that look personal, and that workers see because the campaign file names them."""
+        return []
+
     def gold(self) -> Mapping[Question, int]:
         """Questions whose answer the owner has given in `known`."""
         return {}

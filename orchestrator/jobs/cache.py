@@ -17,7 +17,7 @@ def cached(folder: Path | None, name: str, inputs: Iterable[object], build: Call
     """Call `build` once for each set of `inputs`. A path among them stands for its file's content."""
     if folder is None:
         return build()
-    digest = hashlib.sha256(version("crowd-orchestrator").encode())
+    digest = hashlib.sha256(f"{version('crowd-orchestrator')} {np.__version__}".encode())
     for value in inputs:
         digest.update(value.read_bytes() if isinstance(value, Path) else repr(value).encode())
     path = folder / f"{name}-{digest.hexdigest()[:20]}.npz"
@@ -28,7 +28,7 @@ def cached(folder: Path | None, name: str, inputs: Iterable[object], build: Call
     folder.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(f".{os.getpid()}.partial")
     with partial.open("wb") as file:
-        np.savez(file, allow_pickle=False, **arrays)
+        np.savez(file, **arrays)  # type: ignore[arg-type]  # older NumPy would store `allow_pickle` as an array
         file.flush()
         os.fsync(file.fileno())
     partial.replace(path)

@@ -13,6 +13,7 @@ from orchestrator.market.core import NO_FEES, Market
 from orchestrator.market.storage.store import FILE_NAME, Row
 from orchestrator.money import Fees, to_decimal
 from orchestrator.sheets import Sheet
+from orchestrator.system import create_private
 
 KEYS_FILE = "keys.env"
 PAYROLL_COLUMNS = ("worker", "name", "owed", "through")
@@ -49,7 +50,7 @@ class Office:
             old = self.keys_file.read_text(encoding="utf-8-sig").splitlines()
         if not set(ours) <= set(old):
             draft = self.keys_file.with_suffix(".draft")
-            draft.touch(mode=0o600)
+            create_private(draft)
             draft.write_text("\n".join([*ours, *(line for line in old if not line.startswith(names)), ""]), "utf-8")
             draft.replace(self.keys_file)
 

@@ -13,11 +13,13 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from orchestrator.errors import OrchestratorError
 from orchestrator.market.limits import MAX_HEAD
+from orchestrator.system import allow_descriptors
 
 LOOPBACK = "127.0.0.1"
 BACKLOG = 2048
 KEEP_ALIVE_SECONDS = 130  # longer than a proxy keeps an idle connection, so that it is the one to hang up
 SHUTDOWN_SECONDS = 5
+SPARE_DESCRIPTORS = 64  # for the database, templates and calls to Prolific
 
 
 def listen(host: str = LOOPBACK, port: int = 0) -> socket.socket:
@@ -44,10 +46,20 @@ def is_loopback(listener: socket.socket) -> bool:
 
 
 class _BoundedProtocol(HttpToolsProtocol):
-    """Uvicorn's own would keep a head of any size in memory."""
+    """Uvicorn's own would keep a head of any size in memory, and idle connections until no descriptor is left."""
 
     _head_room = MAX_HEAD
     _in_body = False
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        """Past the limit, an idle connection makes way. If all are busy, the new one is closed."""
+        super().connection_made(transport)
+        if len(self.connections) > allow_descriptors() - SPARE_DESCRIPTORS:
+            others = (each for each in self.connections if isinstance(each, _BoundedProtocol) and each is not self)
+            next((each for each in others if each._is_idle()), self).transport.close()
+
+    def _is_idle(self) -> bool:
+        return not self.transport.is_closing() and (self.cycle is None or self.cycle.response_complete)
 
     def data_received(self, data: bytes) -> None:
         if self._in_body:
@@ -89,8 +101,12 @@ def _config(app: ASGIApp) -> uvicorn.Config:
 
 
 def serve(app: ASGIApp, listener: socket.socket) -> None:
-    """Until the process is interrupted or terminated."""
-    asyncio.run(uvicorn.Server(_config(app)).serve([listener]))
+    """Until the process is interrupted or terminated.
+
+    Windows's default loop closes the listener when a client resets its connection (CPython issue 93821).
+    """
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        runner.run(uvicorn.Server(_config(app)).serve([listener]))
 
 
 class _PromptServer(uvicorn.Server):
@@ -114,7 +130,7 @@ class _PromptServer(uvicorn.Server):
 @contextmanager
 def serving(app: ASGIApp) -> Iterator[str]:
     """Serve from a thread, on a free loopback port. Gives the URL."""
-    server, loop = _PromptServer(app), asyncio.new_event_loop()
+    server, loop = _PromptServer(app), asyncio.SelectorEventLoop()
 
     def run() -> None:
         with asyncio.Runner(loop_factory=lambda: loop) as runner:

@@ -79,6 +79,8 @@ class Preflight:
         with self._noting():
             self._found.facts |= desk.job.describe()
             loaded = True
+            if personal := ", ".join(desk.job.personal_on_show()):
+                self._found.warnings.append(f"Workers will see what looks like personal data, in: {personal}.")
         if not loaded:
             for _, path in (*settings.job, *(settings.simulation if settings.simulated else ())):
                 if isinstance(path, Path) and not any(str(path) in told for told in self._found.problems):

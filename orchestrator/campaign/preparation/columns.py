@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from orchestrator.inputs.cells import number
+from orchestrator.inputs.personal import is_personal
 from orchestrator.inputs.tables import Table
 
 SENTENCE_WORDS = 6  # a column that averages fewer holds names, not text
@@ -12,40 +13,36 @@ COUNTER_DIGITS = 6  # two files may share numbers this short by chance
 _ID = re.compile(r"(?i:(^|[\W_])(id|uid|uuid)$)|[a-z]I[Dd]$")
 _CODE = re.compile(r"(?=.*\d)[\w-]{1,64}")
 _PLACE = re.compile(r"(?i)zip|post")
-_EMAIL = re.compile(r"[^\s@]+@[^\s@]+")
 _TEXT = re.compile(r"(?i)text|sentence|passage|tweet|post|review|comment|abstract|message")
-_PERSONAL = re.compile(
-    r"(?i)e.?mail|phone|mobile|social.?security|birth|passport|password|salary"
-    r"|(^|[\W_])(ssn|dob|iban|tel)($|[\W_])"
-)
 
 
 def id_column(table: Table, others: Sequence[Table] = ()) -> str | None:
     """One called `id`, whose faults are errors; or else one named like it, or a first column of codes.
 
-    An id is neither compared nor shown. So a postcode won't do, nor a part number that `others` have too.
+    An id is neither compared nor shown. So a postcode or a national id won't do, nor a part number that `others`
+    have too.
     """
     if table.has("id"):
         table.ids("id")
         return table.columns[table.position("id")]
-    names, first = [*filter(_ID.search, table.columns)], table.columns[0]
+    names = [name for name in filter(_ID.search, table.columns) if not is_personal(name, table.column(name))]
+    first = table.columns[0]
     codes = table.column(first)
-    if all(map(_CODE.fullmatch, codes)) and not (_PLACE.search(first) or is_personal(table, first)):
+    if all(map(_CODE.fullmatch, codes)) and not (_PLACE.search(first) or is_personal(first, codes)):
         telling = {code for code in codes if not code.isdigit() or len(code) > COUNTER_DIGITS}
         if all(telling.isdisjoint(row) for other in others for row in other.rows):
             names.append(first)
     return next((name for name in names if len(set(table.column(name)) - {""}) == len(table)), None)
 
 
-def is_personal(table: Table, column: str) -> bool:
-    """By its name, or because it holds e-mail addresses."""
-    cells = [cell for cell in table.column(column) if cell]
-    return bool(_PERSONAL.search(column)) or 2 * sum(map(bool, map(_EMAIL.fullmatch, cells))) > len(cells)
-
-
 def text_column(table: Table) -> str:
-    """One called `text`, or else the wordiest."""
-    return "text" if table.has("text") else max(table.columns, key=lambda name: _words(table.column(name)))
+    """One called `text`, or else the wordiest that is neither an id nor personal."""
+
+    def rank(name: str) -> tuple[bool, float]:
+        words = _words(cells := table.column(name))
+        return not (_ID.search(name) or is_personal(name, cells if words < SENTENCE_WORDS else ())), words
+
+    return "text" if table.has("text") else max(table.columns, key=rank)
 
 
 def holds_passages(table: Table) -> bool:
@@ -57,6 +54,7 @@ def hierarchies(table: Table) -> list[list[str]]:
     """The columns of categories in chains, broadest first, where a value all but fixes the one above it."""
     values = {name: set(table.column(name)) - {""} for name in table.columns}
     categories = [name for name, seen in values.items() if any(number(cell) is None for cell in seen)]
+    categories = [name for name in categories if not is_personal(name, table.column(name))]
     chains: list[list[str]] = []
     for name in sorted(categories, key=lambda name: len(values[name])):
         if chain := next((chain for chain in chains if _lies_within(table, name, chain[-1])), None):

@@ -1,7 +1,6 @@
 """`init`: look at the user's files, and write a commented campaign that runs."""
 
 import json
-import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,13 +11,17 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 
 from orchestrator.campaign.preparation import columns
+from orchestrator.engines.crowdgame.matching.records import align
 from orchestrator.errors import InputError
 from orchestrator.inputs.headers import column_key
+from orchestrator.inputs.personal import is_personal
 from orchestrator.inputs.tables import Table, read_table
 from orchestrator.jobs.gather.settings import OWN_COLUMNS
+from orchestrator.jobs.match.tables import personal_headings, title
 from orchestrator.money import to_cents, to_decimal
 from orchestrator.reports.exports import write_file, write_sheet
 from orchestrator.sheets import Sheet
+from orchestrator.system import relative
 
 UNWRITTEN = "WHAT YOU ARE LOOKING FOR"  # in a question that the user has yet to write
 
@@ -68,18 +71,20 @@ class Starter:
 
     def _match(self, tables: Sequence[Table]) -> Keys:
         keys: Keys = {}
-        others: dict[str, str] = {}
-        personal: set[str] = set()
+        sides = []
         for table, side, id_key in zip(tables, ("left", "right"), ("id", "right_id"), strict=False):
             keys[side], keys[id_key] = self._identified(table, [each for each in tables if each is not table])
-            personal |= {column_key(name) for name in table.columns if columns.is_personal(table, name)}
-            others |= {column_key(name): name for name in table.columns if name != keys[id_key]}
+            sides.append({name: table.column(name) for name in table.columns if name != keys[id_key]})
         if column_key(keys.get("right_id", "")) == column_key(keys["id"]):
             del keys["right_id"]
-        keys["show"] = [name for key, name in others.items() if key not in personal] or [*others.values()]
+        ours, theirs = sides[0], sides[1] if len(sides) == 2 else None
+        headings = align(ours, theirs)
+        personal = personal_headings(headings, ours, theirs)
+        if shown := [heading[0] or heading[1] for heading in headings if heading not in personal]:
+            keys["show"] = shown
         task = "Matching the rows of one with the other's" if len(tables) == 2 else "Looking for duplicates"
-        self.say(f"{task}. Workers will see: {', '.join(keys['show'])}.")
-        if hidden := [name for name in others.values() if name not in keys["show"]]:
+        self.say(f"{task}. Workers will see: {', '.join(keys.get('show', ['nothing until you set `show`']))}.")
+        if hidden := list(map(title, personal)):
             self.say(f"These look personal, so they are compared but not shown: {', '.join(hidden)}.")
         return keys
 
@@ -98,7 +103,7 @@ class Starter:
         if table and table.has("name"):
             skipped = {"id", *OWN_COLUMNS}
             fields = [name for name in table.columns if column_key(name) not in skipped]
-            fields = [name for name in fields if not columns.is_personal(table, name)]
+            fields = [name for name in fields if not is_personal(name, table.column(name))]
             keys |= {"known": self._relative(table.path), "fields": fields}
             self.say(f"Gathering more than these, each with: {', '.join(['name', *fields])}.")
         elif table:
@@ -121,7 +126,7 @@ class Starter:
         return self._relative(copy), "id"
 
     def _relative(self, path: Path) -> str:
-        return Path(os.path.relpath(path.resolve(), self.out.resolve().parent)).as_posix()
+        return relative(path.resolve(), self.out.resolve().parent).as_posix()
 
 
 def _has_gaps(table: Table) -> bool:

@@ -13,6 +13,7 @@ from typing import Any
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.results.status import read_status
 from orchestrator.campaign.workers.roster import Worker, list_workers
+from orchestrator.inputs.personal import is_personal
 from orchestrator.jobs.base import Outcome
 from orchestrator.money import to_cents
 from orchestrator.questions import AnswerLog, Estimate
@@ -35,7 +36,6 @@ def gather_report(desk: Desk, *, worker_ids: bool = False) -> Report:
     history[float(status.spent)] = outcome.summary
     sheets = outcome.sheets
     decisions = _rows(sheets.get("matches.csv") or sheets.get("labels.csv"))
-    entities = _rows(sheets.get("entities.csv"))
     return Report(
         status,
         _design(desk),
@@ -44,13 +44,21 @@ def gather_report(desk: Desk, *, worker_ids: bool = False) -> Report:
         sources=dict(Counter(row["source"] for row in decisions).most_common()),
         rules=_rules(outcome),
         branches=_branches(sheets.get("remaining.csv")),
-        sample=nlargest(SAMPLE, entities, key=lambda entity: entity["mentions"]),
+        sample=_sample(list(_rows(sheets.get("entities.csv")))),
         workers=worker_rows(list_workers(desk, outcome), worker_ids),
     )
 
 
 def _rows(sheet: Sheet | None) -> Iterator[Row]:
     return (dict(zip(sheet.columns, row, strict=True)) for row in sheet.rows) if sheet else iter(())
+
+
+def _sample(entities: Sequence[Row]) -> list[Row]:
+    """The most mentioned. A report is passed around, so it leaves personal columns out."""
+    top = nlargest(SAMPLE, entities, key=lambda entity: entity["mentions"])
+    cells = {name: [str(entity[name] or "") for entity in entities] for name in (top[0] if top else ())}
+    shown = [name for name in cells if not is_personal(name, cells[name])]
+    return [{name: entity[name] for name in shown} for entity in top]
 
 
 def _design(desk: Desk) -> Design:

@@ -10,6 +10,7 @@ from orchestrator.engines.crowdgather.resolution.entities import Entity
 from orchestrator.engines.crowdgather.richness.estimate import Part
 from orchestrator.engines.crowdgather.summary import summarise
 from orchestrator.hits.cards import Blank, Card, FactCard, ListCard, PairCard
+from orchestrator.inputs.personal import is_personal
 from orchestrator.jobs.base import Context, Job, Outcome
 from orchestrator.jobs.gather import tables
 from orchestrator.jobs.gather.settings import GatherSettings
@@ -35,6 +36,8 @@ class GatherJob(Job):
             aliases=tables.read_aliases(settings.aliases, settings.encoding),
             seed=context.seed,
         )
+        given = {name: [entry.fields.get(name, "") for entry in self.engine.known] for name in settings.fields}
+        self._private = {cell for name, cells in given.items() if is_personal(name, cells) for cell in cells}
 
     def propose(self, situation: Situation) -> Proposal:
         return self.engine.propose(situation)
@@ -48,7 +51,8 @@ class GatherJob(Job):
         check = Check.of(question)
         subject = self._describe(check.subject)
         if check.other is None:
-            details = [(column, text) for column, text in (subject | question.detail["fields"]).items() if text]
+            fields = {column: text for column, text in question.detail["fields"].items() if text not in self._private}
+            details = [(column, text) for column, text in (subject | fields).items() if text]
             where = ", and are the details right" if any(check.subject.place) else ""
             return FactCard(f"Is this a real {entity}{where}? Ignore small misspellings.", details)
         other = self._describe(check.other)

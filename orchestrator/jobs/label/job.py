@@ -1,6 +1,6 @@
 """Label rows of text, or extract a relation between the two mentions in each."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.problem import Labelling, Source
 from orchestrator.estimates.model_based import precision_and_recall
 from orchestrator.hits.cards import TextCard
+from orchestrator.inputs.personal import is_personal
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.game import GameJob
 from orchestrator.jobs.label.items import ROLES, Items
@@ -61,6 +62,9 @@ class LabelJob(GameJob):
 
     def sheets(self, labelling: Labelling) -> Mapping[str, Sheet]:
         return {"labels.csv": Sheet(COLUMNS, list(self._rows(labelling)))}
+
+    def personal_on_show(self) -> Sequence[str]:
+        return [name for name in self._shown[:1] if is_personal(name, self.items.texts)]
 
     def describe(self) -> Mapping[str, str]:
         rows, tuples = len(self.items.ids), self.problem.size

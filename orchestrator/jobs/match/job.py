@@ -1,6 +1,6 @@
 """Link two tables, or find the duplicates in one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -55,13 +55,18 @@ class MatchJob(GameJob):
     def sheets(self, labelling: Labelling) -> Mapping[str, Sheet]:
         return Matches(self.tables, self.problem, labelling).sheets()
 
+    def personal_on_show(self) -> Sequence[str]:
+        return [title(heading) for heading in self.tables.personal if heading in self.tables.shown_headings]
+
     def describe(self) -> Mapping[str, str]:
         tables = self.tables
+        hidden = ", ".join(title(heading) for heading in tables.personal if heading not in tables.shown_headings)
         rows = [f"{len(table):,} in {table.path.name}" for table in (tables.left, tables.right) if table]
         return {
             "task": "link two tables" if tables.right else "find duplicates",
             "records": " and ".join(rows),
             "columns that workers see": ", ".join(map(title, tables.shown_headings)),
+            **({"hidden as personal": hidden} if hidden else {}),
             "columns compared": ", ".join(map(title, tables.compared_headings)),
             "candidate pairs": f"{self.problem.size:,}",
             "partners": self.problem.structure,

@@ -13,7 +13,7 @@ class MatchSettings(GameSettings):
     right: UserFile | None = None  # left out: find duplicates within `left`
     id: str = "id"
     right_id: str | None = None  # where the right table's id column has another name
-    show: list[str] | None = Field(None, min_length=1)  # left out: every column but the id
+    show: list[str] | None = Field(None, min_length=1)  # left out: every column but the id and personal ones
     compare: list[str] | None = Field(None, min_length=1)
     one_to_one: bool | None = None  # left out: judged from the data, for each table
     pairs: UserFile | None = None

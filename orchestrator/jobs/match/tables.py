@@ -9,6 +9,7 @@ from orchestrator.arrays import Ints
 from orchestrator.engines.crowdgame.matching.records import Columns, Heading, Records, align, pair_codes
 from orchestrator.errors import InputError
 from orchestrator.inputs.headers import column_key
+from orchestrator.inputs.personal import is_personal
 from orchestrator.inputs.tables import Table, read_table
 from orchestrator.jobs.match.settings import MatchSettings
 
@@ -33,7 +34,14 @@ class Tables:
         theirs = _columns(self.right, right_id) if self.right else None
         headings = align(ours, theirs)
         self.compared_headings = self._chosen(headings, "compare", settings.compare)
-        self.shown_headings = self._chosen(headings, "show", settings.show)
+        self.personal = personal_headings(headings, ours, theirs)
+        harmless = [heading for heading in headings if heading not in self.personal]
+        self.shown_headings = self._chosen(headings, "show", settings.show) if settings.show else harmless
+        if not self.shown_headings:
+            raise InputError(
+                f"Every column looks personal: {', '.join(map(title, headings))}. List those that workers may see in "
+                "[match] show."
+            )
         self.compared = Records.of(ours, theirs, self.compared_headings)
         self.shown = Records.of(ours, theirs, self.shown_headings)
 
@@ -76,6 +84,17 @@ class Tables:
                 raise InputError(f"[match] {key} lists {name!r}, but besides the id the columns are {there}.")
             chosen += found
         return list(dict.fromkeys(chosen))
+
+
+def personal_headings(headings: Sequence[Heading], ours: Columns, theirs: Columns | None) -> list[Heading]:
+    """Those that look personal in either table."""
+    return [
+        heading
+        for heading in headings
+        if any(
+            name and side and is_personal(name, side[name]) for name, side in zip(heading, (ours, theirs), strict=True)
+        )
+    ]
 
 
 def title(heading: Heading) -> str:

@@ -1,6 +1,5 @@
 """The market's SQLite database."""
 
-import os
 import secrets
 import sqlite3
 import threading
@@ -16,6 +15,7 @@ from filelock import FileLock
 
 from orchestrator.errors import OrchestratorError
 from orchestrator.migrations import migrate
+from orchestrator.system import create_private, flush_to_disk
 
 FILE_NAME = "market.db"
 BUSY_SECONDS = 30
@@ -37,7 +37,7 @@ class MarketStore:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with FileLock(folder / "opening.lock"):
                 if not path.exists():
-                    path.touch(mode=0o600)  # SQLite gives its side files the same mode
+                    create_private(path)  # SQLite gives its side files the same mode
                 self._db = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
                 self._db.row_factory = sqlite3.Row
                 self.run(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
@@ -78,7 +78,7 @@ class MarketStore:
     def flush(self) -> None:
         """Any thread may call it, during any transaction. It is the step that `synchronous = FULL` adds."""
         with self._log.open("r+b") as log:
-            os.fsync(log)
+            flush_to_disk(log.fileno())
 
     def run(self, sql: str, *params: object) -> sqlite3.Cursor:
         return self._db.execute(sql, params)

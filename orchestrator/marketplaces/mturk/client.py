@@ -1,15 +1,21 @@
-"""One boto3 call to MTurk's API: signing, retries, paging, the server's clock, and errors in our words."""
+"""One boto3 call to MTurk's API: signing, retries, paging, the server's clock, and errors in our words.
+
+botocore drops services even in patch releases, so its `mturk` model is never used. Ours, in models/, describes only
+what all operations share: the protocol, the signature and the errors. Their members travel as plain JSON.
+"""
 
 import json
 import re
 from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
+from pathlib import Path
 from time import time
 from typing import Any
 from urllib.parse import urlsplit
 
-from botocore import exceptions, xform_name
+from botocore import exceptions
 
 from orchestrator.campaign.marketplaces.gateway import Refused
 from orchestrator.errors import OrchestratorError, TryAgain
@@ -19,6 +25,7 @@ ATTEMPTS = 10
 FIRST_PAUSE = 0.02  # seconds; it doubles, to about nine seconds in all
 THROTTLED = {"ThrottlingException", "Throttling", "TooManyRequestsException", "ServiceUnavailable"}
 LOOPBACK = {"127.0.0.1", "::1", "localhost"}
+TIMES = ("Time", "Expiration", "Deadline")  # how the names of timestamps end
 
 CLOSED = (
     "Amazon closed Mechanical Turk on 2026-09-30. The kinds of marketplace that work are "
@@ -33,7 +40,9 @@ def _session(profile: str | None, *, standalone: bool) -> Any:
     from botocore.session import Session
 
     unset = dict.fromkeys(("profile", "config_file"), (None, None, None, None)) if standalone else None
-    return boto3.Session(botocore_session=Session(unset), profile_name=profile)
+    session = Session(unset)
+    session.get_component("data_loader").search_paths.append(str(Path(__file__).with_name("models")))
+    return boto3.Session(botocore_session=session, profile_name=profile)
 
 
 class MturkClient:
@@ -46,25 +55,23 @@ class MturkClient:
         from botocore.config import Config
 
         self.url, self._amazon = url, amazon
-        self._extra: Mapping[str, object] = {}
-        self._alias: str | None = None
+        self._request: tuple[str, Mapping[str, object]] = "", {}
         self._clock: float | None = None
-        self.reply: Any = None  # the latest HTTP reply, for members that boto3's model doesn't know
+        self.reply: Any = None  # the latest HTTP reply
         try:
             self._host = urlsplit(url).hostname or ""
             config = Config(
                 retries={"total_max_attempts": 1},  # botocore would not retry a reply that was cut short
                 connect_timeout=10,
                 read_timeout=60,
-                parameter_validation=False,
                 proxies={} if self._host in LOOPBACK else None,
             )
             standalone = bool(keys["aws_access_key_id"])
             session = _session(None if standalone else profile, standalone=standalone)
-            self._boto = session.client("mturk", "us-east-1", endpoint_url=url, config=config, **keys)
+            self._boto = session.client("requester", "us-east-1", endpoint_url=url, config=config, **keys)
         except (exceptions.BotoCoreError, ValueError) as error:
             raise OrchestratorError(self._blame(error)) from None
-        self._boto.meta.events.register("before-call.mturk", self._add_extra)
+        self._boto.meta.events.register("before-call.mturk", self._fill_in)
         self._boto.meta.events.register("after-call.mturk", self._note_reply)
 
     def now(self) -> float:
@@ -77,21 +84,17 @@ class MturkClient:
 
     def call(self, operation: str, extra: Mapping[str, object] | None = None, **params: object) -> Any:
         """`extra` holds members of the request that only our own market knows."""
-        self._extra = extra or {}
+        self._request = operation, {**params, **(extra or {})}
         try:
-            return with_backoff(lambda: self._once(operation, params), ATTEMPTS, FIRST_PAUSE)
+            return with_backoff(lambda: self._once(operation), ATTEMPTS, FIRST_PAUSE)
         except GaveUp as error:
             if self._host.endswith(".amazonaws.com"):  # waiting won't bring it back
                 raise OrchestratorError(str(error.__cause__)) from None
             raise
 
     def call_ours(self, operation: str, **members: object) -> Any:
-        """An operation that only our own market has. It travels as one that boto3 knows, under its own name."""
-        self._alias = operation
-        try:
-            self.call("GetAccountBalance", members)
-        finally:
-            self._alias = None
+        """An operation that only our own market has. Its times stay in seconds."""
+        self.call(operation, members)
         return json.loads(self.reply.content)
 
     def listing(self, operation: str, member: str, **params: object) -> Iterator[Any]:
@@ -107,9 +110,12 @@ class MturkClient:
     def close(self) -> None:
         self._boto.close()
 
-    def _once(self, operation: str, params: Mapping[str, object]) -> Any:
+    def _once(self, operation: str) -> Any:
         try:
-            return getattr(self._boto, xform_name(operation))(**params)
+            self._boto.call()
+            return json.loads(self.reply.content or "{}", object_hook=_members)
+        except json.JSONDecodeError:
+            raise TryAgain(self._blame("the reply is cut short, or is not from MTurk's API")) from None
         except exceptions.ClientError as error:
             status = error.response["ResponseMetadata"].get("HTTPStatusCode", 0)
             code = error.response.get("TurkErrorCode") or error.response["Error"].get("Code", "")
@@ -127,11 +133,10 @@ class MturkClient:
         message = f"The marketplace at {self.url} failed: {str(error).rstrip('.')}."
         return f"{message} {CLOSED}" if self._amazon else message
 
-    def _add_extra(self, params: dict[str, Any], **_: object) -> None:
-        if self._alias:
-            params["headers"]["X-Amz-Target"] = f"{params['headers']['X-Amz-Target'].partition('.')[0]}.{self._alias}"
-        if self._extra:
-            params["body"] = json.dumps({**json.loads(params["body"]), **self._extra}).encode()
+    def _fill_in(self, params: dict[str, Any], **_: object) -> None:
+        operation, members = self._request
+        params["headers"]["X-Amz-Target"] = params["headers"]["X-Amz-Target"].removesuffix("Call") + operation
+        params["body"] = json.dumps(members, default=datetime.timestamp).encode()
 
     def _note_reply(self, http_response: Any, **_: object) -> None:
         self.reply = http_response
@@ -143,3 +148,12 @@ class MturkClient:
         # A proxy may put a date of its own in front of the marketplace's.
         if dates := re.findall(r"\d\d \w{3} \d{4} [\d:]{8} GMT", http_response.headers.get("Date", "")):
             self._clock = parsedate_to_datetime(dates[-1]).timestamp()
+
+
+def _members(raw: dict[str, Any]) -> dict[str, Any]:
+    """As boto3 gives them: without nulls, and with timestamps as datetimes."""
+    return {
+        name: datetime.fromtimestamp(value, UTC) if name.endswith(TIMES) and isinstance(value, int | float) else value
+        for name, value in raw.items()
+        if value is not None
+    }
