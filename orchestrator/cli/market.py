@@ -111,7 +111,10 @@ def keys(state: Path, as_json: bool, renew: bool) -> None:
 @click.option("--locale", help="Where these people are, such as US or US-NY, for HITs that require it.")
 @out_option
 def invite(state: Path, names: tuple[str, ...], anyone: bool, locale: str | None, out: Path | None) -> None:
-    """Print each person's link. Asking again gives the same link, unless it was revoked."""
+    """Print each person's link. Asking again gives the same link, unless it was revoked.
+
+    Somebody who joined by the open link keeps their account, and gets a new link in place of their old one.
+    """
     _require_somebody(names, anyone)
     with _office(state, create=True) as office:
         office.set_address(f"http://127.0.0.1:{DEFAULT_PORT}", unless_known=True)
@@ -121,7 +124,7 @@ def invite(state: Path, names: tuple[str, ...], anyone: bool, locale: str | None
 @market.command()
 @state_option
 @click.argument("names", nargs=-1)
-@click.option("--open", "anyone", is_flag=True, help="Withdraw the link by which anyone can join.")
+@click.option("--open", "anyone", is_flag=True, help="Withdraw the open link, and sign out those who joined by it.")
 def revoke(state: Path, names: tuple[str, ...], anyone: bool) -> None:
     """Withdraw people's links, by name or worker id. What they earned stays on the payroll."""
     _require_somebody(names, anyone)
@@ -153,7 +156,7 @@ def consent(state: Path, text_file: TextIO | None, off: bool) -> None:
 @state_option
 @out_option
 def workers(state: Path, out: Path | None) -> None:
-    """List the workers, with their access, their submissions and when they consented."""
+    """List the workers, with their access, their submissions, when they consented and how they did in tests."""
     with _office(state) as office:
         _show(office.roster(), out)
 

@@ -28,7 +28,7 @@ def _question(field: str, card: TupleCard) -> str:
         "Question",
         _tag("QuestionIdentifier", field),
         _tag("IsRequired", "true"),
-        _tag("QuestionContent", *map(_text, [card.prompt, *_lines(card)])),
+        _tag("QuestionContent", _text(card.prompt, "Title"), *_content(card)),
         _tag(
             "AnswerSpecification",
             _tag("SelectionAnswer", _tag("StyleSuggestion", "radiobutton"), _tag("Selections", *choices)),
@@ -41,28 +41,33 @@ def _scoring(field: str, right: int) -> str:
     return _tag("Question", _tag("QuestionIdentifier", field), option)
 
 
-def _lines(card: TupleCard) -> list[str]:
-    """A card as plain text, which is all that a QuestionForm is sure to show."""
+def _content(card: TupleCard) -> list[str]:
+    """A card as titles and plain text, which is all that a QuestionForm is sure to show."""
     match card:
         case PairCard():
             return [
-                "A. " + _record([(heading, left) for heading, left, _ in card.rows]),
-                "B. " + _record([(heading, right) for heading, _, right in card.rows]),
+                _text("Record A", "Title"),
+                *_record([(heading, left) for heading, left, _ in card.rows]),
+                _text("Record B", "Title"),
+                *_record([(heading, right) for heading, _, right in card.rows]),
             ]
         case FactCard():
-            return [_record(card.rows)]
+            return _record(card.rows)
         case TextCard():
-            return [card.text]
+            return [_text(card.text)]
 
 
-def _record(rows: Sequence[tuple[str, str]]) -> str:
-    return " | ".join(
-        f"{heading}: {value[:CELL_LIMIT]}{'…' if len(value) > CELL_LIMIT else ''}" for heading, value in rows if value
-    )
+def _record(rows: Sequence[tuple[str, str]]) -> list[str]:
+    """A line for each field."""
+    return [
+        _text(f"{heading}: {value[:CELL_LIMIT]}{'…' if len(value) > CELL_LIMIT else ''}")
+        for heading, value in rows
+        if value
+    ]
 
 
-def _text(text: str) -> str:
-    return _tag("Text", narrow(escape(legal(text), quote=False)))
+def _text(text: str, tag: str = "Text") -> str:
+    return _tag(tag, narrow(escape(legal(text), quote=False)))
 
 
 def _tag(name: str, *children: object) -> str:

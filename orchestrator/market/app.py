@@ -31,7 +31,7 @@ PAGES: list[tuple[str, str, View]] = [
     ("GET", "/earnings", views.earnings),
     ("GET POST", "/join/{token}", views.join),
     ("GET", "/welcome", views.welcome),
-    ("POST", "/consent", views.consent),
+    ("GET POST", "/consent", views.consent),
     ("POST", "/leave", views.leave),
     ("POST", "/qualify/{kind}", views.qualify),
     ("GET POST", "/test/{kind}", views.test),
@@ -56,6 +56,9 @@ def create_app(market: Market, *, admission: Admission | None = None, rates: Rat
         name = request.path_params["name"]
         return static_file(name) if name in STATIC_TYPES else await not_found(request)
 
+    async def nothing_to_show(request: Request, error: Exception) -> Response:
+        return Call(market, throttles, request).notice(TurnedAway("There is nothing to show at this address.", 405))
+
     async def not_found(request: Request, error: Exception | None = None) -> Response:
         return Call(market, throttles, request).notice(TurnedAway("There is no such page.", 404))
 
@@ -70,5 +73,5 @@ def create_app(market: Market, *, admission: Admission | None = None, rates: Rat
         Route(HEALTH_PATH, health),
         Route("/static/{name}", static),
     ]
-    app = Starlette(routes=routes, exception_handlers={404: not_found})
+    app = Starlette(routes=routes, exception_handlers={404: not_found, 405: nothing_to_show})
     return FlushedReplies(app, market.store) if market.store.durable else app

@@ -11,6 +11,7 @@ from orchestrator.market.visits import Visits
 from orchestrator.market.work.assignments import Assignments
 from orchestrator.market.work.hits import Hits
 from orchestrator.market.work.offers import Offers
+from orchestrator.market.work.projects import Projects
 from orchestrator.market.work.qualifications import Qualifications
 from orchestrator.market.workers import Workers
 from orchestrator.money import Fees
@@ -36,6 +37,7 @@ class Market:
         self.workers = Workers(store)
         self.qualifications = Qualifications(store)
         self.offers = Offers(store, self.workers, self.qualifications, self.assignments)
+        self.projects = Projects(store, self.workers, self.qualifications, self.offers, self.assignments)
         self.visits = Visits(store, self.workers, self.offers, self.assignments)
 
     def close(self) -> None:

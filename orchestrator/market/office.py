@@ -63,12 +63,11 @@ class Office:
                 self._store.set("url", url.rstrip("/"))
 
     def invite(self, names: Iterable[str], locale: str | None = None) -> dict[str, str]:
-        """Each person's link. Somebody who was invited before keeps their account, and their link."""
+        """Each person's link. Somebody who is known here keeps their account."""
         links = {}
         with self.market.transaction():
             for name in names:
-                worker = self._workers.named(name, self_named=False) or self._workers.add(name)
-                links[name] = self._link(self._workers.invite(worker, locale))
+                links[name] = self._link(self._workers.invite(self._workers.account_for(name), locale))
         return links
 
     def revoke(self, names: Iterable[str]) -> None:
@@ -83,7 +82,7 @@ class Office:
             return self._link(self._workers.open_link())
 
     def close_link(self) -> None:
-        """Those who joined by the open link keep their own."""
+        """Those who joined by the open link are signed out. What they earned is still owed."""
         with self.market.transaction():
             self._workers.close_link()
 
@@ -97,13 +96,14 @@ class Office:
     def roster(self) -> Sheet:
         with self.market.transaction():
             rows = [self._roster_row(worker) for worker in self._workers.everyone()]
-        return Sheet(("worker", "name", "access", "submitted", "consented"), rows)
+        return Sheet(("worker", "name", "access", "submitted", "consented", "screening"), rows)
 
     def _roster_row(self, worker: Row) -> tuple[object, ...]:
         access = "blocked" if self._workers.is_blocked(worker) else "link" if worker["token"] else "no link"
         when = worker["consented_at"]
         consented = datetime.fromtimestamp(when, UTC).isoformat(timespec="seconds") if when else ""
-        return worker["id"], worker["name"], access, worker["submitted"], consented
+        screening = ", ".join(self.market.qualifications.test_results(worker["id"]))
+        return worker["id"], worker["name"], access, worker["submitted"], consented, screening
 
     # Pay
 

@@ -25,3 +25,12 @@ class TurnedAway(OrchestratorError):
     def __init__(self, message: str, status: int = 403) -> None:
         super().__init__(message)
         self.status = status
+
+
+class Withdrawn(TurnedAway):
+    def __init__(self, status: int) -> None:
+        super().__init__(
+            "The requester has withdrawn or replaced your link. What you earned is still owed to you. "
+            "To go on, ask them for a new link.",
+            status,
+        )

@@ -129,7 +129,7 @@ def test_the_screening_test_shows_the_records_and_scores_the_right_answers():
     items = [("a", PAIR, 1), ("b", TextCard("True?", "AT&T 😀\x0b"), 0)]
     form, key = map(ElementTree.fromstring, screening_test("Read <this>.", items))
     texts = [text.text for text in form.iterfind(".//{*}Text")]
-    assert {"Read <this>.", "A. name: Acme KT-200 kettle", "AT&T 😀 "} <= set(texts)
+    assert {"Read <this>.", "name: Acme KT-200 kettle", "AT&T 😀 "} <= set(texts)
     assert [choice.text for choice in key.iterfind(".//{*}SelectionIdentifier")] == ["1", "0"]
     assert key.findtext(".//{*}MaximumSummedScore") == "2"
 

@@ -81,11 +81,26 @@ def test_the_open_link_gives_each_newcomer_their_own_account(place, market):
     link, browser = market("invite", "--open").split()[-1], place.stranger()
     assert browser.open(link, {"name": " "}).status == 400
     welcome = browser.open(link, {"name": "Ann"})
-    assert invited(place, market, "Ann").link not in welcome.html  # anybody can call themselves Ann
-    assert "Several workers" in market("revoke", "Ann", status=1)
+    assert place.stranger().open(link, {"name": "ann"}).status == 409
+    bob = place.stranger()
+    assert bob.open(link, {"name": "Bob"}).status == 200
+
+    ann = invited(place, market, "Ann")
+    assert ann.link not in welcome.html  # anybody can call themselves Ann
+    assert browser.open(place.url + "/").status == 401
+    assert len(market("workers").splitlines()) == 1 + 2
+
     market("revoke", "--open")
     assert place.stranger().open(link).status == 404
-    assert browser.open(place.url + "/").status == 200
+    assert "withdrawn" in bob.open(place.url + "/").html
+    assert ann.get("/").status == 200
+
+
+def test_a_double_tap_on_join_makes_one_account(place, market):
+    form = place.stranger().open(market("invite", "--open").split()[-1])
+    first, second = (place.stranger().send(form, form.layout.forms[0], {"name": "Ann"}) for _ in range(2))
+    assert "/join/" in first.html and first.html == second.html
+    assert len(market("workers").splitlines()) == 1 + 1
 
 
 def test_no_hit_is_shown_before_consent_and_a_new_text_is_asked_again(place, market, tmp_path):
@@ -95,7 +110,8 @@ def test_no_hit_is_shown_before_consent_and_a_new_text_is_asked_again(place, mar
         market("consent", text)
         assert all("nimal" not in ann.get(path).html for path in ("/", f"/hit/{hit}", f"/task/{hit}"))
         assert ann.accept(hit).status == 403
-        assert "Animals" in ann.post("/consent").html
+        page = ann.get("/")
+        assert "Animals" in ann.browser.send(page, page.form("/consent")).html
 
 
 def test_marking_a_payroll_paid_settles_what_it_listed_and_only_once(place, market, tmp_path):

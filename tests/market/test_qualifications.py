@@ -111,11 +111,13 @@ def test_a_test_is_marked_once_and_retaken_only_after_its_delay(place):
     ann.do(place.hit(**requirement(kind, "GreaterThanOrEqualTo", 80)))
 
 
-def test_a_late_test_earns_nothing(place):
+def test_a_late_test_earns_nothing_but_can_be_taken_again(place):
     kind, ann = place.qualification(Test=TEST, AnswerKey=KEY, TestDurationInSeconds=600), place.worker()
     ann.post(f"/qualify/{kind}")
     place.market.advance(601)
     assert ann.post(f"/test/{kind}", qa="1").status == 410
+    assert ann.post(f"/qualify/{kind}").form("/test/")
+    assert "score is 33" in ann.post(f"/test/{kind}", qa="1").html
     assert ann.post(f"/qualify/{kind}").status == 403
 
 

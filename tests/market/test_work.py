@@ -41,7 +41,7 @@ def test_repeats_change_nothing(place):
     place.hit(), place.hit()
     held = ann.hold(hit)
     assert ann.hold(hit) == held
-    assert ann.submit(held, animal="otter").status == ann.submit(held, animal="stoat").status == 200
+    assert [ann.submit(held, animal=name).status for name in ("otter", "otter", "stoat")] == [200, 200, 409]
     ann.post(f"/work/{held}/return")
     assert "Submitted" in ann.get(f"/work/{held}").html
     assert ann.post(f"/work/{held}/next").url == ann.post(f"/work/{held}/next").url

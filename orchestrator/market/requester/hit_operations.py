@@ -11,6 +11,7 @@ from orchestrator.market.requester.operations import PAGE_SIZE, Operations
 from orchestrator.market.requester.shapes import Id, PageSize, PageToken, Reply, dollars, present
 from orchestrator.market.storage.store import Row
 from orchestrator.market.work.hits import HitExtensions
+from orchestrator.market.work.projects import ProjectStatus
 from orchestrator.market.work.qualifications import LOCALE, ORDERINGS, VOUCHED, WORKED_OUT
 from orchestrator.money import to_cents
 
@@ -55,12 +56,26 @@ class HitOperations(Operations):
         keywords: shapes.Keywords = "",
         qualification_requirements: shapes.Requirements | None = None,
     ) -> Reply:
-        requirements = json.dumps([self._checked(each) for each in qualification_requirements or ()])
+        requirements = self._as_json(qualification_requirements)
         timing = (assignment_duration_in_seconds, auto_approval_delay_in_seconds)
         values = (title, description, keywords, to_cents(reward), *timing, requirements)
         type_id = self._store.make_id("type", *values)
         self._store.run("INSERT OR IGNORE INTO hit_types VALUES (?, ?, ?, ?, ?, ?, ?, ?)", type_id, *values)
         return {"HITTypeId": type_id}
+
+    def set_project_status(
+        self, name: shapes.Name, status: ProjectStatus, qualification_requirements: shapes.Requirements | None = None
+    ) -> None:
+        self._market.projects.set_status(name, status, self._as_json(qualification_requirements))
+
+    def list_available_workers(self, qualification_requirements: shapes.Requirements | None = None) -> Reply:
+        available = self._market.projects.available(self._as_json(qualification_requirements))
+        return {
+            "Workers": [{"WorkerId": each.worker, "Present": each.present, "Idle": each.idle} for each in available]
+        }
+
+    def _as_json(self, requirements: shapes.Requirements | None) -> str:
+        return json.dumps([self._checked(each) for each in requirements or ()])
 
     def _checked(self, requirement: shapes.QualificationRequirement) -> Reply:
         """The requirement with its defaults filled in, so that equal ones give the same HIT type."""

@@ -38,7 +38,7 @@ def visit(call: Call) -> Response:
     worker = market.workers.enrol(record["worker"], record["worker"])
     if call.request.method == "POST":
         call.require_own_page()
-        market.workers.record_consent(worker)
+        market.workers.record_consent(worker, call.field("shown"))
         return redirect(here)
     if record["status"] == "Waiting" and (text := market.workers.consent_needed(worker)):
         return call.page("consent", text=text, action=here)

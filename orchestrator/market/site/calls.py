@@ -12,7 +12,7 @@ from starlette.responses import Response
 
 from orchestrator.market.core import Market
 from orchestrator.market.limits import Throttles, read_body
-from orchestrator.market.refusals import TurnedAway
+from orchestrator.market.refusals import TurnedAway, Withdrawn
 from orchestrator.market.site.responses import render, site_page
 from orchestrator.market.storage.store import Row
 
@@ -61,8 +61,11 @@ class Call:
     def signed_in(self) -> Row:
         """The worker whose cookie this is. A post must also come from a form that we gave them."""
         if not (worker := self.cookie_holder):
+            if self._cookie in self.request.cookies:
+                raise Withdrawn(401)
             raise TurnedAway("To work here, open the personal link that the requester sent you.", 401)
         self.count(worker["id"])
+        self.market.workers.note_seen(worker)
         self.worker = worker
         if self.request.method == "POST":
             self.require_own_page()
@@ -91,6 +94,8 @@ class Call:
         common = {
             "worker": self.worker,
             "csrf": _form_token(self.worker) if self.worker else "",
+            "has_list": status != 401 and self._cookie in self.request.cookies,
+            "query": self.request.query_params,
             "now": self.market.store.now,
         }
         return site_page(render(template, **common, **values), status)

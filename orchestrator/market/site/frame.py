@@ -8,7 +8,7 @@ from urllib.parse import urlencode, urlsplit
 
 from starlette.responses import Response
 
-from orchestrator.market.refusals import TurnedAway
+from orchestrator.market.refusals import TurnedAway, Withdrawn
 from orchestrator.market.site.calls import Call
 from orchestrator.market.site.responses import SANDBOX, framed_page, render, static_text
 from orchestrator.market.storage.store import Row
@@ -66,11 +66,11 @@ def submit(call: Call) -> Response:
 
 
 def explain(call: Call, refusal: TurnedAway) -> Response:
-    return framed_page(render("framed", message=str(refusal), submitted=False), refusal.status)
+    return framed_page(render("framed", refusal=str(refusal)), refusal.status)
 
 
 def _receipt() -> Response:
-    return framed_page(render("framed", message="Submitted. Thank you!", submitted=True))
+    return framed_page(render("framed", refusal=None))
 
 
 def _assignment(call: Call, assignment_id: str) -> Row:
@@ -79,4 +79,8 @@ def _assignment(call: Call, assignment_id: str) -> Row:
     if not assignment or (holder and not assignment["pool"] and holder["id"] != assignment["worker"]):
         raise TurnedAway("You have no such assignment.", 404)
     call.count(assignment["worker"])
+    if not assignment["pool"] and (worker := call.market.workers.find(assignment["worker"])):
+        if not worker["token"]:
+            raise Withdrawn(410)
+        call.market.workers.note_seen(worker)
     return assignment

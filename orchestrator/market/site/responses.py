@@ -8,6 +8,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from orchestrator.market.workers import digest
 from orchestrator.money import Money
 
 # Without allow-same-origin a task has an origin of its own: no cookies, no storage, no reading our pages.
@@ -55,7 +56,7 @@ _jinja = Environment(
     auto_reload=False,
 )
 _jinja.globals.update(static_url=static_url, money=Money)
-_jinja.filters.update(duration=duration, utc=lambda when: datetime.fromtimestamp(when, UTC))
+_jinja.filters.update(digest=digest, duration=duration, utc=lambda when: datetime.fromtimestamp(when, UTC))
 
 
 def render(template: str, **values: object) -> str:

@@ -1,7 +1,7 @@
 """The pages of a worker who was invited: joining, the list of HITs, working, tests and earnings."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 
 from starlette.responses import Response
 
@@ -13,15 +13,16 @@ from orchestrator.market.site.responses import redirect
 from orchestrator.market.storage.store import Row
 from orchestrator.market.work import qualification_tests
 from orchestrator.market.work.assignments import GIVEN_UP
-from orchestrator.market.work.offers import MAX_COUNTED, Unqualified
-from orchestrator.market.workers import MAX_NAME
+from orchestrator.market.work.offers import MAX_COUNTED, Taken, Unqualified
+from orchestrator.market.workers import MAX_NAME, digest, new_token
 
 HISTORY = 100  # submissions on the earnings page
 
 
 def explain(call: Call, refusal: TurnedAway) -> Response:
-    if isinstance(refusal, Unqualified) and refusal.remedy:
-        return call.page("qualify", refusal.status, kind=refusal.remedy)
+    if isinstance(refusal, Unqualified):
+        with call.market.transaction():
+            return call.page("qualify", refusal.status, refusal=refusal, tests=call.market.qualifications)
     return call.notice(refusal)
 
 
@@ -52,27 +53,39 @@ def join(call: Call) -> Response:
     call.count()
     if call.cookie_holder:
         return redirect("/")
+    name, nonce = call.field("name"), call.field("nonce")
+    form = partial(call.page, "join", max_name=MAX_NAME, name=name, nonce=nonce or new_token())
     if call.request.method != "POST":
-        return call.page("join", max_name=MAX_NAME)
+        return form(problem=None)
     call.require_own_page()
     try:
-        return call.sign_in(redirect("/welcome"), workers.sign_up(call.field("name")))
-    except InputError as error:
-        raise TurnedAway(str(error), 400) from None
+        own_token = workers.sign_up(name, nonce)
+    except InputError:
+        return form(400, problem="length")
+    return call.sign_in(redirect("/welcome"), own_token) if own_token else form(409, problem="taken")
 
 
 def welcome(call: Call) -> Response:
-    return call.page("welcome", link=f"{call.origin}/join/{call.signed_in()['token']}")
+    return call.page("welcome", link=_own_link(call), leaving=False)
 
 
 def consent(call: Call) -> Response:
-    call.market.workers.record_consent(call.signed_in())
-    return redirect("/")
+    """The list asks again if the text has changed since their page was shown."""
+    workers, worker = call.market.workers, call.signed_in()
+    text, shown = workers.consent_needed(worker), call.field("shown")
+    workers.record_consent(worker, shown)
+    return redirect("/?changed" if text and shown and shown != digest(text) else "/")
 
 
 def leave(call: Call) -> Response:
-    call.signed_in()
+    """Nobody was sent a link who joined by the open one, so they are shown theirs first."""
+    if call.signed_in()["self_named"] and not call.field("saved"):
+        return call.page("welcome", link=_own_link(call), leaving=True)
     return call.sign_out(redirect("/"))
+
+
+def _own_link(call: Call) -> str:
+    return f"{call.origin}/join/{call.signed_in()['token']}"
 
 
 # Working
@@ -85,7 +98,8 @@ def home(call: Call, worker: Row) -> Response:
         held=call.market.assignments.held_by(worker["id"]),
         groups=call.market.offers.groups(worker),
         blocked=call.market.workers.is_blocked(worker),
-        finished="finished" in call.request.query_params,
+        outlook=call.market.projects.outlook(worker),
+        tests=call.market.qualifications,
         max_counted=MAX_COUNTED,
     )
 
@@ -102,8 +116,8 @@ def accept(call: Call, worker: Row) -> Response:
     hit = call.market.hits.find(call.path("hit"))
     try:
         return redirect(f"/work/{call.market.offers.accept(worker, hit)}")
-    except TurnedAway as refusal:
-        if not (hit and refusal.status == 409 and call.field("or_similar")):
+    except Taken:
+        if not (hit and call.field("or_similar")):
             raise
         return _on_to_next(call, worker, hit)
 
@@ -121,7 +135,12 @@ def work(call: Call, worker: Row) -> Response:
 
 @with_consent
 def next_hit(call: Call, worker: Row) -> Response:
-    return _on_to_next(call, worker, call.market.hits.get(_own_assignment(call, worker)["hit_id"]))
+    """A HIT with the same title that they already hold comes first."""
+    done = _own_assignment(call, worker)
+    for held in call.market.assignments.held_by(worker["id"]):
+        if held["title"] == done["title"]:
+            return redirect(f"/work/{held['id']}")
+    return _on_to_next(call, worker, call.market.hits.get(done["hit_id"]))
 
 
 def give_back(call: Call) -> Response:
@@ -165,7 +184,8 @@ def test(call: Call, worker: Row) -> Response:
         qualifications.finish_test(type_id, worker["id"], call.form)
         return redirect(f"/test/{type_id}")
     if seconds := qualifications.seconds_left(kind, worker["id"]):
-        return call.page("test", kind=kind, blocks=qualification_tests.read_test(kind["test"]), seconds=seconds)
+        blocks = qualification_tests.read_test(kind["test"])
+        return call.page("test", kind=kind, blocks=blocks, seconds=seconds, tests=qualifications)
     if record := qualifications.record(type_id, worker["id"]):
-        return call.page("notice", message=f"Thank you for taking the test. Your score is {record['value']}.")
-    raise TurnedAway("You are not taking this test, or its time has run out.", 410)
+        return call.page("verdict", kind=kind, record=record, tests=qualifications)
+    raise TurnedAway("The test is not running, or its time has run out. Start it from the list of HITs.", 410)

@@ -55,14 +55,21 @@ class Assignments:
             self._store.update("assignments", assignment, status="Returned")
 
     def submit(self, assignment: Row, form: Sequence[tuple[str, str]]) -> None:
-        """The first submission stands, and a repeat changes nothing."""
+        """The first submission stands. A repeat of it changes nothing, and other answers are refused."""
         if assignment["status"] in GIVEN_UP:
             raise TurnedAway(GIVEN_UP[assignment["status"]], 410)
+        answers = [(name, value) for name, value in form if name not in RESERVED_NAMES]
         if assignment["status"] != "Held":
-            return
+            if write_answers(answers) == assignment["answer"]:
+                return
+            raise TurnedAway(
+                "You already submitted this HIT, perhaps in another tab. The first answers stand, "
+                "and these were not saved.",
+                409,
+            )
         if assignment["deadline"] <= self._store.now:
             raise TurnedAway(GIVEN_UP["Abandoned"], 410)
-        if not (answers := [(name, value) for name, value in form if name not in RESERVED_NAMES]):
+        if not answers:
             raise TurnedAway("The form held no answer, so nothing was saved. Reload the page to try again.", 400)
         self._store.update(
             "assignments",

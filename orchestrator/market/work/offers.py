@@ -1,7 +1,7 @@
 """Which HITs a worker may see and take."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from orchestrator.market.refusals import TurnedAway
 from orchestrator.market.storage.store import MarketStore, Row
@@ -25,21 +25,31 @@ _FREE_TO_TAKE = """
 """
 
 
+class Taken(TurnedAway):
+    def __init__(self) -> None:
+        super().__init__("This HIT is no longer available to you.", 409)
+
+
 class Unqualified(TurnedAway):
-    def __init__(self, remedy: Row | None) -> None:
-        super().__init__("This HIT needs a qualification first." if remedy else "You don't qualify for this HIT.")
+    def __init__(self, unmet: list[Requirement], remedy: Row | None) -> None:
+        super().__init__("You don't qualify for this HIT.")
+        self.unmet = unmet
         self.remedy = remedy  # a qualification type that the worker can go for
 
 
 @dataclass(frozen=True)
 class Group:
-    """A line in a worker's list: the HITs of one type."""
+    """A line in a worker's list: HITs that look alike, though their length and pay may differ."""
 
     hit: Row  # the one that they would get
     count: int
-    qualified: bool
+    unmet: list[Requirement]
     may_preview: bool
     remedy: Row | None
+
+    @property
+    def within_reach(self) -> bool:
+        return not self.unmet or bool(self.remedy)
 
 
 class Offers:
@@ -60,8 +70,13 @@ class Offers:
                     *(worker["id"], hit_type["type_id"], MAX_COUNTED),
                 )
                 remedy = self._qualifications.within_reach(worker["id"], unmet)
-                groups.append(Group(hit, count, not unmet, not _guards(unmet, "Preview"), remedy))
-        return sorted(groups, key=lambda group: (not group.qualified, group.hit["number"]))
+                groups.append(Group(hit, count, unmet, not _guards(unmet, "Preview"), remedy))
+        lines: dict[tuple[str, ...], Group] = {}
+        for group in sorted(groups, key=lambda group: (bool(group.unmet), group.hit["number"])):
+            look = (group.hit["title"], group.hit["description"], repr(group.unmet))
+            first = lines.get(look)
+            lines[look] = replace(first, count=min(first.count + group.count, MAX_COUNTED)) if first else group
+        return list(lines.values())
 
     def check(self, worker: Row, hit: Row | None, action: str) -> Row:
         """The HIT, if the worker may "Preview" or "Accept" it."""
@@ -70,9 +85,9 @@ class Offers:
         if self._workers.is_blocked(worker):
             raise TurnedAway("The requester has closed their HITs to you.")
         if not self._store.row(f"SELECT 1 FROM hits WHERE {_FREE_TO_TAKE} AND id = ?2", worker["id"], hit["id"]):
-            raise TurnedAway("This HIT is no longer available to you.", 409)
+            raise Taken
         if _guards(unmet := self._qualifications.unmet(worker, hit), action):
-            raise Unqualified(self._qualifications.within_reach(worker["id"], unmet))
+            raise Unqualified(unmet, self._qualifications.within_reach(worker["id"], unmet))
         return hit
 
     def accept(self, worker: Row, hit: Row | None) -> str:
@@ -86,10 +101,7 @@ class Offers:
         return self._assignments.start(hit, worker["id"])
 
     def accept_like(self, worker: Row, model: Row) -> str | None:
-        """An assignment for a HIT with the model's title, and if possible its type. One that is held counts."""
-        for held in self._assignments.held_by(worker["id"]):
-            if held["title"] == model["title"]:
-                return str(held["id"])
+        """An assignment for a HIT with the model's title, and if possible its type."""
         hit = self._first_open(worker, "", [model]) or self._first_open(
             worker, "", [each for each in self._types(worker, "") if each["title"] == model["title"]]
         )

@@ -2,7 +2,7 @@
 
 import json
 import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 from orchestrator.market.refusals import RequestError, TurnedAway
@@ -70,7 +70,7 @@ class Qualifications:
             *(type_id, worker, value, self._store.now),
         )
 
-    def unmet(self, worker: Row, hit_type: Row) -> list[Requirement]:
+    def unmet(self, worker: Row, hit_type: Row | Mapping[str, str]) -> list[Requirement]:
         requirements = json.loads(hit_type["requirements"])
         return [r for r in requirements if not satisfies(self._value(worker, r["QualificationTypeId"]), r)]
 
@@ -89,7 +89,39 @@ class Qualifications:
         rated = rejected and submitted + approved + rejected >= UNRATED_SUBMISSIONS
         return 100 * approved // (approved + rejected) if rated else 100
 
+    def open_to(self, worker: Row, requirements: str) -> bool:
+        """Whether the worker meets these requirements, which are JSON, or could earn what they lack."""
+        unmet = self.unmet(worker, {"requirements": requirements})
+        return not unmet or bool(self.within_reach(worker["id"], unmet))
+
     # Earning one
+
+    def pass_mark(self, type_id: str) -> Requirement | None:
+        """What the newest type of HIT that needs this qualification asks of it."""
+        found = self._store.value(
+            "SELECT value FROM hit_types, json_each(requirements) "
+            "WHERE json_extract(value, '$.QualificationTypeId') = ? ORDER BY hit_types.rowid DESC LIMIT 1",
+            type_id,
+        )
+        return json.loads(found) if found else None
+
+    def in_percent(self, type_id: str) -> bool:
+        return bool((kind := self.find_type(type_id)) and "PercentageMapping" in (kind["answer_key"] or ""))
+
+    def verdict(self, record: Row) -> str:
+        """Of a score: passed, failed, or just scored while no HIT needs it."""
+        if not (mark := self.pass_mark(record["type_id"])):
+            return "scored"
+        return "passed" if record["status"] == "Granted" and satisfies(record["value"], mark) else "failed"
+
+    def test_results(self, worker: str) -> Iterator[str]:
+        """For the owner: how the worker did in each test that they began."""
+        begun = "SELECT * FROM qualification_types JOIN attempts ON type_id = id WHERE worker = ? ORDER BY number"
+        for kind in self._store.rows(begun, worker):
+            if record := self.record(kind["id"], worker):
+                yield f"{self.verdict(record)} ({record['value']})"
+            else:
+                yield "in progress" if self.seconds_left(kind, worker) else "timed out"
 
     def within_reach(self, worker: str, unmet: Iterable[Requirement]) -> Row | None:
         """The qualification to go for next, provided that the worker can go for all that they lack."""
@@ -108,7 +140,8 @@ class Qualifications:
             return kind if not record and (kind["test"] or kind["auto_value"] is not None) else None
         delay = kind["retry_delay"]
         may_retry = delay is not None and self._store.now >= attempt["started_at"] + delay
-        return kind if may_retry or self.seconds_left(kind, worker) else None
+        timed_out = not attempt["finished"] and not record
+        return kind if may_retry or timed_out or self.seconds_left(kind, worker) else None
 
     def _attempt(self, type_id: str, worker: str) -> Row | None:
         return self._store.row("SELECT * FROM attempts WHERE type_id = ? AND worker = ?", type_id, worker)
@@ -137,6 +170,6 @@ class Qualifications:
             return
         kind = self._on_offer(type_id, worker)
         if not kind or not self.seconds_left(kind, worker):
-            raise TurnedAway("The time for this test has run out.", 410)
+            raise TurnedAway("The time for this test has run out, so it was not marked. You can take it again.", 410)
         self._store.run("UPDATE attempts SET finished = 1 WHERE type_id = ? AND worker = ?", type_id, worker)
         self.grant(type_id, worker, qualification_tests.score(kind["answer_key"], form))
