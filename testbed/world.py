@@ -80,7 +80,8 @@ class World(ExitStack):
 
     admission = None
 
-    def __init__(self, folder, numbers=24, **settings):
+    def __init__(self, folder, numbers=24, team=False, **settings):
+        """Its workers appear from nowhere, as a crowd does. With `team`, the market says who is there."""
         super().__init__()
         self.folder, self.wire, self.crowd = folder, Wire(), ToyCrowd()
         market = EmbeddedMarket(folder / "market", Fees(), self.wire.around, self.admission)
@@ -91,8 +92,8 @@ class World(ExitStack):
             "before-send", lambda request, **_: request.headers.update({"User-Agent": "observer"})
         )
         self.write_keys(market)
-        with market.core.transaction():
-            market.core.workers.open_link()  # so anybody may yet turn up
+        if not team:
+            market.core.workers.with_links = list
         (folder / "numbers.csv").write_text("number\n" + "".join(f"{n}\n" for n in range(numbers)))
         self.path = folder / "toy.toml"
         self.settings = {

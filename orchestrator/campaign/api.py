@@ -158,7 +158,8 @@ class Campaign:
         """Undo a pause or a stop, from the next tick on."""
         with open_desk(self._reload(), self.folder) as desk:
             books = desk.books
-            if books.store.get("ending") == "stopped":
+            short_handed = any(alert.name == "short-handed" for alert in books.alerts.active())
+            if books.store.get("ending") == "stopped" or short_handed:
                 books.reopen()
             if not books.move(("running", "paused", "stopping"), "running"):
                 advice = "Start it with `run` or `tick`" if books.state == "new" else "Raise its caps to go on"

@@ -27,7 +27,7 @@ def load_settings(path: Path) -> Settings:
     ((job_kind, job),) = jobs.items()
     values = {**dict(header or ()), **sections, "job_kind": job_kind, "job": job, "marketplace": marketplace}
     settings = Settings.model_construct(None, path=path.resolve(), **values)
-    for conflict in marketplace.conflicts(settings) if marketplace else ():
+    for conflict in (*settings.conflicts(), *marketplace.conflicts(settings)) if marketplace else ():
         file.complain(*conflict)
     file.finish()
     return settings

@@ -5,6 +5,8 @@ from typing import Literal
 
 from orchestrator.money import Cents, Fees
 
+Outlook = Literal["Active", "Paused", "Closing", "Finished"]  # Closing: no further round can be bought
+
 
 @dataclass(frozen=True)
 class Account:
@@ -13,6 +15,16 @@ class Account:
     fees: Fees | None = None  # only our own market states its fees,
     charged: Cents | None = None  # all that it has ever charged,
     team: int | None = None  # and how many people can work there, unless anybody can
+
+
+@dataclass(frozen=True)
+class Team:
+    """Who can take a campaign's HITs, on a marketplace that knows."""
+
+    members: frozenset[str]  # those who are present; while none is, all who could come
+    away: int  # others who could take them
+    shut_out: int  # those who failed the screening test, or are barred
+    anyone_idle: bool  # a member is waiting for work
 
 
 @dataclass(frozen=True)

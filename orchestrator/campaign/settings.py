@@ -1,6 +1,7 @@
 """The keys and tables of a campaign file. `loading` reads one."""
 
 from abc import ABC
+from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
@@ -23,9 +24,13 @@ NAME_ADVICE = (
 
 
 class PaySettings(Section):
-    hourly: Amount = Field(Decimal("12.00"), gt=0)
+    hourly: Amount = Field(Decimal("12.00"), ge=0)
     hit_minutes: float = Field(3, ge=0.1, le=60)
     top_up_share: Decimal = Field(Decimal("0.25"), ge=0, le=1)
+
+    @property
+    def unpaid(self) -> bool:
+        return not self.hourly
 
     @property
     def seconds_allowed(self) -> int:
@@ -149,6 +154,17 @@ class Settings(Header):
     @property
     def _workers_are_chosen(self) -> bool:
         return self.marketplace.invited or self.replay is not None
+
+    def conflicts(self) -> Iterator[tuple[str, str, str]]:
+        """The table, the key and the reason, for each setting that others rule out."""
+        if not self.pay.unpaid:
+            return
+        if not (self.marketplace.invited or self.simulated):
+            yield "pay", "hourly", 'only people whom you invite can work unpaid: use kind = "self-hosted", or pay them.'
+        if self.max_answers is None:
+            yield "pay", "hourly", "a budget can't end unpaid work. Set max_answers, above the first table."
+        if self.job.sets_own_prices:
+            yield "pay", "hourly", 'unpaid work can\'t have set prices. Use prices = "time".'
 
     def last_round(self, start: int = 0) -> int | None:
         """Unless the owner sets a cap, the papers' methods keep their own batch sizes and have none."""

@@ -8,10 +8,12 @@ from typing import Literal
 
 from orchestrator.hits.gold import mix_in_gold
 from orchestrator.hits.packer import Draft, Packer
-from orchestrator.hits.pricing import Tariff
+from orchestrator.hits.pricing import NOTIONAL_HOURLY, Tariff
 from orchestrator.questions import AnswerLog, Ask, Json, Prices, Proposal, Question, Situation
 
 Ending = Literal["budget", "max_answers", "max_rounds", "nothing_left", "stopped"]
+
+LONGEST_ANSWER_HOURS = 0.25
 
 
 @dataclass(frozen=True)
@@ -73,11 +75,15 @@ class Buyer(ABC):
         return Order(situation, proposal, drafts, None if drafts else self._why_nothing_was_bought(asks, situation))
 
     def situation(self) -> Situation:
-        progress = self.progress()
+        progress, terms = self.progress(), self.terms
+        money = progress.money_left
+        if not (terms.tariff.hourly or terms.piece_rates) and progress.answers_left is not None:
+            # Unpaid work is capped by answers alone, so the engine gets enough for the longest of them.
+            money = progress.answers_left * NOTIONAL_HOURLY * LONGEST_ANSWER_HOURS
         return Situation(
             self.log(),
             self.terms.piece_rates or self.terms.tariff.prices(),
-            money_left=int(progress.money_left),
+            money_left=int(money),
             answers_left=progress.answers_left,
             round=progress.rounds + 1,
             rounds_left=progress.rounds_left,
@@ -88,9 +94,13 @@ class Buyer(ABC):
     def obtainable(self, asks: Sequence[Ask]) -> list[Ask]:
         """The asks, less what a recorded crowd or a small team can't supply. That is given up, free."""
         answered = self.workers_of(ask.question for ask in asks)
+        team = self.team()
+        awaited = self.open_questions() if team else {}
         obtainable, exhausted = [], []
         for ask in asks:
-            left = self.supply(ask.question, answered.get(ask.question.key, ()))
+            done = answered.get(ask.question.key, ())
+            free = max(0, len(team.difference(done)) - awaited.get(ask.question, 0))
+            left = free if team else self.supply(ask.question, done)
             if left is not None and left < ask.answers:
                 exhausted.append(ask.question)
                 ask = replace(ask, answers=left)
@@ -112,6 +122,7 @@ class Buyer(ABC):
             most_shut_out=self.workforce() // 2 if terms.few_workers else inf,
             one_question_each=terms.one_question_each,
             piece_rates=terms.piece_rates,
+            team=self.team(),
         )
         asked = {ask.question for ask in asks}
         return packer.pack(asks, (spare for spare in spares if spare.question not in asked))
@@ -166,6 +177,10 @@ class Buyer(ABC):
         """Note that these questions are unanswerable."""
 
     # The marketplace
+
+    def team(self) -> frozenset[str]:
+        """Who is there to take HITs. Empty: anybody may turn up."""
+        return frozenset()
 
     @abstractmethod
     def supply(self, question: Question, answered: Collection[str]) -> int | None:

@@ -12,6 +12,7 @@ from orchestrator.questions import Ask, Kind, Prices, Question
 
 MAX_BYTES = 65_535  # MTurk's limit on a question's XML
 MOST_UNFILLED = 32  # HITs tried for each question, which keeps packing linear
+SHORTEST_SHARE = 15  # seconds of work; less is not worth a HIT of its own, whose pay is rounded up
 OVERFILL = 1.05  # so that a pace just over 1 doesn't cost each HIT a whole question
 
 
@@ -58,12 +59,20 @@ class Packer:
     most_shut_out: float = inf  # where workers are few, a HIT of second opinions must leave some eligible
     one_question_each: bool = False
     piece_rates: Prices | None = None  # what each answer costs, in place of its share of a HIT
+    team: frozenset[str] = frozenset()  # if known, all who are there: each gets work, and each slot a taker
+    _length: float = field(init=False)  # of a full HIT in this batch, in seconds
 
-    def pack(self, asks: Iterable[Ask], spares: Iterable[Ask] = ()) -> list[Draft]:
+    def pack(self, asks: Sequence[Ask], spares: Iterable[Ask] = ()) -> list[Draft]:
         """Buy from the top of `asks` until one can't be afforded, then fill thin HITs from `spares`."""
+        self._length = self.tariff.hit_seconds
+        if self.team:
+            work = sum(self.tariff.seconds(ask.question) * ask.answers for ask in asks)
+            self._length = min(self._length, max(work / len(self.team), SHORTEST_SHARE))
         drafts: list[Draft] = []
         unfilled: list[Draft] = []
         for ask in asks:
+            if not self._has_takers(ask.answers, self.answered.get(ask.question.key, ())):
+                continue
             draft = self._room_for(ask, unfilled) or Draft(ask.answers)
             if not self._add(draft, ask.question):
                 break
@@ -85,17 +94,21 @@ class Packer:
         return self.one_question_each or question.reward is not None
 
     def _half_empty(self, draft: Draft) -> bool:
-        return draft.seconds < self.tariff.hit_seconds / 2
+        return draft.seconds < self._length / 2
+
+    def _has_takers(self, slots: int, shut_out: Collection[str]) -> bool:
+        return not self.team or len(self.team.difference(shut_out)) >= slots
 
     def _room_for(self, ask: Ask, drafts: Sequence[Draft]) -> Draft | None:
         if self._stands_alone(ask.question):
             return None
-        latest_start = self.tariff.hit_seconds * OVERFILL - self.tariff.seconds(ask.question)
+        latest_start = self._length * OVERFILL - self.tariff.seconds(ask.question)
         workers = self.answered.get(ask.question.key, ())
         for draft in drafts:
             if draft.slots == ask.answers and draft.seconds <= latest_start:
                 fewest = min(len(draft.shut_out), len(workers))
-                if len(draft.shut_out.union(workers)) <= max(self.most_shut_out, fewest):
+                shut_out = draft.shut_out.union(workers)
+                if len(shut_out) <= max(self.most_shut_out, fewest) and self._has_takers(draft.slots, shut_out):
                     return draft
         return None
 

@@ -11,6 +11,7 @@ from orchestrator.questions import KINDS, Kind, Prices, Question
 
 LOWEST_PACE = 0.5  # a rush of careless workers must not halve the pay of careful ones again and again
 HIGHEST_PACE = 10.0
+NOTIONAL_HOURLY = 1200  # what engines take unpaid time to cost, so that they still weigh gain against it
 RECENT = 200  # assignments of a kind that the median is taken over
 ENOUGH = 9  # before that, a median is mostly luck
 TOLERANCE = 1.05  # a median that is this close to the expected time is within its own noise
@@ -36,7 +37,7 @@ class Tariff:
 
     def wage(self, seconds: float) -> Cents:
         """The pay for that much time, rounded up. The minimum reward is a cent."""
-        return max(1, ceil(round(self.hourly * seconds / 3600, 6)))
+        return max(1, ceil(round(self.hourly * seconds / 3600, 6))) if self.hourly else 0
 
     def reward(self, seconds: float) -> Cents:
         return self.frozen_reward or self.wage(seconds)
@@ -55,7 +56,7 @@ class Tariff:
 
     def prices(self) -> Prices:
         """For engines. Top-up reserves are left out, since they mostly come back."""
-        per_second = self.hourly / 3600 * (1 + float(self.fees.percent) / 100)
+        per_second = (self.hourly or NOTIONAL_HOURLY) / 3600 * (1 + float(self.fees.percent) / 100)
         return Prices({kind: per_second * self._pace(kind) for kind in KINDS}, self.fees)
 
     def _pace(self, kind: Kind) -> float:

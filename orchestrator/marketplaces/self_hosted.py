@@ -1,18 +1,18 @@
 """People whom the owner invites to `orchestrator market serve`."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.marketplaces.base import Marketplace, MarketplaceSettings
+from orchestrator.campaign.records import Outlook, Requirement, Team
+from orchestrator.campaign.workers.screening import screening_requirement
 from orchestrator.errors import OrchestratorError
 from orchestrator.marketplaces.mturk.client import MturkClient
 from orchestrator.marketplaces.mturk.funding import RequesterFunding
 from orchestrator.marketplaces.mturk.gateway import MturkGateway
 from orchestrator.money import Fees
-from orchestrator.questions import Question
 
 KEYS = "`orchestrator market keys` prints it."
 
@@ -41,32 +41,47 @@ def connect_to_market(desk: Desk, url: str, keys: tuple[str, str] | None = None)
 
 
 @dataclass
-class Team(Marketplace):
+class TeamMarket(OwnMarket):
+    """It knows who is there to work, and tells them whether more will come."""
+
     desk: Desk
 
-    @cached_property
-    def _size(self) -> int | None:
-        return self.gateway.account().team
+    def team(self) -> Team:
+        return self.gateway.team(self._requirements())
 
-    @cached_property
-    def _barred(self) -> set[str]:
-        return set(self.desk.books.store.column("SELECT worker FROM workers WHERE barred"))
+    def announce(self, outlook: Outlook) -> None:
+        self.gateway.announce(self.desk.books.hits.campaign_id, outlook, self._requirements())
 
-    def answers_left(self, question: Question, answered: Collection[str]) -> int | None:
-        """A further opinion needs someone who has not given one. A first can wait for people to be invited."""
-        if not answered or self._size is None:
-            return None
-        return max(0, self._size - len(self._barred.union(answered)))
+    def _requirements(self) -> list[Requirement]:
+        return [*self.funding.requirements(), *screening_requirement(self.desk)]
+
+    def preflight(self) -> tuple[dict[str, str], list[str]]:
+        """Too few people are a problem only once some are invited and nobody else can join."""
+        from orchestrator.engines.crowdgame.published.game import VOTES
+
+        settings, team = self.desk.settings, self.gateway.team(())
+        people = len(team.members) + team.away
+        anyone = self.gateway.account().team is None
+        facts, warnings = super().preflight()
+        facts["people"] = f"{people} with a link{', and anyone who has the open link' if anyone else ''}"
+        if settings.job.strategy == "paper" and people < VOTES:
+            message = (
+                f'strategy = "paper" takes a vote of {VOTES} people on every question, and the market has '
+                f'{people}. Invite more (`orchestrator market invite`), or use strategy = "adaptive".'
+            )
+            if people and not anyone:
+                raise OrchestratorError(f"{settings.path}: {message}")
+            warnings.append(message)
+        if 0 < people * settings.worker_share < 1:
+            warnings.append(f"{people} worker(s) can't give all the answers under workers.max_share. Raise it.")
+        return facts, warnings
 
 
 class SelfHosted(MarketplaceSettings):
     few_workers = True
     invited = True
     poll_seconds = 3
-    why_untaken = (
-        "Check that people have links (`orchestrator market invite`) and can reach the server. "
-        "A question that needs three votes needs three people."
-    )
+    why_untaken = "Check that people have links (`orchestrator market invite`) and can reach the server."
 
     url: str
 
@@ -78,4 +93,4 @@ class SelfHosted(MarketplaceSettings):
     def connect(self, desk: Desk) -> Iterator[Marketplace]:
         with connect_to_market(desk, self.url) as marketplace:
             gateway = marketplace.gateway
-            yield Team(gateway, marketplace.funding, marketplace.endpoint, marketplace.account, desk)
+            yield TeamMarket(gateway, marketplace.funding, marketplace.endpoint, marketplace.account, desk)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ from pydantic import Field
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.marketplaces.base import Marketplace, MarketplaceSettings
 from orchestrator.campaign.settings import Settings
+from orchestrator.hits.pricing import Tariff
 from orchestrator.marketplaces.self_hosted import connect_to_market
 from orchestrator.money import Fees
 from orchestrator.questions import Question
@@ -51,12 +52,15 @@ class Simulated(MarketplaceSettings):
     def fees(self) -> Fees:
         return Fees() if self.fee_percent is None else Fees.flat(self.fee_percent)
 
+    def tariff(self, wanted: Tariff) -> Tariff:
+        return replace(wanted, fees=self.fees if wanted.hourly else Fees.flat(0))
+
     @contextmanager
     def connect(self, desk: Desk) -> Iterator[Marketplace]:
         from orchestrator.simulation.embedded import EmbeddedMarket
 
         with (
-            EmbeddedMarket(desk.folder / "market", self.fees) as market,
+            EmbeddedMarket(desk.folder / "market", desk.settings.tariff().fees) as market,
             connect_to_market(desk, market.url, (market.key_id, market.secret)) as usual,
         ):
             yield SimulatedMarketplace(usual.gateway, usual.funding, "the embedded market", usual.account, desk, market)

@@ -5,6 +5,7 @@ from random import Random
 
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.marketplaces.base import Marketplace
+from orchestrator.campaign.workers.staffing import Staffing
 from orchestrator.hits.buyer import Buyer, Progress, Terms
 from orchestrator.hits.pricing import Tariff
 from orchestrator.money import to_cents
@@ -14,12 +15,15 @@ from orchestrator.questions import KINDS, AnswerLog, Proposal, Question, Situati
 class CampaignBuyer(Buyer):
     """With no marketplace, as before the start, it has the whole budget and any answer can be had."""
 
-    def __init__(self, desk: Desk, tariff: Tariff, marketplace: Marketplace | None = None) -> None:
+    def __init__(
+        self, desk: Desk, tariff: Tariff, marketplace: Marketplace | None = None, staffing: Staffing | None = None
+    ) -> None:
         settings = desk.settings
         replay = settings.replay is not None
         gold_share = 0 if replay else settings.workers.gold_share
         self.terms = Terms(tariff, settings.seed, gold_share, settings.marketplace.few_workers, replay)
         self._desk, self._books, self._marketplace = desk, desk.books, marketplace
+        self._staffing = staffing if staffing and staffing.members else None
 
     def propose(self, situation: Situation) -> Proposal:
         return self._desk.job.propose(situation)
@@ -59,10 +63,16 @@ class CampaignBuyer(Buyer):
         return self._books.answers.workforce()
 
     def give_up(self, questions: Sequence[Question]) -> None:
+        if self._staffing:  # it gives each up once the members' answers are in
+            self._staffing.tell_owner()
+            return
         hits = self._books.hits
         with self._books.store.transaction():
             hits.remember(questions)
             hits.give_up(map(hits.field, questions))
+
+    def team(self) -> frozenset[str]:
+        return self._staffing.members if self._staffing else frozenset()
 
     def supply(self, question: Question, answered: Collection[str]) -> int | None:
         return self._marketplace.answers_left(question, answered) if self._marketplace else None

@@ -67,7 +67,9 @@ class Collector:
         short = {field: hit.slots - votes for field, votes in books.answers.votes(hit).items() if votes < hit.slots}
         if not short or books.state == "stopping":
             return
-        if not books.hits.where("id = ? AND submitted", hit.id) and books.answers.out_of_reach(hit):
+        if hit.expires_at == 0:  # we took it back, and the engine can ask again
+            books.store.add("revision")
+        elif not books.hits.where("id = ? AND submitted", hit.id) and books.answers.out_of_reach(hit):
             books.hits.give_up(short)
         elif hit.attempt < self._settings.rounds.reposts:
             books.store.run_many(

@@ -7,8 +7,9 @@ from math import ceil
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.marketplaces.base import Marketplace
 from orchestrator.campaign.marketplaces.gateway import Refused
-from orchestrator.campaign.records import Extensions, HitType, NewHit, Requirement
+from orchestrator.campaign.records import Extensions, HitType, NewHit
 from orchestrator.campaign.storage.hits import Hit
+from orchestrator.campaign.workers.screening import screening_requirement
 from orchestrator.hits.packer import Draft
 from orchestrator.hits.pricing import Tariff
 
@@ -17,6 +18,7 @@ log = logging.getLogger(__name__)
 
 class Publisher:
     def __init__(self, desk: Desk, marketplace: Marketplace) -> None:
+        self._desk = desk
         self._settings, self._books, self._hits = desk.settings, desk.books, desk.books.hits
         self._gateway, self._funding = marketplace.gateway, marketplace.funding
 
@@ -97,12 +99,13 @@ class Publisher:
 
     def _send(self, hit: Hit) -> None:
         settings = self._settings
+        takes = f". It takes about {max(1, round(hit.expected_seconds / 60))} min."
         hit_type = HitType(
             title=settings.job.title,
-            description=f"{settings.job.title}. It takes about {max(1, round(hit.expected_seconds / 60))} min.",
+            description=settings.job.title + ("" if self._gateway.ours else takes),  # ours shows the time itself
             reward=hit.reward,
             seconds_allowed=max(settings.pay.seconds_allowed, 600 * ceil(hit.expected_seconds / 200)),
-            requirements=(*self._funding.requirements(), *self._screening()),
+            requirements=(*self._funding.requirements(), *screening_requirement(self._desk)),
         )
         pool = self._funding.pool()
         extensions = Extensions(tuple(hit.fields), ceil(hit.expected_seconds), self._allowance(hit), pool)
@@ -124,9 +127,3 @@ class Publisher:
             return None
         limit = ceil(self._settings.worker_share * self._books.store.get("ordered"))
         return self._hits.campaign_id, len(hit.fields), limit
-
-    def _screening(self) -> list[Requirement]:
-        workers, test = self._settings.workers, self._books.store.get("screening")
-        if not (workers.screening_questions and test):
-            return []
-        return [Requirement(test["id"], "GreaterThanOrEqualTo", workers.screening_pass_percent)]

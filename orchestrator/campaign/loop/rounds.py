@@ -9,6 +9,7 @@ from orchestrator.campaign.loop.publishing import Publisher
 from orchestrator.campaign.marketplaces.base import Marketplace
 from orchestrator.campaign.workers import roster
 from orchestrator.campaign.workers.screening import set_up_screening
+from orchestrator.campaign.workers.staffing import Staffing
 from orchestrator.hits.buyer import Ending
 from orchestrator.hits.pricing import Tariff
 from orchestrator.questions import Ask
@@ -21,7 +22,13 @@ class Rounds:
         self._desk, self._books = desk, desk.books
         self._marketplace, self._tariff = marketplace, tariff
         self._publisher = Publisher(desk, marketplace)
-        self._buyer = CampaignBuyer(desk, tariff, marketplace)
+        self._staffing = Staffing(desk.books, marketplace)
+        self._buyer = CampaignBuyer(desk, tariff, marketplace, self._staffing)
+
+    def fit_to_team(self) -> bool:
+        """True if HITs were taken back, which are then ready to be closed."""
+        self._staffing.note_changes()
+        return self._staffing.take_back()
 
     def repost(self) -> None:
         """Order again what closed HITs did not bring, as far as the caps allow."""
@@ -37,7 +44,10 @@ class Rounds:
                 books.store.add("revision")
 
     def is_over(self) -> bool:
-        """At a quorum, or past the deadline with something to show. Late answers still count afterwards."""
+        """At a quorum; or, with something to show, past the deadline or once somebody has run out of work.
+
+        Late answers still count afterwards.
+        """
         books, rules = self._books, self._desk.settings.rounds
         hits = books.hits.where("round = ?", books.round)
         live = [hit for hit in hits if hit.state in {"intended", "open"}]
@@ -47,7 +57,7 @@ class Rounds:
         awaited = sum(hit.vacant * len(hit.fields) for hit in live if not books.answers.out_of_reach(hit))
         if self._marketplace.gateway.now() >= hits[0].created_at + rules.deadline_hours * 3600:
             return received > 0 or awaited == 0
-        return received > 0 and received >= rules.quorum * (received + awaited)
+        return received > 0 and (self._staffing.anyone_idle or received >= rules.quorum * (received + awaited))
 
     def advance(self) -> Ending | None:
         """Start the next round, or say why there is none. The engine is asked only if something has changed."""
@@ -65,6 +75,7 @@ class Rounds:
 
     def _start_round(self) -> Ending | None:
         desk, books = self._desk, self._books
+        self._staffing.give_up_exhausted()
         if ending := self._buyer.ending():
             return ending
         roster.review(desk)

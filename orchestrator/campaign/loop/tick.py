@@ -14,6 +14,7 @@ from orchestrator.campaign.loop.publishing import Publisher
 from orchestrator.campaign.loop.rounds import Rounds
 from orchestrator.campaign.marketplaces.base import Marketplace
 from orchestrator.campaign.payments.fair_pay import FairPay, paces
+from orchestrator.campaign.records import Outlook
 from orchestrator.campaign.workers import roster
 from orchestrator.errors import OrchestratorError, TryAgain
 from orchestrator.hits.buyer import Ending
@@ -26,6 +27,7 @@ ENDINGS: dict[Ending, str] = {
     "nothing_left": "Nothing worth asking is left",
     "stopped": "It was stopped",
 }
+OUTLOOKS: dict[str, Outlook] = {"running": "Active", "paused": "Paused", "stopping": "Finished"}
 
 
 class Tick:
@@ -34,6 +36,7 @@ class Tick:
         self._funding = marketplace.funding
         self._publisher = Publisher(desk, marketplace)
         self._failures: list[OrchestratorError] = []
+        self._closing = False  # a cap rules out another round
 
     def run(self) -> None:
         books = self._books
@@ -56,6 +59,9 @@ class Tick:
             elif books.state == "running" and not self._failures:
                 self._buy()
             roster.enforce(self._desk, self._marketplace)
+        with self._workers_come_first():
+            if outlook := OUTLOOKS.get(books.state):
+                self._marketplace.announce("Closing" if self._closing and outlook == "Active" else outlook)
         self._funding.recruit()
         if self._failures:
             raise self._failures[0]
@@ -82,6 +88,9 @@ class Tick:
 
     def _buy(self) -> None:
         rounds = Rounds(self._desk, self._marketplace, self._tariff())
+        if rounds.fit_to_team():
+            Collector(self._desk, self._marketplace).collect()
+            self.pay()
         rounds.repost()
         ending = rounds.advance() if rounds.is_over() else None
         if ending and not self._books.hits.live():
@@ -89,6 +98,7 @@ class Tick:
             ending = rounds.advance()
         roster.enforce(self._desk, self._marketplace)
         self._publisher.publish()
+        self._closing = ending not in (None, "nothing_left")
         if ending:
             self._finish(ending)
 
@@ -100,6 +110,7 @@ class Tick:
         self.pay(final=True)
         if not self._funding.wind_up():
             return
+        self._marketplace.announce("Finished")  # first, since a finished campaign no longer connects
         summary = self._desk.job.outcome(books.answers.log()).summary if summarise and books.snapshot_is_stale else None
         totals, money = books.ledger.totals(), self._desk.settings.money
         reason = f"{ENDINGS[ending]}: {money(totals.spent)} spent, and {money(totals.left)} left."

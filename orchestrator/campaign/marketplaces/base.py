@@ -9,6 +9,7 @@ from typing import cast
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.funding import Funding
 from orchestrator.campaign.marketplaces.gateway import Gateway
+from orchestrator.campaign.records import Outlook, Team
 from orchestrator.campaign.settings import MarketplaceTable, Settings
 from orchestrator.questions import Question
 
@@ -28,6 +29,17 @@ class Marketplace:
     def answers_left(self, question: Question, answered: Collection[str]) -> int | None:
         """How many more answers can be had. None: as many as we like."""
         return None
+
+    def team(self) -> Team | None:
+        """Who can take the campaign's HITs now. None: anybody may turn up."""
+        return None
+
+    def announce(self, outlook: Outlook) -> None:
+        """Tell waiting workers whether more will come."""
+
+    def preflight(self) -> tuple[dict[str, str], list[str]]:
+        """Facts and warnings for `check`, at no cost. Raises whatever would keep the campaign from running."""
+        return self.funding.preflight()
 
 
 class MarketplaceSettings(MarketplaceTable):

@@ -55,7 +55,7 @@ class Preflight:
             pages.html([])
             if loaded:
                 self._first_round()
-        if not self._settings.job.sets_own_prices:
+        if not (self._settings.job.sets_own_prices or self._settings.pay.unpaid):
             self._judge_wage(self._tariff.hourly, "Raise pay.hourly.")
         with self._noting():
             self._marketplace()
@@ -126,6 +126,8 @@ class Preflight:
             "largest page": f"{largest:,} bytes of the {MAX_BYTES:,} that a HIT holds",
             "budget": f"{money(self._budget)}, or about {self._budget * answers // max(cost, 1):,} such answers",
         }
+        if self._settings.pay.unpaid:
+            self._found.facts["budget"] = f"unpaid work, up to {self._settings.max_answers:,} answers"
         if self._settings.job.sets_own_prices:
             self._judge_wage(wage, 'Pay by time instead, with prices = "time".')
 
@@ -144,7 +146,7 @@ class Preflight:
         with connect(self._desk) as marketplace:
             needs = "; real money, so starting needs --live" if table.real_money else ""
             self._found.facts["marketplace"] = f"{table.kind}, at {marketplace.endpoint}{needs}"
-            facts, warnings = marketplace.funding.preflight()
+            facts, warnings = marketplace.preflight()
             self._found.facts |= facts
             self._found.warnings += warnings
 

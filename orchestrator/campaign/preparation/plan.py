@@ -14,6 +14,7 @@ import numpy as np
 
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.preparation.opening import first_proposal, rehearsal_terms
+from orchestrator.errors import OrchestratorError
 from orchestrator.money import to_cents
 from orchestrator.questions import AnswerLog, Estimate, Proposal, Situation, Summary
 from orchestrator.reports.forecast import Forecast, ForecastRow
@@ -57,6 +58,8 @@ class _Trial:
 
 class Forecaster:
     def __init__(self, desk: Desk, seconds: float = SECONDS) -> None:
+        if desk.settings.pay.unpaid:
+            raise OrchestratorError("`plan` forecasts what money buys, and this work is unpaid. Try a dry run instead.")
         self._desk, self._settings = desk, desk.settings
         self._budget, self._terms = to_cents(desk.settings.budget), rehearsal_terms(desk)
         self._cap = desk.settings.last_round()

@@ -5,6 +5,7 @@ from typing import cast
 
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.marketplaces.gateway import Gateway
+from orchestrator.campaign.records import Requirement
 from orchestrator.errors import InputError
 from orchestrator.hits.cards import TupleCard
 from orchestrator.hits.gold import alternate
@@ -21,6 +22,13 @@ def screening_questions(desk: Desk) -> list[Question]:
     chance = Random(f"screening {desk.settings.seed}")
     chosen = list(alternate(chance.sample(list(desk.gold), len(desk.gold)), desk.gold))[:wanted]
     return chance.sample(chosen, wanted)
+
+
+def screening_requirement(desk: Desk) -> list[Requirement]:
+    workers, test = desk.settings.workers, desk.books.store.get("screening")
+    if not (workers.screening_questions and test):
+        return []
+    return [Requirement(test["id"], "GreaterThanOrEqualTo", workers.screening_pass_percent)]
 
 
 def set_up_screening(desk: Desk, gateway: Gateway) -> None:

@@ -69,9 +69,10 @@ class HitOperations(Operations):
         self._market.projects.set_status(name, status, self._as_json(qualification_requirements))
 
     def list_available_workers(self, qualification_requirements: shapes.Requirements | None = None) -> Reply:
-        available = self._market.projects.available(self._as_json(qualification_requirements))
+        able = self._market.projects.available(self._as_json(qualification_requirements))
         return {
-            "Workers": [{"WorkerId": each.worker, "Present": each.present, "Idle": each.idle} for each in available]
+            "Workers": [{"WorkerId": each.worker, "Present": each.present, "Idle": each.idle} for each in able],
+            "NumUnqualified": len(self._market.workers.with_links()) - len(able),
         }
 
     def _as_json(self, requirements: shapes.Requirements | None) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from decimal import Decimal
 from itertools import islice, takewhile
 from typing import Any
@@ -15,8 +15,10 @@ from orchestrator.campaign.records import (
     Extensions,
     HitType,
     NewHit,
+    Outlook,
     RemoteHit,
     Requirement,
+    Team,
 )
 from orchestrator.errors import OrchestratorError, TryAgain
 from orchestrator.marketplaces.mturk.client import MturkClient
@@ -137,6 +139,19 @@ class MturkGateway(Gateway):
     def bonuses(self, hit_id: str) -> list[Bonus]:
         listing = self.client.listing("ListBonusPayments", "BonusPayments", HITId=hit_id)
         return [Bonus(raw["AssignmentId"], to_cents(raw["BonusAmount"]), raw["Reason"]) for raw in listing]
+
+    # Only on our own market
+
+    def team(self, requirements: Sequence[Requirement]) -> Team:
+        wanted = list(map(_requirement, requirements))
+        reply = self.client.call_ours("ListAvailableWorkers", QualificationRequirements=wanted)
+        able = reply["Workers"]
+        members = frozenset(each["WorkerId"] for each in [each for each in able if each["Present"]] or able)
+        return Team(members, len(able) - len(members), reply["NumUnqualified"], any(each["Idle"] for each in able))
+
+    def announce(self, project: str, outlook: Outlook, requirements: Sequence[Requirement]) -> None:
+        wanted = list(map(_requirement, requirements))
+        self.client.call_ours("SetProjectStatus", Name=project, Status=outlook, QualificationRequirements=wanted)
 
     # Qualifications
 

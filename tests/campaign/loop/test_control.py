@@ -190,7 +190,8 @@ def test_an_idle_tick_makes_no_call_for_finished_work(world):
     w.market.advance(HOUR)
     w.wire.calls.clear()
     w.tick()
-    assert w.wire.calls == {"GetAccountBalance": 1, "ListAssignmentsForHIT": 1}
+    every_tick = {"GetAccountBalance": 1, "ListAvailableWorkers": 1, "SetProjectStatus": 1}
+    assert w.wire.calls == {**every_tick, "ListAssignmentsForHIT": 1}
 
 
 def test_an_idle_tick_looks_at_many_open_hits_by_the_hundred(world):

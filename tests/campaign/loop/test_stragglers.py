@@ -142,17 +142,6 @@ def test_when_nobody_takes_the_hits_status_says_why_and_the_campaign_pauses(worl
     assert w.finish().answers == 24
 
 
-def test_a_team_is_not_asked_for_more_opinions_than_it_has(world):
-    w = world(numbers=6, toy={"votes": 3})
-    with w.market.core.transaction():
-        w.market.core.workers.close_link()
-    w.tick()
-    assert w.do("AONE", w.open_ids()[0]) and w.do("ATWO", w.open_ids()[0])
-    w.market.advance(DAY + 1)
-    assert (w.tick().ending, len(w.hits()), set(votes(w).values())) == ("nothing_left", 1, {2})
-    w.assert_settled()
-
-
 def test_a_hit_that_was_deleted_with_work_on_it_holds_up_nothing_and_keeps_its_money(world):
     w = world()
     w.tick()

@@ -1,0 +1,74 @@
+"""Fits the work to a small team: what nobody present can answer is given up, free, until more people come."""
+
+import json
+
+from orchestrator.campaign.marketplaces.base import Marketplace
+from orchestrator.campaign.records import Team
+from orchestrator.campaign.storage.books import Books
+
+# The fields that every member of the team ?1 has answered.
+_EXHAUSTED = """
+    SELECT field FROM answers WHERE worker IN (SELECT value FROM json_each(?1))
+    GROUP BY field HAVING count(DISTINCT worker) = json_array_length(?1)
+"""
+_ANSWERED_BY = "SELECT worker FROM json_each(?) AS mine CROSS JOIN answers ON field = mine.value"
+
+
+class Staffing:
+    """It does nothing on a marketplace where anybody may turn up, or while nobody can work."""
+
+    def __init__(self, books: Books, marketplace: Marketplace) -> None:
+        self._books, self._gateway = books, marketplace.gateway
+        self._team = marketplace.team() or Team(frozenset(), 0, 0, anyone_idle=False)
+        self.members, self.anyone_idle = self._team.members, self._team.anyone_idle
+
+    def note_changes(self) -> None:
+        """Whatever was given up may be asked again once somebody has come."""
+        store, alerts = self._books.store, self._books.alerts
+        if self._team.shut_out and not self.members:
+            alerts.clear("short-handed")
+            alerts.post(
+                "nobody",
+                "Nobody can take this campaign's HITs: everyone with a link failed the screening test or is barred. "
+                "`orchestrator market workers` lists them. Invite others, or lower workers.screening_pass_percent.",
+            )
+        else:
+            alerts.clear("nobody")
+        if self.members != (before := set(store.get("team", ()))):
+            with store.transaction():
+                store.set(team=sorted(self.members))
+                store.add("revision")
+                if self.members - before:
+                    store.run("UPDATE questions SET unanswerable = 0 WHERE unanswerable")
+                    alerts.clear("short-handed")
+
+    def take_back(self) -> bool:
+        """Expire the HITs that no member can take, since each has answered some of their questions. True if any."""
+        books, taken = self._books, False
+        for hit in books.hits.where("state = 'open' AND expires_at > 0") if self.members else ():
+            if self.members.issubset(books.store.column(_ANSWERED_BY, json.dumps(hit.fields))):
+                self._gateway.expire(hit.hit_id)
+                books.hits.update(hit, expires_at=0)
+                self.tell_owner()
+                taken = True
+        return taken
+
+    def give_up_exhausted(self) -> None:
+        """So that the engine doesn't spend its rounds on asking for what can't be had."""
+        if not self.members:
+            return
+        fresh = f"SELECT field FROM questions WHERE NOT unanswerable AND field IN ({_EXHAUSTED})"
+        with self._books.store.transaction():
+            if fields := self._books.store.column(fresh, json.dumps(list(self.members))):
+                self._books.hits.give_up(fields)
+
+    def tell_owner(self) -> None:
+        team = self._team
+        others = ((team.away, "away"), (team.shut_out, "barred or failed the screening test"))
+        why = "; ".join(f"{count} {what}" for count, what in others if count)
+        self._books.alerts.post(
+            "short-handed",
+            f"Only {len(team.members)} {'person is' if len(team.members) == 1 else 'people are'} there to work"
+            f"{f' (not counting: {why})' if why else ''}, so some questions get fewer answers than were wanted. "
+            "Those cost nothing, and are asked again if more people come. After the end, that takes `resume`.",
+        )
