@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from pkgutil import resolve_name
@@ -18,7 +18,7 @@ from orchestrator.campaign.loop.driver import drive, lock, open_desk
 from orchestrator.campaign.marketplaces.registry import REHEARSAL
 from orchestrator.campaign.payments.audit import audit
 from orchestrator.campaign.preparation.opening import blank_desk
-from orchestrator.campaign.results.exports import campaign_sheets
+from orchestrator.campaign.results.exports import export
 from orchestrator.campaign.results.rehearsal import Rehearsed
 from orchestrator.campaign.results.status import read_status
 from orchestrator.campaign.settings import Settings
@@ -27,8 +27,8 @@ from orchestrator.campaign.workers.roster import Standing, Worker, list_workers,
 from orchestrator.errors import Busy, OrchestratorError, TryAgain
 from orchestrator.jobs.base import Outcome
 from orchestrator.questions import AnswerLog
-from orchestrator.reports.exports import write_sheet
 from orchestrator.reports.status import Status
+from orchestrator.reports.writer import NotOurs, Writer
 
 if TYPE_CHECKING:
     from orchestrator.campaign.preparation.check import Findings
@@ -68,6 +68,18 @@ class Campaign:
         self.settings = load_settings(self.path)
         return self.settings
 
+    def _writer(self, *, any_marketplace: bool = False) -> Writer:
+        """Every command writes through this. Its record lies beside the state, and so outlasts `restart`."""
+        kind = "campaign" if any_marketplace else self.settings.marketplace.kind
+        who = "this campaign" if any_marketplace else f'this campaign (kind = "{kind}")'
+        return Writer(self.folder.with_name(f"{kind}.written"), who, self.settings.files)
+
+    def _write_page(self, path: Path, page: bytes, *, any_marketplace: bool = False) -> Path:
+        from orchestrator.reports.page import is_earlier_page
+
+        writer = self._writer(any_marketplace=any_marketplace)
+        return writer.write({path: page}, earlier=lambda _: is_earlier_page(path.read_bytes(), page))[0]
+
     # Before paying
 
     def check(self) -> Findings:
@@ -82,17 +94,18 @@ class Campaign:
         from orchestrator.campaign.preparation.preview import preview
 
         with blank_desk(self._reload(), self.folder) as desk:
-            return preview(desk, Path(out) if out else self.folder.parent / "preview")
+            pages = preview(desk, Path(out) if out else self.folder.parent / "preview")
+        return self._writer(any_marketplace=True).write(pages, earlier=lambda _: not out)
 
     def plan(self, out: str | PathLike[str] | None = None) -> Forecast:
         """Forecast result, rounds and worker hours against budget. `out` names a page to write it to."""
         from orchestrator.campaign.preparation.plan import Forecaster
-        from orchestrator.reports.page import write_forecast
+        from orchestrator.reports.page import forecast_page
 
         with blank_desk(self._reload(), self.folder) as desk:
             forecast = Forecaster(desk).forecast()
         if out:
-            write_forecast(Path(out), forecast)
+            self._write_page(Path(out), forecast_page(forecast), any_marketplace=True)
         return forecast
 
     def rehearse(self, *, drop_out: float = 0.1, progress: Callable[[Status], None] = _silent) -> Rehearsed:
@@ -205,28 +218,26 @@ class Campaign:
             return desk.books.snapshots()
 
     def export(self, out: str | PathLike[str]) -> list[Path]:
-        """Write the result, the answers and the ledger into a folder, all as of one instant."""
-        with self.desk() as desk, desk.books.store.transaction("DEFERRED"):
-            outcome = desk.job.outcome(desk.books.answers.log())
-            sheets = {**outcome.sheets, **campaign_sheets(desk.books, desk.settings.currency)}
-            paths = {Path(out) / name: sheet for name, sheet in sheets.items()}
-            inputs = {value.resolve() for _, value in desk.settings.job if isinstance(value, Path)}
-            if clash := next((path for path in paths if path.resolve() in inputs), None):
-                raise OrchestratorError(f"{clash} is an input of this campaign. Export to another folder.")
-            for path, sheet in paths.items():
-                write_sheet(path, sheet)
-        return list(paths)
+        """Write the result, the answers and the ledger into a folder, all as of one instant.
+
+        If the inputs have changed or can't be read, it writes all but the result, and then raises.
+        """
+        with open_desk(self._reload(), self.folder) as desk:
+            return export(desk, self._writer(), Path(out))
 
     def report(self, out: str | PathLike[str] | None = None, *, worker_ids: bool = False) -> Path:
         """Write one offline page. Workers are pseudonymous in it, unless `worker_ids`."""
         from orchestrator.campaign.results.report import gather_report
-        from orchestrator.reports.page import write_report
+        from orchestrator.reports.page import report_page
 
         with self.desk() as desk, desk.books.store.transaction("DEFERRED"):
-            report = gather_report(desk, worker_ids=worker_ids)
-        path = Path(out) if out else self.path.with_name(f"{self.settings.name}-report.html")
-        write_report(path, report)
-        return path
+            page = report_page(gather_report(desk, worker_ids=worker_ids))
+        if out:
+            return self._write_page(Path(out), page)
+        name, kind = self.settings.name, self.settings.marketplace.kind
+        with suppress(NotOurs):  # such as the dry run's, once the campaign is live
+            return self._write_page(self.path.with_name(f"{name}-report.html"), page)
+        return self._write_page(self.path.with_name(f"{name}-{kind}-report.html"), page)
 
     def audit(self) -> list[str]:
         """Every difference between the ledger and the marketplace."""

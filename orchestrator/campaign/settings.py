@@ -75,6 +75,7 @@ class MarketplaceTable(Section, ABC):
     """What is known of a marketplace without connecting to it. Each kind extends `MarketplaceSettings`."""
 
     real_money: ClassVar[bool] = True
+    real_workers: ClassVar[bool] = True
     few_workers: ClassVar[bool] = False  # so a HIT must not shut out most of those seen so far
     invited: ClassVar[bool] = False  # the owner chose the workers, so none is capped or barred by default
     poll_seconds: ClassVar[float] = 30
@@ -132,6 +133,12 @@ class Settings(Header):
 
     def money(self, cents: Cents) -> Money:
         return Money(cents, self.currency)
+
+    @property
+    def files(self) -> list[Path]:
+        """The campaign file, and every file that it names."""
+        tables = (self, *(value for _, value in self if isinstance(value, Section)))
+        return [value for table in tables for _, value in table if isinstance(value, Path)]
 
     @property
     def simulated(self) -> bool:

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from orchestrator.cli.options import FILE
-from orchestrator.errors import InputError
+
+RECORD = ".aggregate.written"  # beside its output, since it has no state
 
 
 @click.command()
@@ -27,10 +28,13 @@ from orchestrator.errors import InputError
 def aggregate(answers: Path, out: Path, **options: Any) -> None:
     """Vote on any file of task, worker and label, or on MTurk's batch results."""
     from orchestrator.jobs.aggregate import aggregate as vote
-    from orchestrator.reports.exports import write_sheet
+    from orchestrator.reports.exports import as_csv
+    from orchestrator.reports.writer import Writer
 
-    if out.is_file() and answers.is_file() and out.samefile(answers):
-        raise InputError(f"--out would overwrite the answers in {answers}. Choose another name.")
     result = vote(answers, **options)
-    write_sheet(out, result.labels)
+    record, content = out.resolve().with_name(RECORD), as_csv(result.labels)
+    earlier = (
+        not record.exists() and out.is_file() and out.read_bytes().partition(b"\n")[0] == content.partition(b"\n")[0]
+    )
+    Writer(record, "`aggregate`", [answers]).write({out: content}, earlier=lambda _: earlier)
     click.echo(f"{result.summary} Wrote {out}.", err=True)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from hashlib import blake2b, sha256
 from itertools import chain, islice
 from pathlib import Path
 
@@ -86,6 +87,16 @@ class Table:
                 return values
         row = min(faults, key=len)[0]
         raise self.problem(row, f"{name} is {cells[row]!r}. Write a number such as 1234.5, or leave it blank.")
+
+    def row_digests(self) -> Iterator[bytes]:
+        """Each row's content, wherever it stands and however the file was saved. No cell holds a NUL."""
+        for row in self.rows:
+            yield blake2b("\0".join(row).encode(), digest_size=16).digest()
+
+    def digest(self) -> str:
+        """The columns and the rows, in order."""
+        header = "\0".join(map(column_key, self.columns))
+        return sha256(header.encode() + b"\n" + b"".join(self.row_digests())).hexdigest()
 
     def problem(self, row: int, message: str) -> InputError:
         """An error that names the file and the line of a row."""

@@ -64,8 +64,8 @@ class Job(ABC):
 class JobTable(Section, ABC):
     """A job's table in the campaign file. Every tick reads it, so it knows nothing of the `Job` or its engine."""
 
-    amendable: ClassVar[frozenset[str]] = frozenset({"known", "rules", "aliases"})
-    """The keys that may change once the campaign has started. All others, and their files, are bound."""
+    amendable: ClassVar[frozenset[str]] = frozenset({"known", "rules", "aliases", "encoding"})
+    """The keys that may change once the campaign has started. All others, and their files' rows, are bound."""
 
     strategy: str = "adaptive"
     encoding: str = "utf-8"
@@ -74,6 +74,10 @@ class JobTable(Section, ABC):
     @abstractmethod
     def title(self) -> str:
         """What the work is called in a list of HITs."""
+
+    def required(self, key: str) -> Sequence[str]:
+        """The columns by which the job finds the header, and the sheet, of the table that this key names."""
+        return ()
 
     @property
     def sets_own_prices(self) -> bool:

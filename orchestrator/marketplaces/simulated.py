@@ -43,6 +43,7 @@ class SimulatedMarketplace(Marketplace):
 
 class Simulated(MarketplaceSettings):
     real_money = False
+    real_workers = False
     few_workers = True
     poll_seconds = 0
 

@@ -2,18 +2,25 @@
 
 import csv
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
 from orchestrator.errors import OrchestratorError
 from orchestrator.inputs.cells import defuse
 from orchestrator.sheets import Sheet
+from orchestrator.system import create_private
 
 _HARMLESS = frozenset({int, float, type(None)})
 
 
 def write_sheet(path: Path, sheet: Sheet) -> None:
-    """Write UTF-8 CSV, whole or not at all. None is a blank, and nothing can run as a formula.
+    write_file(path, as_csv(sheet))
+
+
+def as_csv(sheet: Sheet) -> bytes:
+    """UTF-8. None is a blank, and nothing can run as a formula.
 
     Excel needs a byte-order mark to read UTF-8, and some programs trip on one, so a file has one only if
     it is not plain ASCII.
@@ -23,26 +30,38 @@ def write_sheet(path: Path, sheet: Sheet) -> None:
     writer.writerow(map(defuse, sheet.columns))
     writer.writerows([cell if type(cell) in _HARMLESS else defuse(str(cell)) for cell in row] for row in sheet.rows)
     text = buffer.getvalue()
-    write_file(path, text.encode("ascii" if text.isascii() else "utf-8-sig", errors="backslashreplace"))
+    return text.encode("ascii" if text.isascii() else "utf-8-sig", errors="backslashreplace")
 
 
-def write_file(path: Path, content: bytes) -> None:
-    """Whole or not at all, making its folder if need be."""
-    try:
-        if path.is_char_device() or path.is_fifo():
+def write_file(path: Path, content: bytes, *, private: bool = False) -> None:
+    """Whole or not at all, making its folder if need be. Where a file may be there already, use a `Writer`."""
+    with explaining(path):
+        if is_stream(path):
             path.write_bytes(content)
         else:
-            _replace(path.resolve(), content)
+            _replace(path.resolve(), content, private)
+
+
+def is_stream(path: Path) -> bool:
+    return path.is_char_device() or path.is_fifo()
+
+
+@contextmanager
+def explaining(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise OrchestratorError(
             f"Cannot write {path}: {error.strerror}. Close it if it is open, or choose another place."
         ) from error
 
 
-def _replace(path: Path, content: bytes) -> None:
+def _replace(path: Path, content: bytes, private: bool) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid4().hex}.draft")
     try:
+        if private:
+            create_private(draft)
         draft.touch(path.stat().st_mode if path.exists() else 0o666)  # a private file stays private
         draft.write_bytes(content)
         draft.replace(path)

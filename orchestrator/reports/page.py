@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from importlib.resources import files
-from pathlib import Path
 
 from jinja2 import FunctionLoader
 from markupsafe import Markup
 
-from orchestrator.errors import OrchestratorError
 from orchestrator.hits.pages import built_in, environment
 from orchestrator.questions import Estimate
 from orchestrator.reports.charts import Point, curve
-from orchestrator.reports.exports import write_file
 from orchestrator.reports.forecast import Forecast
 from orchestrator.reports.page_data import Report
 
@@ -22,23 +19,25 @@ TITLES = {
     "remaining": "Estimated number still to find",
     "hours": "Worker hours",
 }
+GENERATOR = b'  <meta name="generator" content="crowd-orchestrator">\n'
+NOTICES = (b"<b>A dry run.</b>", b"<b>A replay.</b>")
 SHARES = ("precision", "recall")
 
 
-def write_report(path: Path, report: Report) -> None:
+def report_page(report: Report) -> bytes:
     status = report.status
     titles = {"found": FOUND.get(status.job, "Found"), **TITLES}
     series = [
         (spent, {"found": Estimate(*[summary.found] * 3), **summary.estimates}) for spent, summary in report.history
     ]
     charts = _charts(series, titles, status.currency) if status.answers else []
-    _write(path, "report.html", charts=charts, titles=titles, **vars(report))
+    return _render("report.html", charts=charts, titles=titles, **vars(report))
 
 
-def write_forecast(path: Path, forecast: Forecast) -> None:
+def forecast_page(forecast: Forecast) -> bytes:
     series = [(row.budget.cents / 100, dict(row.figures)) for row in forecast.rows]
     charts = _charts(series, {"found": "Found", **TITLES}, forecast.budget.currency)
-    _write(path, "forecast.html", charts=charts, forecast=forecast)
+    return _render("forecast.html", charts=charts, forecast=forecast)
 
 
 def _charts(series: Sequence[tuple[float, dict[str, Estimate]]], titles: dict[str, str], currency: str) -> list[Markup]:
@@ -56,9 +55,13 @@ def _source(name: str) -> str | None:
     return file.read_text(encoding="utf-8") if file.is_file() else built_in(name)
 
 
-def _write(path: Path, template: str, **values: object) -> None:
-    if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
-        raise OrchestratorError(f"{path} exists and is not a page. Give a name that ends in .html.")
+def is_earlier_page(old: bytes, new: bytes) -> bool:
+    """Whether release 0.1.0, which named no generator, wrote `old` under the same title and for the same crowd."""
+    head = new[: new.index(b"</title>") + len(b"</title>")].replace(GENERATOR, b"")
+    return old.startswith(head) and all((notice in old) == (notice in new) for notice in NOTICES)
+
+
+def _render(template: str, **values: object) -> bytes:
     jinja = environment(FunctionLoader(_source))
     jinja.filters.update(whole="{:,.0f}".format, percent="{:.1%}".format)
-    write_file(path, jinja.get_template(template).render(values).encode(errors="replace"))
+    return jinja.get_template(template).render(values).encode(errors="replace")

@@ -3,10 +3,10 @@
 import logging
 import time
 from collections.abc import Iterator
-from hashlib import file_digest
 from pathlib import Path
 
 from orchestrator.campaign.desk import Desk
+from orchestrator.campaign.loop import fingerprints
 from orchestrator.campaign.marketplaces.base import Marketplace
 from orchestrator.campaign.marketplaces.gateway import Refused
 from orchestrator.campaign.settings import Header
@@ -60,7 +60,7 @@ def check_terms(desk: Desk) -> dict[str, str]:
     """The settings as they are now. Refuses a change to any that the campaign is bound to."""
     terms = dict(_terms(desk))
     if desk.books.round:
-        old = desk.books.store.get("terms")
+        old = _bound_terms(desk, terms)
         bound = [name for name in terms if name in old and terms[name] != old[name] and not _amendable(desk, name)]
         if bound:
             restart = " For a dry run, `orchestrator run --restart` starts afresh." if desk.settings.simulated else ""
@@ -69,11 +69,35 @@ def check_terms(desk: Desk) -> dict[str, str]:
     return terms
 
 
+def _bound_terms(desk: Desk, terms: dict[str, str]) -> dict[str, str]:
+    """Format 1 bound a table by its bytes. If it still has those, it is bound by its rows from now on."""
+    store, encoding = desk.books.store, f"{desk.settings.job_kind}.encoding"
+    old: dict[str, str] = store.get("terms")
+    same = {
+        name: new
+        for name, new in terms.items()
+        if new.startswith(fingerprints.ROWS)
+        and old.get(name, "").startswith(fingerprints.BYTES)
+        and old.get(encoding) == terms[encoding]
+        and old[name] in fingerprints.as_once_saved(_path(desk, name))
+    }
+    if same:
+        with store.transaction():
+            store.set(terms=store.get("terms") | same)
+    return old | same
+
+
 def amend(desk: Desk) -> None:
     """Put the campaign file into effect, and record what has changed in it."""
-    books, terms = desk.books, check_terms(desk)
+    books, settings = desk.books, desk.settings
+    try:
+        terms = check_terms(desk)
+    except OrchestratorError:
+        if books.store.get("terms", {}).get("currency") == settings.currency:
+            _set_caps(desk, answers_changed=False)  # a raised budget still pays what is owed
+        raise
     old = books.store.get("terms", {})
-    if terms == old:
+    if terms == old and books.ledger.totals().budget == to_cents(settings.budget):
         return
     with books.store.transaction():
         _set_caps(desk, old.get("max_answers") != terms["max_answers"])
@@ -128,7 +152,8 @@ def _terms(desk: Desk) -> Iterator[tuple[str, str]]:
     for table, section in tables.items():
         for key, value in section:
             if (table, key) != ("marketplace", "url"):  # the endpoint is compared once it is known
-                yield f"{table}.{key}", _fingerprint(desk, value) if isinstance(value, Path) else str(value)
+                name = f"{table}.{key}"
+                yield name, fingerprints.of(desk, name, value) if isinstance(value, Path) else str(value)
 
 
 def _amendable(desk: Desk, name: str) -> bool:
@@ -139,23 +164,12 @@ def _amendable(desk: Desk, name: str) -> bool:
 
 
 def _describe(desk: Desk, name: str, old: str, new: str) -> str:
-    if not new.startswith("sha256:"):
+    if not new.startswith((fingerprints.ROWS, fingerprints.BYTES)):
         return f"{name} has changed from {old} to {new}"
+    return f"{name} ({_path(desk, name).name}) has changed"
+
+
+def _path(desk: Desk, name: str) -> Path:
     table, _, key = name.partition(".")
-    path = getattr(getattr(desk.settings, "job" if table == desk.settings.job_kind else table), key)
-    return f"{name} ({path.name}) has changed"
-
-
-def _fingerprint(desk: Desk, path: Path) -> str:
-    """A file is read again only if it has been touched."""
-    try:
-        stat = path.stat()
-        stamp = [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
-        *seen, digest = desk.books.store.get(f"file:{path}", [None])
-        if seen != stamp:
-            with path.open("rb") as file:
-                digest = file_digest(file, "sha256").hexdigest()
-            desk.books.store.set(**{f"file:{path}": [*stamp, digest]})
-    except OSError as error:
-        raise InputError(f"{desk.settings.path} names {path}, which can't be read: {error.strerror}.") from None
-    return f"sha256:{digest}"
+    path: Path = getattr(getattr(desk.settings, "job" if table == desk.settings.job_kind else table), key)
+    return path

@@ -108,14 +108,22 @@ class Driver:
     def _work(self) -> None:
         desk, books = self.desk, self.desk.books
         if books.state == "finished":
-            binding.amend(desk)
+            try:
+                binding.amend(desk)
+            except OrchestratorError:
+                self._pay_the_rest()
+                raise
         if books.state != "finished":
             Tick(desk, self.marketplace).run()
             return
-        if books.ledger.totals().reserved or books.ledger.payments("owed"):  # a person may since have seen to it
-            Tick(desk, self.marketplace).pay(final=True)
+        self._pay_the_rest()
         if books.snapshot_is_stale:
             books.take_snapshot(desk.job.outcome(books.answers.log()).summary)
+
+    def _pay_the_rest(self) -> None:
+        ledger = self.desk.books.ledger
+        if ledger.totals().reserved or ledger.payments("owed"):  # a person may since have seen to it
+            Tick(self.desk, self.marketplace).pay(final=True)
 
     def _report(self, error: Exception) -> None:
         books, expected = self.desk.books, isinstance(error, OrchestratorError)

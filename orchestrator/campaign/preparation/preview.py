@@ -10,7 +10,6 @@ from orchestrator.campaign.loop.buying import CampaignBuyer
 from orchestrator.campaign.preparation.opening import first_proposal, rehearsal_terms
 from orchestrator.errors import OrchestratorError
 from orchestrator.questions import KINDS, Ask, Kind, Proposal, Situation
-from orchestrator.reports.exports import write_file
 from orchestrator.simulation.rehearsal import rehearse
 
 PAGES_OF_A_KIND = 3
@@ -18,20 +17,20 @@ LOOK_AHEAD = 4  # rounds in which a simulated crowd may bring on the other kinds
 ENOUGH_ASKS = 100
 
 
-def preview(desk: Desk, out: Path) -> list[Path]:
-    """Write the first HITs of each kind, named like tuple-1.html."""
-    buyer, paths = CampaignBuyer(desk, desk.settings.tariff()), []
+def preview(desk: Desk, out: Path) -> dict[Path, bytes]:
+    """The first HITs of each kind, named like tuple-1.html."""
+    buyer, pages = CampaignBuyer(desk, desk.settings.tariff()), {}
     written: Counter[Kind] = Counter()
     for asks in _asks(desk):
         for draft in buyer.pack(asks[:ENOUGH_ASKS]):
             kind = min((question.kind for question in draft.questions), key=written.__getitem__)
             if written[kind] < PAGES_OF_A_KIND:
                 written[kind] += 1
-                paths.append(out / f"{kind}-{written[kind]}.html")
-                write_file(paths[-1], fromstring(draft.page).findtext("{*}HTMLContent", "").encode())
-    if not paths:
+                page = fromstring(draft.page).findtext("{*}HTMLContent", "")
+                pages[out / f"{kind}-{written[kind]}.html"] = page.encode()
+    if not pages:
         raise OrchestratorError("This campaign would publish no HIT. `orchestrator check` says why.")
-    return paths
+    return pages
 
 
 def _asks(desk: Desk) -> list[Sequence[Ask]]:

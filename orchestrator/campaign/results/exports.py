@@ -1,11 +1,50 @@
-"""The campaign's own sheets: every paid answer, every payment, and every amendment."""
+"""`export`: the job's sheets, and the campaign's own with every paid answer, every payment, and every amendment."""
 
+from contextlib import ExitStack
 from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
 
+from orchestrator.campaign.desk import Desk
+from orchestrator.campaign.loop import binding
 from orchestrator.campaign.storage.books import Books
 from orchestrator.campaign.storage.ledger import Payment
+from orchestrator.errors import InputError, OrchestratorError
+from orchestrator.inputs.tables import read_table
 from orchestrator.money import to_decimal
+from orchestrator.reports.exports import as_csv
+from orchestrator.reports.writer import Writer
 from orchestrator.sheets import Sheet
+
+
+def export(desk: Desk, writer: Writer, folder: Path) -> list[Path]:
+    """The books need none of the inputs, so they are written whatever has become of those."""
+    books, failure = desk.books, None
+    with ExitStack() as one_instant:
+        try:
+            binding.check_terms(desk)
+            one_instant.enter_context(books.store.transaction("DEFERRED"))
+            sheets = dict(desk.job.outcome(books.answers.log()).sheets)
+        except OrchestratorError as error:
+            if not books.round:
+                raise
+            sheets, failure = {}, error
+            one_instant.enter_context(books.store.transaction("DEFERRED"))
+        sheets |= campaign_sheets(books, desk.settings.currency)
+        if not desk.settings.marketplace.real_workers:
+            sheets = {name: _marked_simulated(sheet) for name, sheet in sheets.items()}
+        files = {folder / name: as_csv(sheet) for name, sheet in sheets.items()}
+
+    @cache
+    def ours_unrecorded() -> bool:
+        if folder.resolve() == desk.folder / "results":  # where `run` writes, which must not fail at its very end
+            return True
+        return not writer.wrote(folder / "answers.csv") and _holds_earlier_export(folder, books)
+
+    paths = writer.write(files, earlier=lambda _: ours_unrecorded())
+    if failure:
+        raise InputError(f"{failure}", f"So {folder} has the answers and the ledger as of now, but not the result.")
+    return paths
 
 
 def campaign_sheets(books: Books, currency: str) -> dict[str, Sheet]:
@@ -30,6 +69,20 @@ def campaign_sheets(books: Books, currency: str) -> dict[str, Sheet]:
         "ledger.csv": _payments(books.ledger.payments("paid"), currency),
         "owed.csv": _payments(books.ledger.payments("owed", "due", "sent"), currency),
     }
+
+
+def _marked_simulated(sheet: Sheet) -> Sheet:
+    """Every row says so, since rows get copied out of their file."""
+    return Sheet((*sheet.columns, "dry_run"), ((*row, "simulated") for row in sheet.rows))
+
+
+def _holds_earlier_export(folder: Path, books: Books) -> bool:
+    """Whether its answers.csv lists this campaign's assignments, whose ids no other campaign has, and no others."""
+    try:
+        listed = set(read_table(folder / "answers.csv").column("assignment_id"))
+    except InputError:
+        return False
+    return bool(listed) and listed <= set(books.store.column("SELECT assignment_id FROM assignments"))
 
 
 def _payments(payments: list[Payment], currency: str) -> Sheet:

@@ -1,5 +1,6 @@
 """The campaign file's [gather] table. Every tick loads this, so it stays light."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
@@ -22,6 +23,9 @@ class GatherSettings(JobTable):
     known: UserFile | None = None
     aliases: UserFile | None = None
     strategy: Literal["adaptive", "gs-chao", "gs-hwang", "gs-newr"] = "adaptive"
+
+    def required(self, key: str) -> Sequence[str]:
+        return [column for group in self.attributes.values() for column in group] if key == "domain" else ()
 
     @property
     def title(self) -> str:

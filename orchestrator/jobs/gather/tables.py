@@ -18,7 +18,7 @@ def read_domain(settings: GatherSettings) -> Domain:
     if settings.domain is None:
         return Domain()
     groups = list(settings.attributes.values())
-    table = read_table(settings.domain, encoding=settings.encoding, required=[c for group in groups for c in group])
+    table = read_table(settings.domain, encoding=settings.encoding, required=settings.required("domain"))
     for top, *below in groups:
         for row, (value, *others) in enumerate(zip(*map(table.column, (top, *below)), strict=True)):
             if any(others) and not value:

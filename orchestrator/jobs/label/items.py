@@ -25,7 +25,7 @@ class Items:
 
     def __init__(self, settings: LabelSettings) -> None:
         self.encoding, self._path = settings.encoding, settings.items
-        table = read_table(settings.items, encoding=self.encoding, required=[settings.id, settings.text])
+        table = read_table(settings.items, encoding=self.encoding, required=settings.required("items"))
         if not 0 < len(table) <= MAX_ITEMS:
             advice = "Split the job." if len(table) else "Add some under the header."
             raise InputError(f"{table.path} has {len(table):,} items; from 1 to {MAX_ITEMS:,} are accepted. {advice}")

@@ -1,5 +1,6 @@
 """The campaign file's [label] table."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from pydantic import Field
@@ -20,6 +21,9 @@ class LabelSettings(GameSettings):
     # The paper's settings for relation extraction. Its share is raised by the first checks, which it had for free.
     gamma: float = Field(0.1, gt=0, lt=1 / 3)
     rule_share: float = Field(0.2, ge=0, le=1)
+
+    def required(self, key: str) -> Sequence[str]:
+        return [self.id, self.text] if key == "items" else ()
 
     @property
     def title(self) -> str:

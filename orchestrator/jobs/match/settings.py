@@ -1,5 +1,6 @@
 """The campaign file's [match] table."""
 
+from collections.abc import Sequence
 from typing import Self
 
 from pydantic import Field, model_validator
@@ -24,6 +25,9 @@ class MatchSettings(GameSettings):
             key = "one_to_one" if self.one_to_one else "right_id"
             raise ValueError(f"{key} is for linking two tables. Name the second in `right`, or leave {key} out")
         return self
+
+    def required(self, key: str) -> Sequence[str]:
+        return {"left": [self.id], "right": [self.right_id or self.id], "pairs": ["left_id", "right_id"]}.get(key, ())
 
     @property
     def title(self) -> str:

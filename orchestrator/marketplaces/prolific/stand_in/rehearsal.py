@@ -64,6 +64,7 @@ class StandInMarketplace(Marketplace):
 
 class StandInProlific(Prolific):
     real_money = False
+    real_workers = False
     poll_seconds = 0
 
     stand_ins: InstanceOf[StandIns] = Field(repr=False)
