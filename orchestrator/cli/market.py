@@ -197,13 +197,14 @@ def _links(office: Office, names: tuple[str, ...], anyone: bool, locale: str | N
 
 
 def _show(sheet: Sheet, out: Path | None) -> None:
-    from orchestrator.reports.exports import write_sheet
+    from orchestrator.reports.exports import as_csv
+    from orchestrator.reports.writer import Writer
 
     if out:
-        with suppress(OSError):  # write_sheet says what is wrong with the place
-            out.parent.mkdir(parents=True, exist_ok=True)
-            out.touch(mode=0o600)
-        write_sheet(out, sheet)
+        context = click.get_current_context()
+        command, state = context.command.name, context.params["state"]
+        writer = Writer(state / f"{command}.written", f"this market's `{command}`")
+        writer.write({out: as_csv(sheet)}, private=True, earlier=lambda path: path == state / LINKS_FILE)
         click.echo(f"Wrote {out}")
         return
     lines = [list(map(str, line)) for line in (sheet.columns, *sheet.rows)]

@@ -42,6 +42,7 @@ class Writer:
         if new := [entry for path, entry in entries.items() if entry not in ours and not is_stream(path)]:
             with explaining(self._record):  # first, so that after a kill both the old and the new files are ours
                 self._record.parent.mkdir(parents=True, exist_ok=True)
+                self._record.touch(0o600)
                 with self._record.open("a", encoding="ascii") as record:
                     record.write("".join(f"\n{entry}" for entry in new))
         for path in strangers:

@@ -2,7 +2,6 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Iterator
-from contextlib import suppress
 from hashlib import file_digest, sha256
 from itertools import product
 from pathlib import Path
@@ -16,31 +15,36 @@ ROWS, BYTES = "rows:", "sha256:"
 
 def of(desk: Desk, setting: str, path: Path) -> str:
     """A file is read again only if it has been touched, or is to be read in another way."""
-    settings, store = desk.settings, desk.books.store
+    settings, store, encoding = desk.settings, desk.books.store, desk.settings.job.encoding
     table, _, key = setting.partition(".")
     required = list(settings.job.required(key)) if table == settings.job_kind else []
     try:
         stat = path.stat()
-        stamp = [str(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, settings.job.encoding, required]
+        stamp = [str(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, encoding, required]
         *seen, fingerprint = store.get(f"fingerprint:{setting}", [None])
         if seen != stamp:
-            fingerprint = None
-            if table != "templates":
-                with suppress(InputError):  # if it should be a table, the job says what is wrong with it
-                    fingerprint = ROWS + read_table(path, encoding=settings.job.encoding, required=required).digest()
-            if not fingerprint:
-                with path.open("rb") as file:
-                    fingerprint = BYTES + file_digest(file, "sha256").hexdigest()
+            was_table = store.get("terms", {}).get(setting, "").startswith(ROWS)
+            try:
+                rows = None if table == "templates" else read_table(path, encoding=encoding, required=required)
+            except InputError:
+                if was_table:
+                    raise
+                rows = None
+            fingerprint = _of_bytes(path) if rows is None else ROWS + rows.digest()
             store.set(**{f"fingerprint:{setting}": [*stamp, fingerprint]})
     except OSError as error:
         raise InputError(f"{settings.path} names {path}, which can't be read: {error.strerror}.") from None
     return str(fingerprint)
 
 
+def _of_bytes(path: Path) -> str:
+    with path.open("rb") as file:
+        return BYTES + file_digest(file, "sha256").hexdigest()
+
+
 def as_once_saved(path: Path) -> Iterator[str]:
     """The fingerprint of the file's bytes, and then as they were if only its mark or its line ends have changed."""
-    content = path.read_bytes()
-    yield BYTES + sha256(content).hexdigest()
-    lines = content.removeprefix(BOM_UTF8).rstrip(b"\r\n").splitlines()
+    yield _of_bytes(path)
+    lines = path.read_bytes().removeprefix(BOM_UTF8).rstrip(b"\r\n").splitlines()
     for mark, end, ended in product((b"", BOM_UTF8), (b"\n", b"\r\n"), (True, False)):
         yield BYTES + sha256(mark + end.join(lines) + end * ended).hexdigest()

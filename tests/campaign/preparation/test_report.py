@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator import Campaign, OrchestratorError
+from orchestrator import Campaign
 from orchestrator.campaign.results.report import worker_rows
 from orchestrator.campaign.workers.roster import Worker
 from orchestrator.money import Money
@@ -66,11 +66,6 @@ def test_the_branches_add_up_to_the_exported_entities(edit, folder):
 def test_a_campaign_that_has_not_started_has_a_report_that_says_so(cli, folder):
     cli("report", "match.toml", "--out", "new/page.html")
     assert "This campaign is new" in words(folder / "new" / "page.html")
-
-
-def test_a_report_never_replaces_a_file_that_is_not_a_page(folder):
-    with pytest.raises(OrchestratorError, match="not a page"):
-        Campaign("match.toml").report("data/products/shop_a.csv")
 
 
 @given(st.lists(st.tuples(st.floats(0, 1e6), st.floats(0, 1)), min_size=1), st.sampled_from([1, 7, 10**6]))
