@@ -1,41 +1,68 @@
-"""A model's prior may be too sure, or lean one way. The workers should not take the blame for that."""
+"""Bias-corrected temperature scaling (Alexandari, Kundaje and Shrikumar, 2020), with a lapse rate.
+
+A prior may be too sure, favour a class, or lapse: know nothing of some items, however sure it is of them. It is
+refitted with the annotators, so that they don't take the blame. Arrays are indexed by class and item.
+"""
 
 import numpy as np
+from scipy.special import expit, logit, softmax
 
 from orchestrator.arrays import Floats
-from orchestrator.votes.matrix import normalised
 
-SLOPE_VARIANCE = 0.25  # about 1
-SHIFT_VARIANCE = 1.0  # of each class's, about 0
-LONGEST_STEP = 0.25
-LEAST_CHANCE = 1e-5  # that a prior short of gold may give a class
-IMPOSSIBLE = -1e9  # the log of no chance at all, in a form that is safe to add and subtract
+SHIFT_TAILS = 2  # degrees of freedom: a prior is seldom far out, but it may expect a class that isn't there
+LAPSE, LAPSE_SPREAD = 0.01, 1.7  # the spread is of its log-odds
 
 
 class Calibration:
-    """Multiplies the log of a prior by one slope, and shifts each class. Gold stays as it is."""
+    """The parameters are the logarithm of a factor on the scores, the lapse's log-odds, and each class's shift.
 
-    def __init__(self, prior: Floats) -> None:
-        self._open = np.flatnonzero(prior.max(1) < 1)
-        self._claimed = np.ascontiguousarray(np.log(np.maximum(prior[self._open].T, LEAST_CHANCE)))
-        self._chances = normalised(self._claimed)[0]
-        self._change = np.zeros(1 + prior.shape[1])  # to the slope, then to each shift
-        self._precision = np.diag([1 / SLOPE_VARIANCE] + [1 / SHIFT_VARIANCE] * prior.shape[1])
-        self.log_prior = np.ascontiguousarray(np.where(prior.T == 1, 0, IMPOSSIBLE))
-        self.log_prior[:, self._open] = self._claimed
+    Where the prior lapses, an item's class is drawn from the `base_rates`.
+    """
 
-    def update(self, belief: Floats) -> None:
-        """One Newton step of a logistic regression of the belief, by class and item, on the prior."""
-        chances = self._chances
-        surprise = belief[:, self._open] - chances
-        centred = self._claimed - (chances * self._claimed).sum(0)
-        gradient = np.append((surprise * centred).sum(), surprise.sum(1)) - self._precision @ self._change
-        cross = (chances * centred).sum(1, keepdims=True)
-        curvature = np.block(
-            [[(chances * centred**2).sum(), cross.T], [cross, np.diag(chances.sum(1)) - chances @ chances.T]]
-        )
-        step = np.linalg.solve(curvature + self._precision, gradient)
-        self._change += step / max(1, np.abs(step).max() / LONGEST_STEP)
-        scores = (1 + self._change[0]) * self._claimed + self._change[1:, None]
-        self._chances, log_total = normalised(scores)
-        self.log_prior[:, self._open] = scores - log_total
+    def __init__(self, scores: Floats, base_rates: Floats, shift_spread: float, factor_spread: float) -> None:
+        self._scores, self._base_rates, classes = scores - scores.mean(0), base_rates[:, None], len(scores)
+        self._precision = np.array([factor_spread, LAPSE_SPREAD, *[shift_spread / 2] * classes]) ** -2
+        self.values = np.zeros(2 + classes)
+        self.least, self.most = np.array([-3, -5, *[-30] * classes]), np.array([2, 6, *[30] * classes])
+
+    def curvature(self, items: float) -> Floats:
+        """Roughly, of the log-posterior along each parameter."""
+        classes = len(self._scores)
+        return np.asarray(self._precision + items / 10 * np.array([1, self.lapse, *[1 / classes] * classes]))
+
+    @property
+    def factor(self) -> float:
+        return float(np.exp(self.values[0]))
+
+    @property
+    def lapse(self) -> float:
+        return float(expit(logit(LAPSE) + self.values[1]))
+
+    @property
+    def shift(self) -> Floats:
+        return np.asarray(self.values[2:] - self.values[2:].mean())
+
+    def chances(self) -> Floats:
+        self._scaled = softmax(self.factor * self._scores + self.shift[:, None], axis=0)
+        self._chances = (1 - self.lapse) * self._scaled + self.lapse * self._base_rates
+        return np.asarray(self._chances)
+
+    def log_prior(self, posterior: Floats) -> tuple[float, Floats]:
+        """The log-prior and the log-posterior's gradient, given the posterior that followed from `chances`."""
+        scaled, lapse, shift, ratio = self._scaled, self.lapse, self.shift, posterior / self._chances
+        surprise = (1 - lapse) * scaled * (ratio - (scaled * ratio).sum(0))
+        by_factor = self.factor * (surprise * self._scores).sum()
+        by_lapse = lapse * (1 - lapse) * (ratio * (self._base_rates - scaled)).sum()
+        pull, size = self._precision[:2] * self.values[:2], self._precision[2:] * shift**2
+        power = (SHIFT_TAILS + 1) * (len(shift) - 1) / len(shift)
+        by_shift = surprise.sum(1) - power * self._precision[2:] * shift / (SHIFT_TAILS + size)
+        cost = power * np.log1p(size / SHIFT_TAILS).sum() + pull @ self.values[:2]
+        return -cost / 2, np.append([by_factor, by_lapse] - pull, by_shift - by_shift.mean())
+
+    def rival_starts(self, shares: Floats) -> list[Floats]:
+        """Values at which the prior, and not the annotators, would be to blame for these shares of the classes."""
+        shift, lapsing = np.zeros(len(shares)), np.zeros(len(self.values))
+        for _ in range(20):
+            shift += np.log(shares / softmax(self._scores + shift[:, None], axis=0).mean(1))
+        lapsing[1] = 3
+        return [lapsing] * (self._scores.shape[1] > 1) + [np.append([0, 0], shift)] * bool(np.ptp(shift) > 2)

@@ -31,7 +31,7 @@ class AnnotationMatrix:
 
     def log_likelihood(self, rates: Floats) -> Floats:
         """From rates by (worker, label, state...) to the log-likelihood by (state..., item)."""
-        by_item = self._by_item @ np.log(rates).reshape(self.workers * self.classes, -1)
+        by_item = self._by_item @ rates.reshape(self.workers * self.classes, -1)
         return np.ascontiguousarray(by_item.T).reshape(*rates.shape[2:], -1)
 
 

@@ -63,7 +63,7 @@ def consult_peers(annotations: Annotations, gold: Ints) -> Peers:
     known = GOLD_ODDS * np.array([gold == 0, gold == 1])
     for _ in range(PEER_STEPS):
         rates = confusions.update(poll.counts(belief))
-        scores = poll.log_likelihood(rates) + np.log(belief.sum(1) + 1)[:, None] + known
+        scores = poll.log_likelihood(np.log(rates)) + np.log(belief.sum(1) + 1)[:, None] + known
         belief, _ = normalised(scores)
     return Peers(scores[1] - scores[0], np.log(rates[..., 1] / rates[..., 0])[poll.worker, annotations.label])
 

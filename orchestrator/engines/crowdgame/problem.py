@@ -11,7 +11,6 @@ from scipy.sparse import csr_array
 
 from orchestrator.arrays import Floats, Ints
 from orchestrator.questions import AnswerLog, Ask, Question, Situation
-from orchestrator.votes.annotations import Annotations
 
 LABEL_EVIDENCE = 4.0  # what a voted label counts for, as a log-likelihood ratio
 
@@ -96,6 +95,10 @@ class Problem(Protocol):
     def known(self) -> Ints:
         """The owner's final decision on each tuple, or -1."""
 
+    @property
+    def appearance(self) -> Floats | None:
+        """From -1 to 1, how much each tuple looks like a "yes". None if the classifier knows nothing until taught."""
+
     def question(self, index: int) -> Question:
         """The tuple check for a tuple."""
 
@@ -111,28 +114,21 @@ class Problem(Protocol):
     def infer(self, labels: Ints) -> Ints:
         """The labels, with those added that follow from them by transitivity."""
 
-    def log_odds(self, evidence: Floats, rule_odds: Floats) -> Floats:
+    def log_odds(self, evidence: Floats, offset: Floats, weight: float = 1.0) -> Floats:
         """The log-odds of "yes" for each tuple from everything except its own answers.
 
         `evidence` is the log-likelihood ratio of each tuple's answers (0 where there are none), to learn
-        from and to pass along the structure. `rule_odds` is what the vetted rules add to each tuple.
+        from and to pass along the structure. `offset` is added to each tuple, such as by the vetted rules.
+        A `weight` below 1 has the classifier learn that much less from the evidence.
         """
 
 
-class Weighing(Protocol):
-    """A crowd, fitted to its annotations. `Trust` describes each part."""
-
-    @property
-    def evidence(self) -> Floats: ...
-
-    @property
-    def weight(self) -> float: ...
-
-    def next_right(self) -> tuple[Floats, Floats]: ...
-
-
 @runtime_checkable
-class Untaught(Protocol):
-    """A problem whose model starts out too ignorant to judge the crowd by, and which weighs the answers itself."""
+class Clustered(Protocol):
+    """A problem in which some tuples stand or fall together."""
 
-    def weigh(self, annotations: Annotations, odds: Floats) -> Weighing: ...
+    def ties(self, odds: Floats) -> Ints:
+        """A group number for each tuple, given the final log-odds. An answer on one speaks for its group."""
+
+    def unclustered(self, evidence: Floats, offset: Floats, weight: float) -> Floats:
+        """Like `log_odds`, but the answers have no say in which tuples are tied. Only such odds can judge them."""

@@ -1,21 +1,22 @@
 """What the `adaptive` strategy buys in one round."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from math import ceil, exp
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, log_expit
 
 from orchestrator.arrays import Bools, Floats, Ints
-from orchestrator.engines.crowdgame.problem import Problem
+from orchestrator.engines.crowdgame.posterior import TuplePosterior
+from orchestrator.engines.crowdgame.problem import Clustered, Problem
 from orchestrator.questions import Ask, Question, Situation
 
 LEAST_DOUBT = 0.002  # wrong labels that an answer must stand to put right, or it is not bought
 FEW_FOUND = 100  # with fewer "yes" labels than this, each matters more, and that bar comes down
 ENOUGH_ANSWERS = 15  # on one tuple: if these have not settled it, people can't
 EXPLORING = 0.1  # of a round: drawn at random from the runners-up
-PROBING = 0.05, 0.25  # of a round, for a perfect and a poor crowd: on tuples that are not in doubt
+PROBING = 0.05, 0.25  # of a round, for a perfect and a poor crowd: on repeats and sure tuples
+PROBE_MIX = 4, 2, 1, 2, 1  # repeats; plainly and barely sure of yes; plainly and barely sure of no
 SURE = 4.5  # log-odds
 PROBE_BLUR = 2.0  # log-odds: the barely sure are preferred, but not always
 MOST_ANSWERS = 3  # on a probe, and on any tuple in one round
@@ -28,18 +29,6 @@ SECOND_ANSWER = 0.3  # the worth of an answer against the one before it, in the 
 UNCHECKED_ANSWERS = 500  # until about so many, neither the model's confidence nor a poor crowd ends the campaign
 
 
-@dataclass(frozen=True)
-class TuplePosterior:
-    """What is believed of each tuple."""
-
-    odds: Floats  # from everything
-    evidence: Floats  # the part that is due to its own answers
-    answers: Ints
-    next_right: Floats  # as in `Verdicts`
-    weight: float  # as in `Trust`
-    group: Ints  # an answer on one tuple speaks for all with the same number
-
-
 class Selection:
     """Tuple checks and rule validations, ranked by the error that they remove for each cent."""
 
@@ -50,6 +39,8 @@ class Selection:
         self._unchecked = exp(-len(situation.log.answers) / UNCHECKED_ANSWERS)
         self._cost = situation.prices.cost(problem.question(int(np.abs(posterior.odds).argmin())))
         self._least = LEAST_DOUBT * float(np.clip(np.count_nonzero(posterior.odds > 0) / FEW_FOUND, 0.1, 1))
+        self._answers = posterior.tally.sum(axis=1)
+        self._group = problem.ties(posterior.odds) if isinstance(problem, Clustered) else np.arange(problem.size)
         self._askable = self._still_askable()
         self.size = self._size()
 
@@ -57,7 +48,7 @@ class Selection:
         """The round's asks and its spares, given rule validations and the errors that each would remove."""
         ranked, worth, worthy = self._ranked()
         chosen = ranked[worthy]
-        probing = np.interp(self._power().mean(), [0.6, 1], PROBING[::-1]) * (self._rounds > 1)
+        probing = self._probing()
         room = self.size - round(probing * self.size)
         bar = worth[worthy][room - 1] if len(chosen) >= room else self._least
         rules = [Ask(rule) for rule, gain in validations if self._wanted(rule, gain, bar)][: ceil(room / 2)]
@@ -81,36 +72,36 @@ class Selection:
         return max(SMALLEST_ROUND, size)
 
     def _still_askable(self) -> Bools:
-        problem, log, group = self._problem, self._situation.log, self._posterior.group
+        problem, log, group = self._problem, self._situation.log, self._group
 
         def places(questions: Iterable[Question]) -> list[int]:
             return [at for at in map(problem.index, questions) if at is not None]
 
         askable = (problem.known < 0) & ~np.isin(group, group[places(self._situation.open)])
-        askable &= self._posterior.answers < ENOUGH_ANSWERS
+        askable &= self._answers < ENOUGH_ANSWERS
         askable[places(answer.question for answer in log.answers if answer.question.key in log.unanswerable)] = False
         return np.asarray(askable)
 
     def _power(self) -> Floats:
         """How much likelier a "yes" is when it is true."""
         posterior = self._posterior
-        return np.asarray(np.maximum((posterior.next_right.sum(axis=1) - 1) * posterior.weight, self._unchecked / 2))
+        return np.asarray(np.maximum(posterior.evidence.next_right.sum(axis=1) - 1, self._unchecked / 2))
 
     def _ranked(self) -> tuple[Ints, Floats, Bools]:
         """One tuple from each group, best first; its worth; and whether it is worth buying at all.
 
         Worth is how far one answer is expected to move the probability, times the labels that hang on it. At even
         odds that is the error removed. Further out it still ranks the tuples that only several answers could turn.
-        Within a group, the tuple with the fewest answers is asked, as another's quirk would mislead again.
+        Within a group, the tuple with the fewest answers is asked, as whatever misled on another would again.
         """
         posterior = self._posterior
-        chance = expit(posterior.odds - self._unchecked / 3 * (posterior.odds - posterior.evidence))
-        doubt = chance * (1 - chance) * self._power() * np.bincount(posterior.group)[posterior.group]
-        yes = chance * posterior.next_right[:, 1] + (1 - chance) * (1 - posterior.next_right[:, 0])
+        chance = expit(posterior.odds - self._unchecked / 3 * posterior.prior)
+        doubt = chance * (1 - chance) * self._power() * np.bincount(self._group)[self._group]
+        yes = chance * posterior.evidence.next_right[:, 1] + (1 - chance) * (1 - posterior.evidence.next_right[:, 0])
         worth = doubt / np.sqrt(yes * (1 - yes) + 1e-4)
         ranked = np.flatnonzero(self._askable & (doubt > self._least / 100))
-        ranked = ranked[np.argsort(posterior.answers[ranked], kind="stable")]
-        ranked = self._random.permutation(ranked[np.unique(posterior.group[ranked], return_index=True)[1]])
+        ranked = ranked[np.argsort(self._answers[ranked], kind="stable")]
+        ranked = self._random.permutation(ranked[np.unique(self._group[ranked], return_index=True)[1]])
         ranked = ranked[np.argsort(-worth[ranked], kind="stable")]
         if gone := self._situation.log.unanswerable:
             top = ranked[: self.size + SPARES + len(gone)].tolist()
@@ -133,21 +124,39 @@ class Selection:
         luck = self._random.exponential(size=len(worth[best:])) / np.sqrt(worth[best:])
         return dict.fromkeys(np.append(ranked[:best], ranked[best:][np.argsort(luck)])[:room].tolist(), 1)
 
-    def _probes(self, count: int, taken: Sequence[int]) -> list[int]:
-        """Tuples that the model is sure of, of both labels, each asked a few times over the rounds.
+    def _probing(self) -> float:
+        """The share of the round that goes to learning about the crowd."""
+        answers = len(self._situation.log.answers)
+        if self._rounds == 1 and answers:
+            return 0.0
+        usual = np.interp(self._power().mean(), [0.6, 1], PROBING[::-1])
+        return float(max(usual, PROBING[1] * exp(-answers / FIRST_ROUND)))
 
-        They show how each worker leans and how errors are shared, and they catch a model that is sure and wrong.
+    def _probes(self, count: int, taken: Sequence[int]) -> list[int]:
+        """Questions chosen for doubt can't tell a biased crowd from a biased classifier. These can.
+
+        Repeats show whether people err, and whether together; the most surprising answers are the likeliest to be
+        repeated. Tuples that the classifier is sure of show the crowd's bias, or that the classifier is sure and wrong.
         """
-        posterior = self._posterior
-        free = self._askable & (posterior.answers < MOST_ANSWERS)
+        posterior, random = self._posterior, self._random
+        prior, (no, yes) = posterior.prior, posterior.tally.T
+        free = self._askable.copy()
         free[list(taken)] = False
-        probes: list[int] = []
-        for sign, share in ((1, ceil(count / 2)), (-1, count // 2)):
-            sureness = sign * (posterior.odds - posterior.evidence)
-            sure = np.flatnonzero(free & (sureness > SURE))
-            blurred = sureness[sure] + PROBE_BLUR * self._random.gumbel(size=len(sure))
-            probes += sure[np.lexsort((blurred, posterior.answers[sure] == 0))[:share]].tolist()
-        return probes
+        unanimous = np.flatnonzero(free & ((no == 0) != (yes == 0)) & (no + yes < MOST_ANSWERS))
+        surprise = log_expit((prior * np.sign(no - yes))[unanimous]).clip(-SURE) - (no + yes)[unanimous]
+        kinds = [unanimous[np.argsort(-surprise - random.gumbel(size=len(unanimous)))]]
+        for sureness in (prior, -prior):
+            fresh = np.flatnonzero(free & (no + yes == 0) & (sureness > 0))
+            plain = fresh[sureness[fresh] >= np.median(sureness[fresh])] if len(fresh) else fresh
+            sure = fresh[sureness[fresh] > SURE]
+            barely = sure[np.argsort(sureness[sure] + PROBE_BLUR * random.gumbel(size=len(sure)))]
+            kinds += [random.permutation(plain), barely]
+        turns = [
+            (np.arange(len(kind[:count])) + random.random()) / share
+            for kind, share in zip(kinds, PROBE_MIX, strict=True)
+        ]
+        order = np.concatenate([kind[:count] for kind in kinds])[np.argsort(np.concatenate(turns))]
+        return list(dict.fromkeys(order.tolist()))[:count]
 
     def _obtainable(self, asks: Iterable[Ask]) -> list[Ask]:
         return [ask for ask in asks if ask.question.key not in self._situation.log.unanswerable]

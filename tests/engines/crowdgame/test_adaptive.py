@@ -1,13 +1,8 @@
 from dataclasses import replace
 
-import numpy as np
 import pytest
-from scipy.optimize import approx_fprime
-from scipy.special import expit
 
 from orchestrator.questions import AnswerLog
-from orchestrator.votes.annotations import Annotations
-from orchestrator.votes.trust import Trust
 from testbed.generated_records import Shape, paper, person
 from tests.jobs.match.shop import accuracy, generated, play, situation
 
@@ -80,31 +75,3 @@ def test_open_and_unanswerable_questions_are_left_alone(world):
         again = {ask.question for ask in job.propose(later).asks}
         assert again
         assert not again & asked
-
-
-def weigh(yes_odds):
-    """Three of twelve workers on each of 600 items. `yes_odds` takes the label's sign, the looks and the worker."""
-    random = np.random.default_rng(0)
-    odds = random.normal(0, 5, 600)
-    sign = np.where(random.random(600) < expit(odds), 1, -1)
-    item = np.repeat(np.arange(600), 3)
-    worker = random.random((600, 12)).argsort(axis=1)[:, :3].ravel()
-    said = random.random(1_800) < expit(yes_odds(sign[item], odds[item], worker))
-    annotations = Annotations(item, worker, said.astype(int), 600)
-    return Trust(annotations, odds, odds), annotations.tally()[:, 1]
-
-
-def test_a_crowd_that_echoes_the_looks_gets_no_weight():
-    assert weigh(lambda sign, looks, worker: looks / 3)[0].weight == 0
-
-
-def test_a_yes_from_a_crowd_that_leans_to_no_outweighs_a_no():
-    trust, yeses = weigh(lambda sign, looks, worker: 2 * sign - 2)
-    assert trust.weight == 1
-    assert trust.evidence[yeses == 1].mean() > 0 > trust.evidence[yeses == 0].mean()
-
-
-def test_the_gradient_is_that_of_the_loss():
-    trust, _ = weigh(lambda sign, looks, worker: np.where(worker < 3, 1, 2 * sign))
-    at = np.random.default_rng(1).normal(size=30)
-    assert trust._loss(at)[1] == pytest.approx(approx_fprime(at, lambda x: trust._loss(x)[0], 0.01), abs=0.1)

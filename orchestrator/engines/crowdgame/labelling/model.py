@@ -5,15 +5,14 @@ the model's own guesses never come back to it as labels. An answered item is sco
 """
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.sparse import csr_array, hstack
 from scipy.special import expit
 
 from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.labelling.features import Features
+from orchestrator.learning.classifier import fit_binary
 
 FOLDS = 5
-STEPS = 40
 BLOCKS = 10  # features are counted a part at a time, as counting makes a wide copy
 BASE_RATE_SPREAD = 2.0
 RESCALING_SPREAD = 0.3  # how far a part of the score is expected to be too strong or too weak
@@ -46,10 +45,10 @@ class Model:
         design = hstack([csr_array(block[asked]) for block in blocks], format="csr", dtype=float)
         used = np.flatnonzero(np.bincount(design.indices))
         design, ends = design[:, used], np.cumsum([block.shape[1] for block in blocks])
-        first = _fit(design, evidence[asked], start[asked], np.ones((len(asked), 1)))[:, 0]
+        first = fit_binary(design, evidence[asked], start[asked])[:, 0]
         scale = np.where(used < ends[0], np.sqrt(IDLE_WORD + np.abs(first)), 1)
         kept = self._fold[asked, None] != np.arange(FOLDS)
-        weights = _fit(csr_array(design * scale), evidence[asked], start[asked], kept) * scale[:, None]
+        weights = fit_binary(csr_array(design * scale), evidence[asked], start[asked], kept) * scale[:, None]
         mean = np.bincount(used, weights.mean(axis=1), ends[-1]).astype(np.float32)
         parts = [block @ part for block, part in zip(blocks, np.split(mean, ends[:-1]), strict=True)]
         total, names = np.sum(parts, axis=0), parts[1].astype(float)
@@ -67,7 +66,7 @@ class Model:
         columns = [np.ones(len(odds)), RESCALING_SPREAD * (odds - odds[asked].mean()), RESCALING_SPREAD * names]
         columns += [RELATED_SPREAD * column for related in self._related for column in related.signs(before, after)]
         design = np.array(columns, np.float32).T
-        weights = _fit(csr_array(design[asked]), evidence[asked], odds[asked], np.ones((len(asked), 1)))[:, 0]
+        weights = fit_binary(design[asked], evidence[asked], odds[asked])[:, 0]
         return np.asarray(
             (odds + design @ weights.astype(np.float32)) / np.sqrt(1 + MODERATION * self._variance(asked))
         )
@@ -100,22 +99,3 @@ class RelatedItems:
 
     def _others(self, values: Floats) -> Floats:
         return np.asarray(self._shared @ (self._shared.T @ values) - self._own * values)
-
-
-def _fit(design: csr_array, evidence: Floats, offset: Floats, kept: Floats | Ints) -> Floats:
-    """The most probable weights under a standard normal prior, for each column of `kept`: the rows to learn from."""
-    transposed = design.T.tocsr()
-
-    def loss(flat: Floats) -> tuple[float, Floats]:
-        weights = flat.reshape(-1, kept.shape[1])
-        before = design @ weights + offset[:, None]
-        after = before + evidence[:, None]
-        likelihood = (kept * (np.logaddexp(0, after) - np.logaddexp(0, before))).sum()
-        slope = transposed @ (kept * (expit(after) - expit(before)))
-        return flat @ flat / 2 - likelihood, (weights - slope).ravel()
-
-    nothing = np.zeros(design.shape[1] * kept.shape[1])
-    options = {"maxiter": STEPS, "ftol": 1e-4, "maxcor": 5}
-    return np.asarray(minimize(loss, nothing, jac=True, method="L-BFGS-B", options=options).x).reshape(
-        -1, kept.shape[1]
-    )

@@ -12,8 +12,6 @@ from orchestrator.engines.crowdgame.labelling.features import Features
 from orchestrator.engines.crowdgame.labelling.model import Model
 from orchestrator.engines.crowdgame.problem import LABEL_EVIDENCE, Rules
 from orchestrator.questions import Question
-from orchestrator.votes.annotations import Annotations
-from orchestrator.votes.reliance import Reliance
 
 HINT_ODDS = 2.0  # and a known pair of entities, which a sentence may name without stating their relation
 
@@ -29,6 +27,8 @@ class RuleTexts:
 
 class Texts:
     """`hints` is 1 or -1 for a tuple whose entities are a known pair, a half of that if reversed, and else 0."""
+
+    appearance = None
 
     def __init__(
         self, ids: Sequence[str], seconds: Floats, features: Features, rule_texts: RuleTexts, known: Ints, hints: Floats
@@ -60,11 +60,8 @@ class Texts:
         """Nothing follows: one text may state a relation that another, on the same entities, does not."""
         return labels
 
-    def log_odds(self, evidence: Floats, rule_odds: Floats) -> Floats:
-        return self._model.log_odds(self._taught(evidence), self.hints + rule_odds)
-
-    def weigh(self, annotations: Annotations, odds: Floats) -> Reliance:
-        return Reliance(annotations, odds)
+    def log_odds(self, evidence: Floats, offset: Floats, weight: float = 1.0) -> Floats:
+        return self._model.log_odds(self._taught(evidence), self.hints + offset)
 
     def sample_labels(self, random: np.random.Generator) -> Ints:
         """Labels that could be the true ones: the model's odds, with some words mattering as they would."""

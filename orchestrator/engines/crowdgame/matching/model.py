@@ -10,15 +10,13 @@ from orchestrator.engines.crowdgame.matching.clusters import agglomerate, compon
 from orchestrator.engines.crowdgame.matching.features import Comparisons
 from orchestrator.engines.crowdgame.matching.partners import judged_tolerance, link_count_prior, propagate, sensitivity
 from orchestrator.engines.crowdgame.matching.records import pair_codes
-from orchestrator.learning.regression import Prior, fit
+from orchestrator.learning.classifier import fit_binary
 
 # How far the answers are expected to move the starting model, as standard deviations.
-SCALE_SPREAD = 0.25
-THRESHOLD_SPREAD = 1.0
-FEATURE_SPREAD = 0.5
-TOLERANCE_SPREAD = 1.5
-USUAL_EVIDENCE = 0.7  # on an answered pair, for which those hold
-LONGEST_LEASH = 2.5
+SCALE_SPREAD = 0.5
+THRESHOLD_SPREAD = 2.5
+FEATURE_SPREAD = 1.25
+TOLERANCE_SPREAD = 3.5
 
 
 class PairModel(ABC):
@@ -35,24 +33,26 @@ class PairModel(ABC):
         self.design = np.column_stack([features, start.astype(np.float32), np.ones(len(start), np.float32)])
         self.spreads = np.append(np.full(features.shape[1], FEATURE_SPREAD), [SCALE_SPREAD, THRESHOLD_SPREAD])
 
-    def alone(self, evidence: Floats, rule_odds: Floats | float = 0.0) -> Floats:
+    def alone(self, evidence: Floats, offset: Floats | float = 0.0, weight: float = 1.0) -> Floats:
         """The log-odds of each pair, taken by itself."""
         asked = np.flatnonzero(evidence)
-        odds = self.start + rule_odds
-        weights = fit(_prior(self.spreads, evidence[asked]), self.design[asked], evidence[asked], odds[asked])
+        odds = self.start + offset
+        weights = (
+            self.spreads * fit_binary(self.design[asked] * self.spreads, evidence[asked], odds[asked], weight)[:, 0]
+        )
         return self._corrected(odds, weights)
 
     @abstractmethod
-    def log_odds(self, evidence: Floats, rule_odds: Floats) -> Floats:
+    def log_odds(self, evidence: Floats, offset: Floats, weight: float) -> Floats:
         """As in `Problem`."""
 
     def ties(self, odds: Floats) -> Ints:
-        """As in `Tied`."""
+        """As in `Clustered`."""
         return np.arange(len(odds))
 
-    def untied(self, evidence: Floats) -> Floats:
-        """As in `Tied`."""
-        return self.log_odds(evidence, np.zeros(len(evidence)))
+    def unclustered(self, evidence: Floats, offset: Floats, weight: float) -> Floats:
+        """As in `Clustered`."""
+        return self.log_odds(evidence, offset, weight)
 
     def _corrected(self, odds: Floats, weights: Floats) -> Floats:
         return np.asarray(odds + self.design @ weights.astype(np.float32))
@@ -79,16 +79,17 @@ class Linking(PairModel):
         self.tolerance_spread = TOLERANCE_SPREAD if one_to_one is None else 1e-3
         super().__init__(pairs, start + link_count_prior(ends, start, self.tolerance), leads)
 
-    def log_odds(self, evidence: Floats, rule_odds: Floats) -> Floats:
+    def log_odds(self, evidence: Floats, offset: Floats, weight: float) -> Floats:
         asked = np.flatnonzero(evidence)
-        prior = _prior(np.append(self.spreads, [self.tolerance_spread] * 2), evidence[asked])
-        start, tolerance, weights = self.start + rule_odds, self.tolerance, prior.mean
+        spreads = np.append(self.spreads, [self.tolerance_spread] * 2)
+        start, tolerance = self.start + offset, self.tolerance
         odds, messages = start, propagate(self.ends, start + evidence, tolerance)
         for _ in range(self.PASSES if len(asked) else 0):
             # The messages are taken as linear in the tolerances, which makes them two more weights.
             slope = sensitivity(messages[:, asked], tolerance).T
-            offset = start[asked] + messages[:, asked].sum(axis=0) - slope @ (tolerance - self.tolerance)
-            weights = fit(prior, np.hstack([self.design[asked], slope]), evidence[asked], offset, weights)
+            fixed = start[asked] + messages[:, asked].sum(axis=0) - slope @ (tolerance - self.tolerance)
+            design = np.hstack([self.design[asked], slope]) * spreads
+            weights = spreads * fit_binary(design, evidence[asked], fixed, weight)[:, 0]
             odds = self._corrected(start, weights[:-2])
             tolerance = np.minimum(self.tolerance + weights[-2:], self.LAX)
             messages = propagate(self.ends, odds + evidence, tolerance, messages)
@@ -105,11 +106,11 @@ class Deduplication(PairModel):
         leads = np.sort(lead(both, np.tile(start, 2)).reshape(2, -1), axis=0)
         super().__init__(pairs, start, list(np.tanh(leads / 4)))
 
-    def log_odds(self, evidence: Floats, rule_odds: Floats) -> Floats:
-        return agglomerate(*self.ends, self.alone(evidence, rule_odds), evidence) - evidence
+    def log_odds(self, evidence: Floats, offset: Floats, weight: float) -> Floats:
+        return agglomerate(*self.ends, self.alone(evidence, offset, weight), evidence) - evidence
 
-    def untied(self, evidence: Floats) -> Floats:
-        return agglomerate(*self.ends, self.alone(evidence), np.zeros(len(evidence)))
+    def unclustered(self, evidence: Floats, offset: Floats, weight: float) -> Floats:
+        return agglomerate(*self.ends, self.alone(evidence, offset, weight), np.zeros(len(evidence)))
 
     def ties(self, odds: Floats) -> Ints:
         """Pairs that the same join unites, or would, lie between the same clusters and have the same odds."""
@@ -118,9 +119,3 @@ class Deduplication(PairModel):
         cluster = components(left[odds > 0], right[odds > 0], records)
         joins = pair_codes(cluster[left], cluster[right], records) + 1j * odds.round(6)  # two keys, one sort
         return np.unique(joins, return_inverse=True)[1]
-
-
-def _prior(spreads: Floats, evidence: Floats) -> Prior:
-    """Weak answers get a shorter leash: thousands of them add up, and so would the smallest bias in them."""
-    leash = np.clip(np.abs(evidence).clip(0, 10).mean() / USUAL_EVIDENCE, 1e-3, LONGEST_LEASH) if len(evidence) else 1
-    return Prior(np.zeros(len(spreads)), spreads * leash)

@@ -1,6 +1,7 @@
 """Candidate pairs of records, as the `Problem` that both strategies play on."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
@@ -12,6 +13,7 @@ from orchestrator.engines.crowdgame.problem import LABEL_EVIDENCE, Rules
 from orchestrator.questions import Question
 
 PAIR_SECONDS = 10.0
+PLAIN = 9.0  # log-odds at which a pair looks about as plainly a match as any does
 
 
 class Pairs:
@@ -31,6 +33,13 @@ class Pairs:
         self._ids, self._numbers, self._rules = ids, numbers, rules
         self._model, self._candidates = model, candidates
         self._found: dict[str, int | None] = {}
+
+    @cached_property
+    def appearance(self) -> Floats:
+        """How alike the two records are, without regard to their rivals. It is 0 for the usual doubtful pair."""
+        start, nothing = self._model.start[self._candidates], np.zeros(self.size)
+        doubt = np.exp(-np.abs(self.log_odds(nothing, nothing)).clip(0, 50))
+        return np.asarray(((start - doubt @ start / doubt.sum()) / PLAIN).clip(-1, 1))
 
     def question(self, index: int) -> Question:
         left, right = self._ids[self.left[index]], self._ids[self.right[index]]
@@ -56,8 +65,8 @@ class Pairs:
     def infer(self, labels: Ints) -> Ints:
         return transitive(self.left, self.right, labels, len(self._ids))
 
-    def log_odds(self, evidence: Floats, rule_odds: Floats) -> Floats:
-        return self._model.log_odds(self._widened(evidence), self._widened(rule_odds))[self._candidates]
+    def log_odds(self, evidence: Floats, offset: Floats, weight: float = 1.0) -> Floats:
+        return self._model.log_odds(self._widened(evidence), self._widened(offset), weight)[self._candidates]
 
     def sample_labels(self, random: np.random.Generator) -> Ints:
         """Labels that could be the true ones: a draw from the model, with its structure kept."""
@@ -68,8 +77,8 @@ class Pairs:
     def ties(self, odds: Floats) -> Ints:
         return self._model.ties(self._widened(odds))[self._candidates]
 
-    def untied(self, evidence: Floats) -> Floats:
-        return self._model.untied(self._widened(evidence))[self._candidates]
+    def unclustered(self, evidence: Floats, offset: Floats, weight: float) -> Floats:
+        return self._model.unclustered(self._widened(evidence), self._widened(offset), weight)[self._candidates]
 
     def _widened(self, values: Floats) -> Floats:
         """With a 0 for each pair of the model's that is no candidate."""

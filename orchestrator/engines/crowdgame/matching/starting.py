@@ -9,7 +9,7 @@ import numpy as np
 
 from orchestrator.arrays import Bools, Floats, Ints
 from orchestrator.engines.crowdgame.matching.features import Comparisons
-from orchestrator.learning.regression import Prior, fit
+from orchestrator.learning.classifier import fit_binary
 
 PASSES = 3
 MAX_EXAMPLES = 50_000
@@ -24,14 +24,15 @@ def starting_odds(pairs: Comparisons) -> Floats:
     ends, features = np.stack([pairs.left, pairs.right]), pairs.features
     guess = np.full(features.shape[1] + 1, OTHER_WEIGHT)
     guess[:2], guess[-1] = WHOLE_RECORD_WEIGHT, THRESHOLD
-    prior = Prior(guess, np.append(np.full(features.shape[1], WEIGHT_SPREAD), THRESHOLD_SPREAD))
+    spreads = np.append(np.full(features.shape[1], WEIGHT_SPREAD), THRESHOLD_SPREAD)
     score, perfect = features[:, :2].mean(axis=1, dtype=float), 1.0
     for _ in range(PASSES):
         matches, others = _examples(ends, score, perfect)
         chosen = np.flatnonzero(matches | others)
         chosen = chosen[:: 1 + len(chosen) // MAX_EXAMPLES]
         rows = np.column_stack([features[chosen], np.ones(len(chosen))])
-        weights = fit(prior, rows, np.where(matches[chosen], *EXAMPLE_EVIDENCE))
+        evidence = np.where(matches[chosen], *EXAMPLE_EVIDENCE)
+        weights = guess + spreads * fit_binary(rows * spreads, evidence, rows @ guess)[:, 0]
         score = (features @ weights[:-1].astype(features.dtype)).astype(float) + weights[-1]
         perfect = float(np.quantile(score[matches], 0.95)) if matches.any() else score.max()
     return np.asarray(score)

@@ -11,7 +11,6 @@ from orchestrator.engines.crowdgame.matching.clusters import agglomerate, compon
 from orchestrator.engines.crowdgame.matching.corpus import words
 from orchestrator.engines.crowdgame.matching.partners import propagate
 from orchestrator.engines.crowdgame.matching.records import amounts, pair_codes
-from orchestrator.learning.regression import Prior, fit
 from orchestrator.simulation.match import true_pairs
 from testbed.generated_records import Shape, paper
 from tests.jobs.match.shop import generated
@@ -54,14 +53,6 @@ def test_an_answer_on_one_pair_speaks_for_all_between_two_clusters():
 def test_labels_follow_by_transitivity():
     left, right = np.array(list(combinations(range(4), 2))).T
     assert transitive(left, right, np.array([1, -1, -1, 1, -1, 0]), 4).tolist() == [1, 1, 0, 1, 0, 0]
-
-
-def test_the_regression_learns_through_noise_and_nothing_from_silence():
-    random = np.random.default_rng(0)
-    features, prior = random.normal(size=(4_000, 2)), Prior(np.zeros(2), np.full(2, 3.0))
-    said = (random.random(4_000) < expit(features @ [2, -1])) ^ (random.random(4_000) < 0.2)
-    assert fit(prior, features, np.where(said, 1, -1) * np.log(4)) == pytest.approx([2, -1], abs=0.3)
-    assert fit(prior, features, np.zeros(4_000)).tolist() == [0, 0]
 
 
 def test_a_bounded_search_keeps_nearly_all_true_pairs(tmp_path, monkeypatch):

@@ -1,0 +1,80 @@
+"""The errors that a group shares, as signal detection theory has them (Green and Swets, 1966).
+
+Each item's true class leads the others by a margin, which is the same for everyone in the group:
+
+    signal + the group's bias toward that class + slope x the item's covariate for it + logistic noise
+
+Above 0 the item comes across as its true class, and below 0 it fools everyone. The margin's size is its clarity.
+Arrays are indexed by true class, level of margin and item.
+"""
+
+import numpy as np
+from scipy.special import expit
+
+from orchestrator.arrays import Floats
+from orchestrator.votes.annotators import CLARITY
+
+_BETWEEN = (CLARITY[1:] + CLARITY[:-1]) / 2
+EDGES = np.concatenate([-_BETWEEN[::-1], [0], _BETWEEN])[:, None]
+
+# The prior, in log-odds. The spreads of signal and noise are of their logarithms.
+SIGNAL, SIGNAL_SPREAD = 2.0, 1.0
+NOISE, NOISE_SPREAD = 0.7, 0.5
+SLOPE, SLOPE_SPREAD = 1.0, 2.0
+BIAS_SPREAD = 1.4
+# Most people get the plainest cases of every class right. Without this, "no matches" could be a crowd that says no.
+PLAIN_MARGIN, PLAIN_SPREAD = 0.5, 0.5
+
+
+class Perception:
+    """The parameters are log-signal, log-noise, the slope, and a bias for each class."""
+
+    def __init__(self, classes: int, plainest: Floats | None) -> None:
+        """`plainest` is the covariate of each class's plain cases, if the items have one."""
+        covariate = plainest is not None
+        self._classes, self._plainest = classes, np.zeros(classes) if plainest is None else plainest
+        self.values = self._usual = np.array([np.log(SIGNAL), np.log(NOISE), SLOPE * covariate, *[0] * classes])
+        self._precision = np.array([SIGNAL_SPREAD, NOISE_SPREAD, SLOPE_SPREAD, *[BIAS_SPREAD] * classes]) ** -2
+        self.least = np.array([-4, -2.5, 0, *[-15] * classes])
+        self.most = np.array([4, 3, 15 * covariate, *[15] * classes])
+
+    def curvature(self, items: float) -> Floats:
+        """Roughly, of the log-posterior along each parameter."""
+        each = np.repeat([0.3, 0.1, 0.03, 0.05 / self._classes], [1, 1, 1, self._classes])
+        return np.asarray(self._precision + items * each)
+
+    @property
+    def signal(self) -> float:
+        return float(np.exp(self.values[0]))
+
+    @property
+    def noise(self) -> float:
+        return float(np.exp(self.values[1]))
+
+    @property
+    def slope(self) -> float:
+        return float(self.values[2])
+
+    @property
+    def margin(self) -> Floats:
+        """The usual margin of each class, at a covariate of 0."""
+        return np.asarray(self.signal + self.values[3:] - self.values[3:].mean())
+
+    def chances(self, covariate: Floats) -> Floats:
+        """Of each level of margin, from the most misleading to the clearest."""
+        self._covariate = covariate
+        self._scores = (EDGES - (self.margin[:, None] + self.slope * covariate)[:, None]) / self.noise
+        self._below = expit(self._scores)
+        return np.asarray(np.diff(self._below, axis=1, prepend=0, append=1) + 1e-9)
+
+    def log_prior(self, by_chance: Floats) -> tuple[float, Floats]:
+        """The log-prior and the log-posterior's gradient, given the log-likelihood's by the last `chances`."""
+        by_score = -np.diff(by_chance, axis=1) * self._below * (1 - self._below)
+        by_margin = -by_score.sum(1) / self.noise
+        short = np.maximum(PLAIN_MARGIN - self.margin - self.slope * self._plainest, 0) / PLAIN_SPREAD
+        by_class = by_margin.sum(1) + short / PLAIN_SPREAD
+        by_slope = (by_margin * self._covariate).sum() + short @ self._plainest / PLAIN_SPREAD
+        by_noise = -(by_score * self._scores).sum()
+        gradient = np.array([by_class.sum() * self.signal, by_noise, by_slope, *(by_class - by_class.mean())])
+        moved = self.values - self._usual
+        return -(self._precision @ moved**2 + short @ short) / 2, gradient - self._precision * moved
