@@ -21,85 +21,109 @@
     form.action = site + "/mturk/externalSubmit";
   }
 
-  const plain = text => text.trim().toLowerCase().replace(/\s+/g, " ");
   const names = question => all(".entities label:first-child input", question);
+  const reasons = question => all("[name$=_end]:is([type=checkbox], [type=radio])", question);
+  const isFull = question => names(question).length > 0 && names(question).every(name => name.value.trim());
+  const choice = (question, key) => question.querySelector(`[data-key=${key}]`)
+    || question.querySelector(`[type=radio][value="${key === "y" ? 1 : 0}"]`);
+  const isChosen = question => ["y", "n"].some(key => choice(question, key)?.checked);
+  let checkList = () => {};
+  {% if items | selectattr("kind", "eq", "enumerate") | list %}
+    {% include "list.js" %}
 
-  {# Two places may share a name, so a row repeats another only if all its cells do. #}
-  function flagRepeats(question) {
-    const had = new Set(all(".exclude li", question).map(item => plain(item.textContent)));
-    const typed = new Set();
-    for (const name of names(question)) {
-      const cells = all("input", name.closest("li")).map(cell => plain(cell.value));
-      const row = cells.join("\n");
-      name.setCustomValidity(
-        !cells[0] ? (cells.some(Boolean) ? "This row needs a name." : "")
-        : had.has(cells[0]) ? "We already have this one."
-        : typed.has(row) ? "You have already given this one." : "");
-      typed.add(row);
-    }
-  }
+  {% endif %}
 
   function answered(question) {
     if (question.querySelector(":invalid")) return false;
-    if (!names(question).length) return true;
-    return names(question).every(name => name.value.trim()) || !!question.querySelector(":checked");
+    if (names(question).length) return isFull(question) || !!question.querySelector(":checked");
+    return !choice(question, "y") || !!question.querySelector(":checked");
   }
 
-  function update() {
-    questions.forEach(flagRepeats);
-    const done = questions.filter(answered);
-    done.forEach(question => question.classList.remove("missing"));
-    form.querySelector("progress").value = done.length;
-    const repeat = form.querySelector(".entities :invalid");
-    say(repeat ? repeat.validationMessage : `${done.length} of ${questions.length} answered`);
-  }
-
-  let current;
-  function select(question) {
-    current = question;
+  {# Y and N answer the outlined question. That is an answered one only if the worker `aimed` at it, with J, K or Tab. #}
+  let current, aimed;
+  function select(question, byKey = false) {
+    [current, aimed] = [question, byKey];
     questions.forEach(other => other.classList.toggle("current", other === question));
   }
+  const unanswered = from => [...questions.slice(Math.max(0, questions.indexOf(from))), ...questions].find(question => !answered(question));
 
-  function visit(question) {
+  function update() {
+    questions.forEach(checkList);
+    const done = questions.filter(answered);
+    done.forEach(question => {
+      question.classList.remove("missing");
+      question.querySelector(".needed")?.classList.remove("needed");
+    });
+    if (!aimed) select(unanswered(current));
+    form.querySelector("progress").value = done.length;
+    say(form.querySelector(".entities :invalid")?.validationMessage || `${done.length} of ${questions.length} answered`);
+  }
+
+  function visit(question, byKey) {
     if (!question) return;
-    select(question);
     const cell = question.querySelector(".entities :invalid") || names(question).find(name => !name.value);
     (cell || question).focus({ preventScroll: true });
+    select(question, byKey);
     question.scrollIntoView({ block: question.offsetHeight < innerHeight - 160 ? "center" : "start" });
+    cell?.scrollIntoView({ block: "nearest" });
   }
 
-  function advance() {
-    const later = questions.slice(questions.indexOf(current) + 1);
-    const next = [...later, ...questions].find(question => !answered(question));
-    if (next) visit(next); else button.focus();
+  {# A short list is led to its reasons, never to its empty rows. #}
+  function askWhy(question) {
+    const [reason] = reasons(question), box = reason.closest(".reasons") || reason;
+    reason.focus({ preventScroll: true });
+    box.classList.add("needed");
+    box.scrollIntoView({ block: "center" });
+    say("A short list is fine. Just tick the reason.");
+  }
+  const needsReason = question => reasons(question).length && !answered(question) && !question.querySelector(":invalid");
+
+  const advance = () => current ? visit(current) : button.focus();
+
+  function choose(key) {
+    update();
+    if (!current) return say("All answered. Press K to go back and change an answer.");
+    const { top, bottom } = current.getBoundingClientRect();
+    const inSight = bottom > 0 && top < innerHeight - 100;
+    if (inSight && (aimed || !isChosen(current))) choice(current, key)?.click();
+    if (inSight) advance(); else visit(current, aimed);
   }
 
-  function choose(value) {
-    const choice = current.querySelector(`[type=radio][value="${value}"]`);
-    if (choice) { choice.click(); advance(); }
-  }
-
-  const step = by => visit(questions[questions.indexOf(current) + by]);
-  const keys = { y: () => choose(1), n: () => choose(0), j: () => step(1), k: () => step(-1) };
+  const step = by => visit(questions[(current ? questions.indexOf(current) : questions.length) + by], true);
+  const keys = { y: () => choose("y"), n: () => choose("n"), j: () => step(1), k: () => step(-1) };
 
   addEventListener("keydown", event => {
     if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing) return;
-    if (!event.target.matches("input:not([type=radio]), textarea, select")) {
+    if (!event.target.matches("input:not([type=radio], [type=checkbox]), textarea, select")) {
       {# On a keyboard with no Latin letters, the key's position counts. #}
       const letter = /^[ -~]+$/.test(event.key) ? event.key : event.code.replace("Key", "");
       const action = keys[letter.toLowerCase()];
       if (action) { event.preventDefault(); action(); }
+      else if (event.key === "Enter" && event.target.type === "checkbox") {
+        event.preventDefault();
+        if (!event.target.checked) event.target.click();
+        advance();
+      }
     } else if (event.key === "Enter" && event.target.matches("input")) {
       event.preventDefault();
-      const controls = all("input, button", form);
-      controls[controls.indexOf(event.target) + 1].focus();
+      const question = event.target.closest(".question"), controls = all("input:enabled, button", form);
+      const isEnd = question && names(question).includes(event.target) && !event.target.value.trim();
+      if (!isEnd) controls[controls.indexOf(event.target) + 1].focus();
+      else if (needsReason(question)) askWhy(question);
+      else advance();
     }
   });
+  addEventListener("keyup", event => {
+    const question = event.key === "Tab" && event.target.closest(".question");
+    if (question) select(question, true);
+  });
   for (const type of ["focusin", "click"]) {
-    form.addEventListener(type, event => select(event.target.closest(".question") || current));
+    form.addEventListener(type, event => select(unanswered(event.target.closest(".question") || current)));
   }
-  form.addEventListener("input", update);
+  for (const type of ["input", "change"]) form.addEventListener(type, update);
+  addEventListener("pageshow", update);
   form.addEventListener("submit", event => {
+    update();
     const missing = questions.filter(question => !answered(question));
     if (missing.length || !live) event.preventDefault();
     if (missing.length) {
@@ -107,11 +131,11 @@
       visit(missing[0]);
       say(form.querySelector(".entities :invalid")?.validationMessage
         || `Please finish the ${missing.length > 1 ? missing.length + " questions" : "question"} outlined in red.`);
+      if (needsReason(missing[0])) askWhy(missing[0]);
     } else if (!live) {
       say("All answered. This copy is for trying out, so nothing was sent.");
     }
   });
-  select(questions[0]);
   update();
   focus();
 })();

@@ -44,7 +44,7 @@ class Desk:
         from orchestrator.hits.pages import Pages
 
         overrides = {name: path for name, path in self.settings.templates if path}
-        return Pages(self.settings.job.title, self.settings.instructions, overrides)
+        return Pages(self.settings.job.hit_title, self.settings.instructions, overrides)
 
     @cached_property
     def crowd(self) -> Crowd:

@@ -1,8 +1,10 @@
 """What a worker is shown for one question. Every string is plain text; the templates escape it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TypeAlias
+
+from orchestrator.hits.highlighting import Mark, Span
 
 
 @dataclass(frozen=True)
@@ -11,6 +13,7 @@ class PairCard:
 
     prompt: str
     rows: Sequence[tuple[str, str, str]]  # heading, left, right
+    rule_marks: Mapping[str, Sequence[Mark]] = field(default_factory=dict)  # in a rule's example, by the cell's text
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,8 @@ class TextCard:
 
     prompt: str
     text: str
-    marks: Sequence[tuple[int, int]] = ()  # start and end offsets
+    marks: Sequence[Span] = ()  # start and end offsets
+    rule_marks: Sequence[Mark] = ()  # shown instead, in a rule's example
 
 
 @dataclass(frozen=True)
@@ -34,11 +38,34 @@ TupleCard: TypeAlias = PairCard | TextCard | FactCard
 
 
 @dataclass(frozen=True)
+class Statement:
+    """A rule as a sentence for the worker to complete, with "nearly always" its outcome or "often" the other one."""
+
+    opening: str  # such as: When one record says “a” and the other says “b”
+    subject: str  # the two are
+    outcomes: tuple[str, str]  # what no and yes mean on a tuple's card: different things, the same thing
+    label: int  # the rule's outcome
+    keywords: Sequence[str] = ()  # quoted in the opening
+    question: str = ""  # to which the outcomes are answers
+    letters: Sequence[str] = ()  # that stand for names, in the opening and the question
+
+    def ending(self, outcome: int) -> str:
+        return f"{self.subject} {'nearly always' if outcome == self.label else 'often'} {self.outcomes[outcome]}"
+
+    @property
+    def prompt(self) -> str:
+        """The whole rule as a question, to which "yes" means that it holds."""
+        asked = f"The question is “{self.question}” " if self.question else ""
+        return f"{asked}{self.opening}, {self.ending(self.label)}. Do you agree?"
+
+
+@dataclass(frozen=True)
 class RuleCard:
     """A rule in words, and a few of the tuples that it covers. "Yes" means that the rule holds."""
 
     prompt: str
     examples: Sequence[TupleCard]
+    statement: Statement | None = None  # shown in place of the prompt
 
 
 @dataclass(frozen=True)
@@ -47,6 +74,8 @@ class Blank:
 
     column: str
     suggestions: Sequence[str] = ()  # offered while typing; a worker may type something else
+    place: bool = False  # whether it tells apart two entities of one name
+    closed: bool = False  # whether any value but the suggestions would break the conditions
 
 
 @dataclass(frozen=True)

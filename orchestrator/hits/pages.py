@@ -2,7 +2,7 @@
 
 import re
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
@@ -12,8 +12,11 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined, TemplateSyntaxE
 from orchestrator.errors import InputError
 from orchestrator.hits import forms, highlighting
 from orchestrator.hits.cards import Card, FactCard, ListCard, PairCard, RuleCard, TextCard
+from orchestrator.hits.direction import direction
 from orchestrator.hits.documents import document, legal, narrow
 from orchestrator.questions import Kind
+
+REST_BYTES = 16_000  # of a page, for the folded parts of one card's long cells
 
 
 class Item(NamedTuple):
@@ -40,16 +43,19 @@ def environment(loader: FunctionLoader) -> Environment:
     )
     jinja.filters.update(
         differences=highlighting.differences,
+        direction=direction,
         excerpt=highlighting.excerpt,
         highlight=highlighting.highlight,
+        rest=highlighting.rest,
         shortened=highlighting.shortened,
+        terms=highlighting.terms,
     )
     jinja.tests.update(
         pair=lambda card: isinstance(card, PairCard),
         passage=lambda card: isinstance(card, TextCard),
         fact=lambda card: isinstance(card, FactCard),
     )
-    jinja.globals.update(forms=forms, CELL_LIMIT=highlighting.CELL_LIMIT)
+    jinja.globals.update(forms=forms, CELL_LIMIT=highlighting.CELL_LIMIT, REST_BYTES=REST_BYTES)
     return jinja
 
 
@@ -62,12 +68,18 @@ def built_in(name: str) -> str | None:
 class Pages:
     """Renders a campaign's HITs.
 
+    `title` may depend on the kinds of question that a page holds.
     `overrides` maps any of "base", "rule", "tuple" and "enumerate" to the owner's own template, which can
     still reach ours as "default/base.html" and so on. Every fault in one is an InputError.
     """
 
-    def __init__(self, title: str, instructions: str, overrides: Mapping[str, Path] | None = None) -> None:
-        self._heading = {"title": title, "instructions": instructions.strip()}
+    def __init__(
+        self,
+        title: str | Callable[[Collection[Kind]], str],
+        instructions: str,
+        overrides: Mapping[str, Path] | None = None,
+    ) -> None:
+        self._title, self._instructions = title, instructions.strip()
         self._own = {f"{name}.html": path for name, path in (overrides or {}).items()}
         self._tried = False
         self._jinja = environment(FunctionLoader(self._source))
@@ -89,8 +101,11 @@ class Pages:
 
     def _render(self, items: Sequence[tuple[str, Card]]) -> str:
         questions = [Item(field, card, kind_of(card)) for field, card in items]
+        title = self._title if isinstance(self._title, str) else self._title({item.kind for item in questions})
         try:
-            page = self._jinja.get_template("base.html").render(self._heading, items=questions)
+            page = self._jinja.get_template("base.html").render(
+                title=title, instructions=self._instructions, items=questions
+            )
         except Exception as error:  # a template can raise anything
             if problem := self._blame(error):
                 raise InputError(problem) from error

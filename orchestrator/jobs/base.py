@@ -1,14 +1,14 @@
 """What a kind of job gives the campaign. Every tick loads this, so it stays light."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Literal
 
 from orchestrator.hits.cards import Card
 from orchestrator.inputs.sections import Section
-from orchestrator.questions import USUAL_PRICES, AnswerLog, Prices, Proposal, Question, Situation, Summary
+from orchestrator.questions import USUAL_PRICES, AnswerLog, Kind, Prices, Proposal, Question, Situation, Summary
 from orchestrator.sheets import Sheet
 
 
@@ -78,6 +78,12 @@ class JobTable(Section, ABC):
     def required(self, key: str) -> Sequence[str]:
         """The columns by which the job finds the header, and the sheet, of the table that this key names."""
         return ()
+
+    def hit_title(self, kinds: Collection[Kind]) -> str:
+        """What one HIT is called, given the kinds of question in it."""
+        if "rule" not in kinds:
+            return self.title
+        return f"{self.title}, and judge some rules" if len(kinds) > 1 else "Judge some general rules"
 
     @property
     def sets_own_prices(self) -> bool:

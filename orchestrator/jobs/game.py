@@ -10,7 +10,7 @@ from orchestrator.arrays import Ints
 from orchestrator.engines.crowdgame.adaptive import Adaptive
 from orchestrator.engines.crowdgame.problem import Labelling, Problem, Strategy
 from orchestrator.engines.crowdgame.published.game import Paper
-from orchestrator.hits.cards import Card, RuleCard, TupleCard
+from orchestrator.hits.cards import Card, RuleCard, Statement, TupleCard
 from orchestrator.jobs.base import Context, Job, Outcome
 from orchestrator.jobs.game_settings import GameSettings
 from orchestrator.questions import AnswerLog, Proposal, Question, Situation, Summary
@@ -39,8 +39,12 @@ class GameJob(Job):
     def tuple_card(self, question: Question) -> TupleCard: ...
 
     @abstractmethod
-    def rule_prompt(self, rule: str, label: int) -> str:
-        """The rule as a question to a worker, to which "yes" means that it holds."""
+    def example_card(self, rule: str, question: Question) -> TupleCard:
+        """A tuple that the rule covers, with the words that make it so marked."""
+
+    @abstractmethod
+    def statement(self, rule: str, label: int) -> Statement:
+        """The rule in a worker's words."""
 
     @abstractmethod
     def summary(self, labelling: Labelling) -> Summary: ...
@@ -57,8 +61,8 @@ class GameJob(Job):
         if question.kind != "rule":
             return self.tuple_card(question)
         rule = question.detail["rule"]
-        examples = map(self.tuple_card, self._examples(rule, self.covered(rule)))
-        return RuleCard(self.rule_prompt(rule, question.detail["label"]), list(examples))
+        statement = self.statement(rule, question.detail["label"])
+        return RuleCard(statement.prompt, self._example_cards(rule, self.covered(rule)), statement)
 
     def outcome(self, log: AnswerLog) -> Outcome:
         labelling = self.strategy.labelling(log)
@@ -68,7 +72,7 @@ class GameJob(Job):
             {**self.sheets(labelling), "rules.csv": Sheet(RULE_COLUMNS, list(self._rule_rows(labelling)))},
             posteriors={self._problem.question(at).key: float(labelling.probability[at]) for at in answered},
             rule_examples={
-                rule: list(map(self.tuple_card, self._examples(rule, rules.covered(at))))
+                rule: self._example_cards(rule, rules.covered(at))
                 for at, rule in enumerate(rules.text)
                 if labelling.rule_status[at] != "unasked"
             },
@@ -77,6 +81,9 @@ class GameJob(Job):
     def gold(self) -> Mapping[Question, int]:
         known = self._problem.known
         return {self._problem.question(at): int(known[at]) for at in np.flatnonzero(known >= 0).tolist()}
+
+    def _example_cards(self, rule: str, covered: Ints) -> list[TupleCard]:
+        return [self.example_card(rule, question) for question in self._examples(rule, covered)]
 
     def _examples(self, rule: str, covered: Ints) -> list[Question]:
         """A fair draw, the same every time."""

@@ -47,12 +47,17 @@ def test_any_text_gives_well_formed_xml(text):
     assert page_in(xml.encode()).count("<fieldset") == 5
 
 
-def test_eighteen_long_pairs_fit_in_a_hit():
-    left, right = (" ".join(f"word{at}" for at in range(0, 9000, step)) for step in (2, 5))
+def test_eighteen_pairs_that_fill_their_cells_fit_in_a_hit():
+    left, right = (" ".join(f"word{at}" for at in range(0, 9000, step))[:700] for step in (2, 5))
     card = PairCard("Same?", [("name", "Acme kettle", "Acme jug"), ("description", left, right)])
-    xml = PAGES.xml([(f"q{at}", card) for at in range(18)])
+    assert len(PAGES.xml([(f"q{at}", card) for at in range(18)]).encode()) <= MAX_BYTES
+
+
+def test_a_pair_with_many_enormous_cells_still_fits():
+    left, right = (" ".join(f"λέξη{at}&" for at in range(0, 9000, step)) for step in (2, 5))
+    xml = PAGES.xml([("q", PairCard("Same?", [("text", left, right)] * 6))])
     assert len(xml.encode()) <= MAX_BYTES
-    assert xml.count("shortened") == 36
+    assert xml.count("Show the rest") == 12
 
 
 @pytest.mark.parametrize(
@@ -63,6 +68,8 @@ def test_eighteen_long_pairs_fit_in_a_hit():
         ("-5", "5", "<mark>-5</mark>"),
         ("東京都", "京都", "<mark>東</mark>京都"),
         ("kettle", "", "kettle"),
+        ("Cafe\u0301 Zoë", "Café Zoe\u0308", "Café Zoë"),
+        ("か\u3099き", "がき", "がき"),
     ],
 )
 def test_only_real_differences_are_marked(text, other, marked):
@@ -82,7 +89,9 @@ def test_highlighting_never_changes_the_text(text, spans):
 
 
 def test_an_excerpt_keeps_the_mentions():
-    assert excerpt("aaaa X bb Y cccc", [(5, 6), (10, 11)], 2) == "… a <mark>X</mark> bb <mark>Y</mark> c …"
+    text = "far " * 9 + "near X " + "far " * 9 + "by Y here" + " far" * 9
+    spans = [(text.index(name), text.index(name) + 1) for name in "XY"]
+    assert excerpt(text, spans, 2) == "… near <mark>X</mark> far … by <mark>Y</mark> here …"
 
 
 def own(tmp_path, **sources):

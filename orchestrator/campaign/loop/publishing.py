@@ -99,10 +99,11 @@ class Publisher:
 
     def _send(self, hit: Hit) -> None:
         settings = self._settings
+        title = settings.job.hit_title({question.kind for question in self._hits.questions(hit.fields).values()})
         takes = f". It takes about {max(1, round(hit.expected_seconds / 60))} min."
         hit_type = HitType(
-            title=settings.job.title,
-            description=settings.job.title + ("" if self._gateway.ours else takes),  # ours shows the time itself
+            title=title,
+            description=title + ("" if self._gateway.ours else takes),  # ours shows the time itself
             reward=hit.reward,
             seconds_allowed=max(settings.pay.seconds_allowed, 600 * ceil(hit.expected_seconds / 200)),
             requirements=(*self._funding.requirements(), *screening_requirement(self._desk)),

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from html import escape
 
+from orchestrator.engines.crowdgather.domain import ANY
 from orchestrator.engines.crowdgather.engine import Gatherer
 from orchestrator.engines.crowdgather.queries import Mention, Query, QuerySpace
 from orchestrator.engines.crowdgather.resolution.checks import Check
@@ -10,6 +11,7 @@ from orchestrator.engines.crowdgather.resolution.entities import Entity
 from orchestrator.engines.crowdgather.richness.estimate import Part
 from orchestrator.engines.crowdgather.summary import summarise
 from orchestrator.hits.cards import Blank, Card, FactCard, ListCard, PairCard
+from orchestrator.hits.direction import isolated
 from orchestrator.inputs.personal import is_personal
 from orchestrator.jobs.base import Context, Job, Outcome
 from orchestrator.jobs.gather import tables
@@ -20,8 +22,8 @@ from orchestrator.votes.lopsided import lopsided
 from orchestrator.votes.majority import majority
 
 # Of the 65,535 bytes that a HIT holds: for a card's exclude list, and for its form with the values that it offers.
-EXCLUDE_BYTES, FORM_BYTES = 12_000, 34_000
-INPUT_BYTES, OPTION_BYTES = 160, len("<option>")
+EXCLUDE_BYTES, FORM_BYTES = 12_000, 28_000
+INPUT_BYTES, OPTION_BYTES = 175, len("<option>")
 
 
 class GatherJob(Job):
@@ -43,7 +45,7 @@ class GatherJob(Job):
         return self.engine.propose(situation)
 
     def card(self, question: Question) -> Card:
-        entity = self.settings.entity
+        entity = isolated(self.settings.entity)
         if question.kind == "enumerate":
             query = Query.of(question)
             conditions = list(self.domain.conditions(query.node).items())
@@ -87,19 +89,27 @@ class GatherJob(Job):
         return {"name": mention.name, **self.domain.conditions(mention.place)}
 
     def _blanks(self, query: Query) -> list[Blank]:
-        """The columns that the query leaves open. The shortest lists of values are offered, as far as they fit."""
+        """The columns that the query leaves open. Their values are offered as far as they fit.
+
+        First come those under a condition, against which the page checks a row, and then the shortest lists.
+        """
         values = {
             column: sorted({tree.paths[inner][-1] for inner in tree.level(value, depth)})
             for tree, value in self.domain.along(query.node)
             for depth, column in enumerate(tree.columns, 1)
             if depth > tree.depth[value]
         }
+        narrowed = {column for tree, value in self.domain.along(query.node) if value != ANY for column in tree.columns}
         room, offered = FORM_BYTES - INPUT_BYTES * query.k * (1 + len(values) + len(self.settings.fields)), {}
-        for column in sorted(values, key=lambda column: len(values[column])):
+        for column in sorted(values, key=lambda column: (column not in narrowed, len(values[column]))):
             room -= sum(_bytes(text) + OPTION_BYTES for text in values[column])
             offered[column] = values[column] if room >= 0 else []
         return [
-            *(Blank(column, offered[column]) for column in values if values[column]),
+            *(
+                Blank(column, offered[column], place=True, closed=column in narrowed)
+                for column in values
+                if values[column]
+            ),
             *map(Blank, self.settings.fields),
         ]
 

@@ -1,12 +1,13 @@
 """The campaign file's [gather] table. Every tick loads this, so it stays light."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
 from orchestrator.inputs.sections import UserFile
 from orchestrator.jobs.base import JobTable
+from orchestrator.questions import Kind
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -29,7 +30,11 @@ class GatherSettings(JobTable):
 
     @property
     def title(self) -> str:
-        return f"Name some examples: {self.entity}"
+        return self.hit_title({"enumerate", "tuple"})
+
+    def hit_title(self, kinds: Collection[Kind]) -> str:
+        work = "Check" if "enumerate" not in kinds else "Name and check" if len(kinds) > 1 else "Name"
+        return f"{work} some examples: {self.entity}"
 
     @property
     def sets_own_prices(self) -> bool:

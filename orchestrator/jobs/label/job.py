@@ -1,18 +1,19 @@
 """Label rows of text, or extract a relation between the two mentions in each."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.problem import Labelling, Source
 from orchestrator.estimates.model_based import precision_and_recall
-from orchestrator.hits.cards import TextCard
+from orchestrator.hits.cards import Statement, TextCard
 from orchestrator.inputs.personal import is_personal
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.game import GameJob
+from orchestrator.jobs.label import wording
 from orchestrator.jobs.label.items import ROLES, Items
-from orchestrator.jobs.label.own_rules import is_pattern
 from orchestrator.jobs.label.preparation import prepare
 from orchestrator.jobs.label.question import QuestionTemplate
 from orchestrator.jobs.label.settings import LabelSettings
@@ -20,7 +21,6 @@ from orchestrator.questions import Question, Summary
 from orchestrator.sheets import Sheet
 
 COLUMNS = ("id", "label", "probability", "source", "yes_answers", "no_answers")
-ANYONE = {"text": "the text", "subject": "X", "object": "Y"}  # in a rule's question
 
 
 class LabelJob(GameJob):
@@ -43,16 +43,14 @@ class LabelJob(GameJob):
         marks = sorted((start, end) for start, end in self.items.mentions[at].tolist())
         return TextCard(self._question.render(text=text, **names), text, marks)
 
-    def rule_prompt(self, rule: str, label: int) -> str:
-        if is_pattern(rule):
-            condition = f"fits the pattern {rule}, as these examples do"
-        else:
-            condition = f"has “{rule}”" + (" within a few words of X or Y" if self.items.relation else "")
-        about = " about X and Y" if self.items.relation else ""
-        return (
-            f"Think of the question “{self._question.render(**ANYONE)}” "
-            f"If a text{about} {condition}, is the answer to that nearly always “{'yes' if label else 'no'}”?"
-        )
+    def example_card(self, rule: str, question: Question) -> TextCard:
+        at = self.problem.index(question)
+        assert at is not None
+        return replace(self.tuple_card(question), rule_marks=wording.marks(rule, self.items, at))
+
+    def statement(self, rule: str, label: int) -> Statement:
+        examples = [at for at in map(self.problem.index, self._examples(rule, self.covered(rule))) if at is not None]
+        return wording.statement(rule, label, self._question, self.items, examples)
 
     def summary(self, labelling: Labelling) -> Summary:
         probability = self._probability(labelling)

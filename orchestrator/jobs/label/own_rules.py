@@ -1,7 +1,6 @@
 """The user's own candidate rules: keywords, and patterns between slashes."""
 
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 from math import prod
 from pathlib import Path
@@ -12,6 +11,7 @@ from scipy.sparse import csr_array
 
 from orchestrator.engines.crowdgame.labelling.passages import tokens
 from orchestrator.errors import InputError
+from orchestrator.hits.highlighting import Span
 from orchestrator.jobs.label.items import ROLES, Items
 
 MAX_RULES = 5_000
@@ -50,7 +50,8 @@ def pattern_covers(rule: OwnRule, items: Items) -> csr_array:
     """One row, of the tuples in which the pattern is found. It is run once, here, so it can't hang a campaign."""
     pattern, found = _compile(rule, items.relation), []
     deadline = time.process_time() + GRACE_SECONDS
-    for text in _marked(items) if any(mark in pattern.pattern for mark in _STAND_INS) else items.texts:
+    for at in range(len(items.texts)):
+        text, _ = _searched(pattern, items, at)
         now = time.process_time()
         deadline = min(deadline, now + GRACE_SECONDS) + SECONDS_A_TEXT + SECONDS_A_CHARACTER * len(text)
         try:
@@ -58,6 +59,17 @@ def pattern_covers(rule: OwnRule, items: Items) -> csr_array:
         except (TimeoutError, MemoryError):
             raise _problem(rule, "takes too long to search for. Avoid a repeat inside or next to another.") from None
     return csr_array(np.array([found]))
+
+
+def pattern_span(rule: str, items: Items, at: int) -> Span:
+    """Where a pattern is found in a tuple that it covers."""
+    pattern = _compile(OwnRule(rule, 0, "rules"), items.relation)
+    text, mentions = _searched(pattern, items, at)
+    found = pattern.search(text)
+    start, end = found.span() if found else (0, 0)
+    for first, last in mentions:  # each took one character
+        start, end = (place + (last - first - 1) * (place > first) for place in (start, end))
+    return start, end
 
 
 def _compile(rule: OwnRule, relation: bool) -> regex.Pattern:
@@ -77,11 +89,15 @@ def _compile(rule: OwnRule, relation: bool) -> regex.Pattern:
         raise _problem(rule, f"is not a valid regular expression: {error}.") from None
 
 
-def _marked(items: Items) -> Iterator[str]:
-    """Each text, with a stand-in for each of its two mentions."""
-    for text, spans in zip(items.texts, items.mentions, strict=True):
-        ((start, end), mark), ((later, last), later_mark) = sorted(zip(spans.tolist(), _STAND_INS, strict=True))
-        yield f"{text[:start]}{mark}{text[end:later]}{later_mark}{text[max(end, last) :]}"
+def _searched(pattern: regex.Pattern, items: Items, at: int) -> tuple[str, list[Span]]:
+    """A tuple's text, with stand-ins for its mentions if the pattern names them, and the spans that they replace."""
+    text = items.texts[at]
+    if not any(mark in pattern.pattern for mark in _STAND_INS):
+        return text, []
+    ((start, end), mark), ((later, last), later_mark) = sorted(
+        zip(items.mentions[at].tolist(), _STAND_INS, strict=True)
+    )
+    return f"{text[:start]}{mark}{text[end:later]}{later_mark}{text[max(end, last) :]}", [(start, end), (later, last)]
 
 
 def _problem(rule: OwnRule, message: str) -> InputError:

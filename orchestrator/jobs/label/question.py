@@ -7,6 +7,7 @@ from jinja2 import StrictUndefined, TemplateSyntaxError, nodes
 from jinja2.sandbox import SandboxedEnvironment
 
 from orchestrator.errors import InputError
+from orchestrator.hits.direction import MARKS, direction, isolated
 
 FILTERS = ("capitalize", "lower", "title", "trim", "upper")
 _ALLOWED = nodes.Output, nodes.TemplateData, nodes.Name, nodes.Filter
@@ -33,10 +34,14 @@ class QuestionTemplate:
             raise _problem(f"has {found[0]}, which workers would see as it is. Write {{{{ {found[1]} }}}}.")
         if not self.words.strip():
             raise _problem("asks nothing. Write a yes/no question.")
+        self._direction = direction(self.words)
+        environment.finalize = lambda name: isolated(name, self._direction)
         self._template = environment.from_string(tree)
 
     def render(self, **values: str) -> str:
-        return self._template.render(values)
+        """The line runs the way that the owner's words do, whatever name it starts with."""
+        line = self._template.render(values)
+        return MARKS[self._direction] + line if "\u2068" in line else line
 
 
 def _problem(message: str) -> InputError:

@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from orchestrator.arrays import Ints
-from orchestrator.engines.crowdgame.matching.keyword_rules import Keywords, prompt
+from orchestrator.engines.crowdgame.matching.keyword_rules import Keywords, keywords_of, occurrences
 from orchestrator.engines.crowdgame.problem import Labelling
 from orchestrator.estimates.model_based import precision_and_recall
-from orchestrator.hits.cards import PairCard
+from orchestrator.hits.cards import PairCard, Statement
+from orchestrator.hits.direction import isolated
+from orchestrator.hits.highlighting import KEYWORD
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.game import GameJob
 from orchestrator.jobs.match.preparation import prepare
@@ -39,8 +41,15 @@ class MatchJob(GameJob):
         shown = zip(self.tables.shown_headings, self.tables.shown.fields, strict=True)
         return PairCard(PROMPT, [(title(heading), cells[left], cells[right]) for heading, cells in shown])
 
-    def rule_prompt(self, rule: str, label: int) -> str:
-        return prompt(rule)
+    def example_card(self, rule: str, question: Question) -> PairCard:
+        rows = self.tuple_card(question).rows
+        cells = [cell for _, *sides in rows for cell in sides]
+        return PairCard(PROMPT, rows, {cell: [(*span, KEYWORD) for span in occurrences(rule, cell)] for cell in cells})
+
+    def statement(self, rule: str, label: int) -> Statement:
+        one, other = map(isolated, keywords_of(rule))
+        opening = f"When one record says “{one}” and the other says “{other}” instead"
+        return Statement(opening, "the two are", ("different things", "the same thing"), label, (one, other))
 
     def summary(self, labelling: Labelling) -> Summary:
         found = len(Matches(self.tables, self.problem, labelling))

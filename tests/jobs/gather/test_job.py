@@ -4,7 +4,7 @@ from pydantic import ValidationError
 from orchestrator import Campaign
 from orchestrator.engines.crowdgather.queries import Mention, Query
 from orchestrator.errors import InputError
-from orchestrator.hits.cards import Blank, ListCard
+from orchestrator.hits.cards import Blank, FactCard, ListCard
 from orchestrator.hits.packer import MAX_BYTES
 from orchestrator.hits.pages import Pages
 from orchestrator.inputs.tables import read_table
@@ -49,7 +49,7 @@ def test_a_list_card_offers_only_the_values_under_its_node(tmp_path):
     job = town_job(tmp_path, fields=["url"])
     usa = node(job, country="USA")
     card = job.card(job.engine.query_space.question(Query(usa, 5, (Mention("Chicago", usa),)), "1"))
-    blanks = [Blank("region", ["Illinois", "Missouri"]), Blank("url")]
+    blanks = [Blank("region", ["Illinois", "Missouri"], place=True, closed=True), Blank("url")]
     assert card == ListCard("town", 5, [("country", "USA")], ["Chicago"], blanks)
 
 
@@ -108,3 +108,10 @@ gather = { entity = "town", domain = "truth.csv", attributes = { place = ["count
     campaign.export(tmp_path / "out")
     assert {tuple(row[:3]) for row in read_table(tmp_path / "out" / "entities.csv").rows} == {t[:3] for t in TOWNS}
     assert read_table(tmp_path / "out" / "remaining.csv").column("value") == ["all", "France", "Monaco", "Spain", "USA"]
+
+
+def test_a_hit_is_titled_by_what_it_holds():
+    pages = Pages(GatherSettings(entity="town").hit_title, "")
+    check, names = ("a", FactCard("Real?", [])), ("b", ListCard("town", 2))
+    for items, work in [([check], "Check"), ([names], "Name"), ([names, check], "Name and check")]:
+        assert f">{work} some examples: town</h1>" in pages.html(items)

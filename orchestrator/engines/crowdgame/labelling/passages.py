@@ -30,6 +30,14 @@ def tokens(text: str) -> list[str]:
     return list(_TOKEN.findall(unicodedata.normalize("NFKC", text).translate(_QUOTES).casefold()))
 
 
+def occurrences(phrase: str, text: str) -> list[tuple[int, int]]:
+    """Where the phrase's tokens stand in the text, as character offsets."""
+    wanted = tokens(phrase)
+    placed = [(token, found.start(), found.end()) for found in _TOKEN.finditer(text) for token in tokens(found[0])]
+    runs = (placed[at : at + len(wanted)] for at in range(len(placed)))
+    return [(run[0][1], run[-1][2]) for run in runs if run and [token for token, _, _ in run] == wanted]
+
+
 @dataclass(frozen=True)
 class Passages:
     """A text that several items share is kept once. All places count tokens, and ends are exclusive."""

@@ -15,7 +15,7 @@ NAME_LENGTH = 12  # words; a longer cell is prose, and must not drown out the sh
 SHORTEST_STEM, LONGEST_STEM = 3, 20  # letters
 
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}])\p{M}+")
-_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}\p{M}\p{N}]+(?:[-./'’][\p{L}\p{M}\p{N}]+)*")
+WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}\p{M}\p{N}]+(?:[-./'’][\p{L}\p{M}\p{N}]+)*")
 _JOINT = regex.compile(r"[-./'’]")
 _NOTHING = frozenset({"n/a", "na", "nan", "null", "none", "unknown", "#n/a", "\\n"})
 
@@ -28,7 +28,7 @@ def words(cell: str) -> list[str]:
     if text in _NOTHING:
         return []
     found = []
-    for word in _WORD.findall(text):
+    for word in WORD.findall(text):
         if word.isalnum():
             found.append(word)
         else:

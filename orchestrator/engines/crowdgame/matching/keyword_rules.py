@@ -14,11 +14,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from orchestrator.arrays import Ints
-from orchestrator.engines.crowdgame.matching.corpus import words
+from orchestrator.engines.crowdgame.matching.corpus import MAX_CHARACTERS, WORD, words
 from orchestrator.engines.crowdgame.matching.records import Records, pair_codes
 from orchestrator.engines.crowdgame.problem import Rules
 from orchestrator.learning.tfidf import incidence
 from orchestrator.learning.word_vectors import Vectors, embed
+from orchestrator.learning.words import is_content
 
 ALIGNED_WORDS = 16  # of each record, from its shortest columns first
 VOCABULARY = 20_000  # the commonest words get a vector
@@ -26,6 +27,7 @@ RECORDS_TO_LEARN_FROM = 30_000
 PAIRS_TO_ALIGN = 100_000
 LEAST_CLOSENESS = 0.4  # the cosine from which two words are of one kind, such as two brands
 LEAST_ALIGNED = 2  # times, before two words make a rule
+MOST_TOGETHER = 0.4  # of the records with the rarer word, the share that may have the other too
 LEAST_COVERAGE = 5  # pairs
 MOST_RULES = 20_000
 MOST_COVERED = 10_000_000  # pairs, summed over the rules
@@ -43,10 +45,17 @@ def parse(text: str) -> str:
     return _written(*keywords)
 
 
-def prompt(rule: str) -> str:
-    """The rule as a question to a worker."""
-    one, other = _keywords(rule)
-    return f"If one record says “{one}” and another says “{other}” instead, do they describe different things?"
+def keywords_of(rule: str) -> list[str]:
+    return rule.split()[::2]
+
+
+def occurrences(rule: str, cell: str) -> list[tuple[int, int]]:
+    """Where each of the rule's keywords first stands in a cell."""
+    first: dict[str, tuple[int, int]] = {}
+    for found in WORD.finditer(cell[:MAX_CHARACTERS]):
+        for word in words(found[0]):
+            first.setdefault(word, found.span())
+    return [first[keyword] for keyword in keywords_of(rule) if keyword in first]
 
 
 class Keywords:
@@ -70,7 +79,8 @@ class Keywords:
         codes, times = np.unique(np.concatenate(found), return_counts=True)
         best = np.argsort(-times, kind="stable")[: min(MOST_RULES, np.count_nonzero(times >= LEAST_ALIGNED))]
         ends = (divmod(code, len(vocabulary)) for code in codes[best].tolist())
-        return [_written(vocabulary[one], vocabulary[other]) for one, other in ends]
+        pairs = ((vocabulary[one], vocabulary[other]) for one, other in ends)
+        return [_written(*pair) for pair in pairs if self._alternatives(*pair)]
 
     def rules(self, left: Ints, right: Ints, own: Sequence[str] = ()) -> Rules:
         """The user's `own` rules, as `parse` gives them, and then the discovered ones that cover enough."""
@@ -83,15 +93,30 @@ class Keywords:
         """These rules on any pairs."""
         if not texts:
             return Rules.none(len(left))
-        has, terms = incidence(map(str.split, self._texts), sorted({w for text in texts for w in _keywords(text)}))
+        has, terms = incidence(map(str.split, self._texts), sorted({w for text in texts for w in keywords_of(text)}))
         has = has.astype(bool)
         ours, theirs = has[left], has[right]
         sides = (ours > theirs).tocsc(), (theirs > ours).tocsc()
         pairs_with = [dict(zip(terms, np.split(side.indices, side.indptr[1:-1]), strict=True)) for side in sides]
-        covered = _intersections([_keywords(text) for text in texts], pairs_with, len(left))
+        covered = _intersections([keywords_of(text) for text in texts], pairs_with, len(left))
         starts = np.cumsum([0, *map(len, covered)])
         covers = csr_array((np.ones(starts[-1], bool), np.concatenate(covered), starts), (len(texts), len(left)))
         return Rules(texts, np.zeros(len(texts), np.int64), covers)
+
+    def _alternatives(self, one: str, other: str) -> bool:
+        """Whether a record says one word instead of the other. Function words, in any language, come together."""
+        if not all(is_content(word) or word[0].isdigit() for word in (one, other)):
+            return False
+        ours, theirs = self._records_with[one], self._records_with[other]
+        return len(ours & theirs) <= MOST_TOGETHER * min(len(ours), len(theirs))
+
+    @cached_property
+    def _records_with(self) -> dict[str, set[int]]:
+        records = defaultdict(set)
+        for at, text in enumerate(self._sample):
+            for word in text.split():
+                records[word].add(at)
+        return records
 
     @cached_property
     def _sample(self) -> list[str]:
@@ -144,7 +169,3 @@ def _intersections(rules: Iterable[Sequence[str]], pairs_with: Sequence[dict[str
 
 def _written(*keywords: str) -> str:
     return " vs ".join(sorted(keywords))
-
-
-def _keywords(rule: str) -> list[str]:
-    return rule.split()[::2]

@@ -42,3 +42,13 @@ def test_anything_else_is_refused(text):
 @pytest.mark.parametrize("cells", [["", ""], ["a", "b"], ["a", "a"]])
 def test_tables_with_nothing_to_learn_from_have_no_rules(cells):
     assert len(Keywords(Records([cells], 2)).rules(np.array([0]), np.array([1]))) == 0
+
+
+@pytest.mark.parametrize("little", [("in", "this"), ("de", "la")])
+def test_function_words_make_no_rule(little):
+    """English ones are known. Those of other languages give themselves away by coming together."""
+    fillers = [*little] + [" ".join(little)] * 2 * (little[0] == "de")
+    names = [f"new {brand} brand {filler} unit {kind}" for brand, filler, kind in product(BRANDS, fillers, KINDS)]
+    found = Keywords(Records([names], len(names))).discover(*np.triu_indices(len(names), 1))
+    assert "canon vs sony" in found
+    assert " vs ".join(little) not in found
