@@ -1,7 +1,7 @@
 {# A list's checks: whatever row the engine would drop is pointed out, and only a short list gives a reason. #}
 {% include "names.js" %}
 
-const known = new Map();
+const known = new Map(), ticked = new Map();
 const valuesOf = (node, selector, form) => known.get(node)
   || known.set(node, new Set(all(selector, node).map(item => form(item.textContent)))).get(node);
 const offered = cell => valuesOf(cell.list, "option", label);
@@ -37,14 +37,17 @@ checkList = question => {
     reason.disabled = isFull(question);
     reason.checked &&= !reason.disabled;
   }
+  ticked.set(question, reasons(question).find(reason => reason.checked));
 };
 
-{# At most one reason, and a second click takes it back, be it a checkbox or a radio button. #}
+{# A second click or Space takes a reason back. #}
 for (const question of questions) {
-  let chosen;
-  reasons(question).forEach(reason => reason.addEventListener("click", () => {
-    chosen = reason.type === "radio" ? reason !== chosen && reason : reason.checked && reason;
-    reasons(question).forEach(other => { other.checked = other === chosen; });
-    update();
-  }));
+  for (const reason of reasons(question)) {
+    const toggle = () => {
+      reason.checked = ticked.get(question) !== reason;
+      form.dispatchEvent(new Event("input", { bubbles: true }));
+    };
+    reason.addEventListener("click", toggle);
+    reason.addEventListener("keyup", event => { if (event.key === " ") { event.preventDefault(); toggle(); } });
+  }
 }

@@ -22,11 +22,12 @@
   }
 
   const names = question => all(".entities label:first-child input", question);
-  const reasons = question => all("[name$=_end]:is([type=checkbox], [type=radio])", question);
+  const reasons = question => all("[name$=_end][type=radio]", question);
   const isFull = question => names(question).length > 0 && names(question).every(name => name.value.trim());
   const choice = (question, key) => question.querySelector(`[data-key=${key}]`)
     || question.querySelector(`[type=radio][value="${key === "y" ? 1 : 0}"]`);
   const isChosen = question => ["y", "n"].some(key => choice(question, key)?.checked);
+  const rowProblem = () => form.querySelector(".entities :invalid")?.validationMessage.replace(/\. .*/, ".");
   let checkList = () => {};
   {% if items | selectattr("kind", "eq", "enumerate") | list %}
     {% include "list.js" %}
@@ -56,7 +57,7 @@
     });
     if (!aimed) select(unanswered(current));
     form.querySelector("progress").value = done.length;
-    say(form.querySelector(".entities :invalid")?.validationMessage || `${done.length} of ${questions.length} answered`);
+    say(rowProblem() || `${done.length} of ${questions.length} answered`);
   }
 
   function visit(question, byKey) {
@@ -99,10 +100,9 @@
       const letter = /^[ -~]+$/.test(event.key) ? event.key : event.code.replace("Key", "");
       const action = keys[letter.toLowerCase()];
       if (action) { event.preventDefault(); action(); }
-      else if (event.key === "Enter" && event.target.type === "checkbox") {
+      else if (event.key === "Enter" && reasons(form).includes(event.target)) {
         event.preventDefault();
-        if (!event.target.checked) event.target.click();
-        advance();
+        if (answered(event.target.closest(".question"))) advance();
       }
     } else if (event.key === "Enter" && event.target.matches("input")) {
       event.preventDefault();
@@ -129,8 +129,7 @@
     if (missing.length) {
       missing.forEach(question => question.classList.add("missing"));
       visit(missing[0]);
-      say(form.querySelector(".entities :invalid")?.validationMessage
-        || `Please finish the ${missing.length > 1 ? missing.length + " questions" : "question"} outlined in red.`);
+      say(rowProblem() || `Please finish the ${missing.length > 1 ? missing.length + " questions" : "question"} outlined in red.`);
       if (needsReason(missing[0])) askWhy(missing[0]);
     } else if (!live) {
       say("All answered. This copy is for trying out, so nothing was sent.");

@@ -1,6 +1,5 @@
 """A list in Chromium: what the page takes is what the engine keeps."""
 
-import pytest
 from jinja2 import FunctionLoader
 
 from orchestrator.engines.crowdgather import spelling
@@ -25,10 +24,10 @@ def submitted(frame, posts):
 
 def test_a_short_list_can_be_given_by_keyboard_alone(visit):
     _, keyboard, posts = visit(TOWNS)
-    for _ in range(4):  # the instructions, the two reasons, the first name
+    for _ in range(3):  # the instructions, the reasons, the first name
         keyboard.press("Tab")
     keyboard.type("Lyon 😀\nrhone\nA & B\n\n")
-    for key in ("Tab", "Enter", "Enter"):
+    for key in ("Space", "Enter", "Enter"):
         keyboard.press(key)
     assert forms.read("enumerate", "d", posts.get(timeout=20)[1]) == {
         "entities": [{"name": "Lyon 😀", "région": "rhone", "address": "A & B"}],
@@ -46,14 +45,15 @@ def test_submitting_a_short_list_leads_to_the_reasons(visit):
     assert not submitted(frame, posts)["no_more"]
 
 
-@pytest.mark.parametrize("control", ["checkbox", "radio"])  # an owner's template may have radio buttons
-def test_a_reason_can_be_changed_and_unticked(visit, tmp_path, control):
-    (tmp_path / "list.html").write_text(built_in("enumerate.html").replace("checkbox", control), encoding="utf-8")
-    frame, _, _ = visit(TOWNS, enumerate=tmp_path / "list.html")
+def test_a_reason_can_be_changed_and_unticked(visit):
+    frame, keyboard, _ = visit(TOWNS)
     for words, ticked in [("I can't name them", 1), ("There are no more", 1), ("There are no more", 0)]:
         frame.click(f"text={words}")
         assert frame.locator("input:checked").count() == ticked
     assert frame.inner_text("#progress") == "0 of 1 answered"
+    for ticked in (1, 0):
+        keyboard.press("Space")
+        assert frame.locator("input:checked").count() == ticked
 
 
 def test_a_full_list_sends_no_reason(visit):

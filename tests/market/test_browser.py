@@ -70,6 +70,20 @@ def test_preview_accept_reload_and_submit_with_awkward_text(place, visit):
     assert [list(form.values()) for form in place.answers(hit)] == [["1", AWKWARD]]
 
 
+def test_after_a_reload_a_key_answers_the_first_open_question(place, visit):
+    place.hit(Question=PAGES.xml([(f"q{name}", TextCard("An animal?", name)) for name in ("otter", "oak")]))
+    page = visit(place.market.invite("AANN"))
+    start(page)
+    task_of(page).get_by_label("Yes").first.check()
+    page.wait_for_function("() => Object.values(localStorage).join().includes('true')")
+    page.reload()
+    task_of(page).get_by_text("1 of 2").wait_for()
+    page.frames[1].wait_for_function("() => document.hasFocus()")
+    page.keyboard.press("n")
+    task_of(page).get_by_text("2 of 2").wait_for()
+    assert task_of(page).locator("label:has(:checked)").all_inner_texts() == ["Yes", "No"]
+
+
 def test_the_keyboard_alone_goes_from_one_hit_to_the_next(place, visit):
     hits = [place.hit(Question=PAGES.xml([("qa", TextCard("An animal?", name))])) for name in ("otter", "oak")]
     page = visit(place.market.invite("AANN"))
