@@ -38,7 +38,7 @@ def measure(folder: Path, job: str, rows: int, dollars: int) -> dict[str, str]:
         "status": ((), api.status),
         "workers": ((), api.workers),
         "audit": ((), api.audit),
-        "export": (("--out", folder / "out"), lambda: api.export(folder / "out")),
+        "export": (("--out", folder / "out"), lambda: api.export(folder / "api-out")),
         "report": (("--out", folder / "report.html"), api.report),
     }
     files = [folder / word if word.endswith(".csv") else word for word in INIT[job]]
