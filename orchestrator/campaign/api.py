@@ -11,10 +11,13 @@ from pkgutil import resolve_name
 from threading import Event
 from typing import TYPE_CHECKING
 
+from orchestrator.backups import back_up
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.loading import load_settings
 from orchestrator.campaign.loop import binding
 from orchestrator.campaign.loop.driver import drive, lock, open_desk
+from orchestrator.campaign.loop.identity import earlier_hits
+from orchestrator.campaign.marketplaces.base import connect
 from orchestrator.campaign.marketplaces.registry import REHEARSAL
 from orchestrator.campaign.payments.audit import audit
 from orchestrator.campaign.preparation.opening import blank_desk
@@ -181,13 +184,29 @@ class Campaign:
 
     def stop(self) -> Status:
         """Withdraw the open HITs and pay everyone. The state stays `stopping` while a worker holds a HIT."""
-        with open_desk(self._reload(), self.folder) as desk:
-            desk.books.move(("running", "paused"), "stopping")
+        if forgotten := self._forgotten_hits():
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with open_desk(self._reload(), self.folder, create=bool(forgotten)) as desk:
+            desk.books.move(("running", "paused", "new") if forgotten else ("running", "paused"), "stopping")
             stopping = desk.books.state == "stopping"
         if stopping:
             with drive(self.settings, self.folder, LOCK_WAIT) as driver:
                 driver.tick()
         return self.status()
+
+    def _forgotten_hits(self) -> int:
+        """How many HITs a campaign that seems new has bought. Before `--live`, only the owner's `url` is asked."""
+        if self.status().state != "new" or not getattr(self.settings.marketplace, "url", None):
+            return 0
+        with blank_desk(self.settings, self.folder) as desk, connect(desk) as marketplace:
+            return len(earlier_hits(desk, marketplace.gateway))
+
+    def backup(self, out: str | PathLike[str]) -> None:
+        """Copy the state, at any moment, into a new folder that can take the place of NAME.campaign."""
+        if self.status().state == "new":
+            raise OrchestratorError("This campaign has not started, so it has no state to back up.")
+        with lock(self.folder, LOCK_WAIT):
+            back_up(self.folder, Path(out) / self.folder.name)
 
     def restart(self) -> None:
         """Throw a dry run away. A campaign that people have worked on can't be."""
@@ -241,10 +260,14 @@ class Campaign:
 
     def audit(self) -> list[str]:
         """Every difference between the ledger and the marketplace."""
+        if forgotten := self._forgotten_hits():
+            return [f"The state is missing, and the marketplace has {forgotten} HIT(s). `tick --live` recovers it."]
         if self.status().state == "new":
             return []
         with drive(self.settings, self.folder, LOCK_WAIT) as driver:
-            return audit(driver.desk, driver.marketplace)
+            if differences := audit(driver.desk, driver.marketplace):
+                driver.desk.books.store.set(doubt=True)  # for the next tick to look into
+            return differences
 
     def workers(self) -> list[Worker]:
         with self.desk() as desk:

@@ -1,6 +1,7 @@
 """The funding seam: who recruits and pays is separate from where the pages are."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 
 from orchestrator.campaign.records import Assignment, Requirement
 from orchestrator.campaign.storage.books import Books
@@ -60,7 +61,17 @@ class Funding(ABC):
 
     def wind_up(self) -> bool:
         """No HIT is live and none will follow. True once there is nothing to wait for from this payer."""
-        return not self.books.ledger.payments("due", "sent")
+        return not self.books.ledger.payable()
+
+    def paid_at_market(self) -> Cents:
+        """What the marketplace that has the HITs should by now have approved and granted, without fees."""
+        return int(self.books.store.one("SELECT total(amount) FROM payments WHERE state = 'paid'"))
+
+    def recover(self) -> None:  # noqa: B027
+        """The books may be behind. Take in whatever `reserve` and `promise` need to know of this payer."""
+
+    def catch_up(self, work: Mapping[Hit, Sequence[Assignment]]) -> None:  # noqa: B027
+        """Bring the payments for these HITs into line with the payer's. Their assignments are given if fetched."""
 
     def preflight(self) -> tuple[dict[str, str], list[str]]:
         """Facts and warnings for `check`, at no cost. Raises whatever would keep the campaign from running."""

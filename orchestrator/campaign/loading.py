@@ -1,8 +1,11 @@
 """Reads a campaign file, with the kinds of job and marketplace that it names."""
 
+import tomllib
+from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
 
+from orchestrator.campaign.loop.identity import under_first_name
 from orchestrator.campaign.marketplaces.base import MarketplaceSettings
 from orchestrator.campaign.marketplaces.registry import MARKETPLACES
 from orchestrator.campaign.settings import SECTIONS, Header, Settings
@@ -30,7 +33,16 @@ def load_settings(path: Path) -> Settings:
     for conflict in (*settings.conflicts(), *marketplace.conflicts(settings)) if marketplace else ():
         file.complain(*conflict)
     file.finish()
-    return settings
+    state = settings.path.parent / f"{settings.name}.campaign" / settings.marketplace.kind
+    if "name" in top or settings.simulated or state.exists():
+        return settings
+    return under_first_name(settings, set(map(_name_in, settings.path.parent.glob(f"*{path.suffix}"))))
+
+
+def _name_in(path: Path) -> str:
+    with suppress(OSError, ValueError):
+        return str(tomllib.loads(path.read_text(encoding="utf-8-sig")).get("name", path.stem))
+    return path.stem
 
 
 def _marketplace(file: CampaignFile) -> MarketplaceSettings | None:

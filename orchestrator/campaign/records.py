@@ -53,6 +53,7 @@ class Extensions:
     expected_seconds: int | None = None
     allowance: tuple[str, int, int] | None = None  # its name, this HIT's uses, each worker's limit
     pool: str | None = None  # for workers whom a recruiter admits, and pays
+    receipt: str | None = None  # kept for us, and never shown
 
 
 @dataclass(frozen=True)
@@ -93,3 +94,13 @@ class Bonus:
     assignment_id: str
     amount: Cents
     reason: str
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A summary of some HITs, by which one call shows whether the books and the marketplace agree."""
+
+    hits: int
+    digest: str  # of their ids
+    submitted: int
+    paid: Cents  # to workers, without fees

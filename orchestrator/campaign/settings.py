@@ -78,6 +78,7 @@ class MarketplaceTable(Section, ABC):
     real_workers: ClassVar[bool] = True
     few_workers: ClassVar[bool] = False  # so a HIT must not shut out most of those seen so far
     invited: ClassVar[bool] = False  # the owner chose the workers, so none is capped or barred by default
+    on_payroll: ClassVar[bool] = False  # the owner pays the workers, from the marketplace's records
     poll_seconds: ClassVar[float] = 30
     why_untaken: ClassVar[str] = "The pay may be too low, the requirements too strict, or workers.max_share too small."
     amendable: ClassVar[frozenset[str]] = frozenset()

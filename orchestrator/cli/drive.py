@@ -1,4 +1,4 @@
-"""rehearse, run, tick, pause, resume and stop."""
+"""rehearse, run, tick, pause, resume, stop and backup."""
 
 from __future__ import annotations
 
@@ -7,16 +7,22 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from orchestrator.cli.options import takes_campaign
+from orchestrator.cli.options import FOLDER, takes_campaign
 from orchestrator.errors import Busy, OrchestratorError, TryAgain
 from orchestrator.system import relative
 
 if TYPE_CHECKING:
     from orchestrator import Campaign, Status
+
+LOST_MARKET = (
+    "If the market's database is lost for good, run `market serve` on an empty folder at the same address, give the "
+    "campaign its keys, and `stop` again."
+)
 
 live_option = click.option("--live", is_flag=True, help="Start a campaign that costs real money. Needed once.")
 
@@ -100,12 +106,26 @@ def resume(campaign: Campaign) -> None:
 @takes_campaign
 def stop(campaign: Campaign) -> None:
     """Withdraw the open HITs, pay everyone and end the campaign."""
-    status = campaign.stop()
+    try:
+        status = campaign.stop()
+    except OrchestratorError:
+        if campaign.settings.marketplace.on_payroll:
+            click.echo(LOST_MARKET, err=True)
+        raise
     click.echo(status)
     if status.state == "stopping":
         raise TryAgain(f"Not over yet: {_still_live(status)} Run `stop` or `tick` again later.")
     if status.owed:
         raise OrchestratorError(f"{status.money(status.owed)} is still owed. Raise the budget and tick to pay it.")
+
+
+@click.command()
+@takes_campaign
+@click.option("--out", required=True, type=FOLDER, help="A new folder.")
+def backup(campaign: Campaign, out: Path) -> None:
+    """Copy the campaign's state safely, even while it runs."""
+    campaign.backup(out)
+    click.echo(f"Wrote {out}. To restore it, move {campaign.folder.parent} away and put this folder in its place.")
 
 
 def _say(message: str) -> None:

@@ -13,7 +13,7 @@ from orchestrator.errors import OrchestratorError
 # Each module defines its commands under their own names, and imports the library only inside them.
 COMMANDS = {
     "prepare": ["init", "check", "preview", "plan"],
-    "drive": ["rehearse", "run", "tick", "pause", "resume", "stop"],
+    "drive": ["rehearse", "run", "tick", "pause", "resume", "stop", "backup"],
     "inspect": ["status", "export", "audit", "workers", "report"],
     "aggregate": ["aggregate"],
     "market": ["market"],

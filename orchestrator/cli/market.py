@@ -167,7 +167,14 @@ def workers(state: Path, out: Path | None) -> None:
 def payroll(state: Path, out: Path | None) -> None:
     """List who is owed what. Write it with --out, pay them, and give the file to mark-paid."""
     with _office(state) as office:
-        _show(office.payroll(), out)
+        sheet = office.payroll()
+        if out:
+            office.protect_payroll(out)
+        if earlier := office.unmarked_payroll(out):
+            click.echo(f"This includes what {earlier} lists. If you paid that, give it to mark-paid first.", err=True)
+        _show(sheet, out)
+        if out:
+            office.note_payroll(out)
 
 
 @market.command("mark-paid")
@@ -182,6 +189,16 @@ def mark_paid(state: Path, payroll_file: Path, encoding: str) -> None:
         settled = office.mark_paid(payroll_file, encoding)
     total = Money(sum(debt.amount for debt in settled))
     click.echo(f"Marked {total} as paid to {len(settled)} worker(s)." if settled else "Nothing new to mark.")
+
+
+@market.command()
+@state_option
+@click.option("--out", required=True, type=FOLDER, help="A new folder.")
+def backup(state: Path, out: Path) -> None:
+    """Copy the market safely, even while it is served."""
+    with _office(state) as office:
+        office.backup(out)
+    click.echo(f"Wrote {out}. To restore it, stop serving, move {state} away and put this folder in its place.")
 
 
 def _require_somebody(names: tuple[str, ...], anyone: bool) -> None:

@@ -79,13 +79,17 @@ class Accounts:
         )
         return [Debt(*row) for row in rows]
 
+    def unpaid(self, worker: str, through: int) -> Cents:
+        query = "SELECT total(amount) FROM payments WHERE worker = ? AND number <= ? AND on_payroll AND paid_at ISNULL"
+        return int(self._store.value(query, worker, through))
+
     def mark_paid(self, debt: Debt) -> bool:
         """Settle one line of a payroll, and nothing earned since. False if it was settled already."""
         theirs = "worker = ? AND number <= ? AND on_payroll"
         if not self._store.row(f"SELECT 1 FROM payments WHERE {theirs}", debt.worker, debt.through):
             raise InputError(f"This market has never owed anything to {debt.name} ({debt.worker}).")
         unpaid = f"{theirs} AND paid_at ISNULL"
-        owed = self._store.value(f"SELECT sum(amount) FROM payments WHERE {unpaid}", debt.worker, debt.through)
+        owed = self.unpaid(debt.worker, debt.through)
         if not owed:
             return False
         if owed != debt.amount:

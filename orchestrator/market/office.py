@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
+from orchestrator.backups import back_up
 from orchestrator.errors import InputError
 from orchestrator.inputs.tables import read_table
 from orchestrator.market.accounts import Debt
@@ -53,6 +54,10 @@ class Office:
             create_private(draft)
             draft.write_text("\n".join([*ours, *(line for line in old if not line.startswith(names)), ""]), "utf-8")
             draft.replace(self.keys_file)
+
+    def backup(self, out: Path) -> None:
+        """Copy the market, at any moment, into a new folder that can take the place of its own."""
+        back_up(self.keys_file.parent, out)
 
     # Links
 
@@ -112,6 +117,39 @@ class Office:
         with self.market.transaction():
             debts = self.market.accounts.payroll()
         return Sheet(PAYROLL_COLUMNS, [(d.worker, d.name, to_decimal(d.amount), d.through) for d in debts])
+
+    def protect_payroll(self, path: Path) -> None:
+        """Refuse to replace a payroll with unmarked lines, which is the only record of what its owner has paid."""
+        lines = self._lines(path)
+        with self.market.transaction():
+            now = {(debt.worker, debt.through) for debt in self.market.accounts.payroll()}
+            if lines != now and any(self.market.accounts.unpaid(*line) for line in lines):
+                raise InputError(
+                    f"{path} is a payroll that is not marked as paid, so it was not replaced. If you have paid it, "
+                    f"run `orchestrator market mark-paid {path}` first. If you have not, delete it."
+                )
+
+    def note_payroll(self, path: Path) -> None:
+        with self.market.transaction():
+            self._store.set("payroll_file", str(path.resolve()))
+
+    def unmarked_payroll(self, besides: Path | None = None) -> Path | None:
+        """The payroll that was written last, if some of it is not marked as paid."""
+        with self.market.transaction():
+            last = Path(self._store.get("payroll_file") or "")
+            unpaid = any(self.market.accounts.unpaid(*line) for line in self._lines(last))
+        return last if unpaid and last != (besides and besides.resolve()) else None
+
+    def _lines(self, payroll: Path) -> set[tuple[str, int]]:
+        """Each line's worker and last payment. Names may have been saved in any encoding, and don't matter."""
+        if not payroll.is_file() or not payroll.stat().st_size:
+            return set()
+        for encoding in ("utf-8", "latin-1"):
+            with suppress(InputError):
+                table = read_table(payroll, encoding=encoding, required=("worker", "through"))
+                lines = zip(table.column("worker"), table.numbers("through"), strict=True)
+                return {(worker, int(through)) for worker, through in lines if through}
+        return set()
 
     def mark_paid(self, payroll: Path, encoding: str = "utf-8") -> list[Debt]:
         """Settle every line of an exported payroll, or none. Gives those that were not settled before."""

@@ -80,6 +80,7 @@ class TeamMarket(OwnMarket):
 class SelfHosted(MarketplaceSettings):
     few_workers = True
     invited = True
+    on_payroll = True
     poll_seconds = 3
     why_untaken = "Check that people have links (`orchestrator market invite`) and can reach the server."
 

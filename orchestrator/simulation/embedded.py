@@ -28,6 +28,7 @@ class OpenHit:
 class _VirtualMarket(Market):
     def __init__(self, folder: Path, fees: Fees) -> None:
         super().__init__(folder, fees, durable=False)
+        self.store.nonce = ()
         self.ahead = 0.0  # of the stored clock, for a moment
         with self.store.transaction():
             if self.store.get("clock") is None:

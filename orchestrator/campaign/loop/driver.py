@@ -2,6 +2,7 @@
 
 import logging
 import sqlite3
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property
@@ -17,11 +18,11 @@ from orchestrator.campaign.loop.tick import Tick
 from orchestrator.campaign.marketplaces.base import Marketplace, connect
 from orchestrator.campaign.settings import Settings
 from orchestrator.campaign.storage.books import Books
-from orchestrator.campaign.storage.store import Store
+from orchestrator.campaign.storage.store import DATABASE, Store
 from orchestrator.errors import Busy, OrchestratorError, TryAgain
 
-DATABASE = "campaign.db"
 FAILURES_BEFORE_ALERT = 10  # ticks in a row that may fail in passing before the owner is told
+LOOK_BACK_SECONDS = 3600  # how often a finished campaign's ticks see that the payroll still has its workers' pay
 LOG_BYTES = 10_000_000
 
 log = logging.getLogger(__name__)
@@ -70,7 +71,15 @@ class Driver:
     @cached_property
     def marketplace(self) -> Marketplace:
         marketplace = self._stack.enter_context(connect(self.desk))
-        binding.bind_marketplace(self.desk, marketplace)
+        books = self.desk.books
+        try:
+            binding.bind_marketplace(self.desk, marketplace)
+        except OrchestratorError as error:
+            if not (marketplace.gateway.ours and marketplace.endpoint == books.store.get("endpoint")):
+                raise
+            if books.state not in {"stopping", "finished"}:  # else go on, and find every HIT missing
+                advice = "If the market's database is lost for good, `orchestrator stop` lists what workers are owed."
+                raise OrchestratorError(f"{error} {advice}") from None
         return marketplace
 
     def start(self, live: bool, announce: Callable[[str], None]) -> None:
@@ -81,8 +90,9 @@ class Driver:
         cap = f"{settings.budget} {settings.currency}"
         if settings.marketplace.real_money and not live:
             raise OrchestratorError(
-                f'This campaign pays real people (kind = "{settings.marketplace.kind}"), up to {cap}. Nothing '
-                "has been published. Add --live once to start it; later ticks remember that."
+                f'This campaign pays real people (kind = "{settings.marketplace.kind}"), up to {cap}. Add --live '
+                "once to start it; later ticks remember that. If it has run before and its state is missing, --live "
+                "first takes back what it has bought, and counts that against the budget."
             )
         facts = self.desk.job.describe()
         if settings.marketplace.real_money:
@@ -111,19 +121,24 @@ class Driver:
             try:
                 binding.amend(desk)
             except OrchestratorError:
-                self._pay_the_rest()
+                self._look_back()
                 raise
         if books.state != "finished":
             Tick(desk, self.marketplace).run()
             return
-        self._pay_the_rest()
+        self._look_back()
         if books.snapshot_is_stale:
             books.take_snapshot(desk.job.outcome(books.answers.log()).summary)
 
-    def _pay_the_rest(self) -> None:
-        ledger = self.desk.books.ledger
-        if ledger.totals().reserved or ledger.payments("owed"):  # a person may since have seen to it
-            Tick(self.desk, self.marketplace).pay(final=True)
+    def _look_back(self) -> None:
+        desk, ledger, store = self.desk, self.desk.books.ledger, self.desk.books.store
+        due = abs(time.time() - store.get("looked_back", 0)) > LOOK_BACK_SECONDS
+        if ledger.totals().reserved or ledger.payments("owed"):
+            Tick(desk, self.marketplace).look_back()
+        elif store.get("doubt") or (due and desk.settings.marketplace.on_payroll):
+            store.set(looked_back=time.time())
+            with suppress(OrchestratorError):  # its market may well have been shut down
+                Tick(desk, self.marketplace).look_back()
 
     def _report(self, error: Exception) -> None:
         books, expected = self.desk.books, isinstance(error, OrchestratorError)

@@ -1,14 +1,15 @@
 """Write the intent and reserve the money in one transaction, and only then call out."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import ceil
 
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.marketplaces.base import Marketplace
 from orchestrator.campaign.marketplaces.gateway import Refused
-from orchestrator.campaign.records import Extensions, HitType, NewHit
+from orchestrator.campaign.records import Extensions, HitType, NewHit, RemoteHit
 from orchestrator.campaign.storage.hits import Hit
+from orchestrator.campaign.storage.receipts import write_receipt
 from orchestrator.campaign.workers.screening import screening_requirement
 from orchestrator.hits.packer import Draft
 from orchestrator.hits.pricing import Tariff
@@ -49,9 +50,10 @@ class Publisher:
     def publish(self) -> None:
         """Send the intents in order, recording each before the next, so that only one is ever in doubt."""
         intents = self._hits.in_state("intended")
+        published = self._published() if intents else 0
         for done, hit in enumerate(intents):
             try:
-                self._send(hit)
+                self._send(hit, published + done)
             except Refused as refusal:
                 if refusal.because("InsufficientFunds"):
                     waiting = f"{len(intents) - done} HIT(s) wait to be published: add funds, and tick again."
@@ -60,33 +62,25 @@ class Publisher:
         if intents:
             log.info("Published %d HIT(s)", len(intents))
 
-    def reconcile(self) -> None:
-        """An earlier tick left intents behind. Publish them; or keep them while paused; or drop them to stop."""
-        intents = self._hits.in_state("intended")
-        if not intents:
-            return
-        doubtful, annotation = intents[0], self._hits.annotation(intents[0])
-        # Its token may have expired, so look for it before sending it again.
-        recent = self._gateway.hits(after=self._hits.newest_hit_id())
-        if found := next((remote for remote in recent if remote.annotation == annotation), None):
-            self._opened(doubtful, found.id, found.created_at)
-        elif self._books.state == "stopping":
-            self._settle_doubt(doubtful)
-        if self._books.state == "running":
-            self.publish()
-        elif self._books.state == "stopping":
-            self._drop(self._hits.in_state("intended"))
+    def recognise(self, theirs: Iterable[RemoteHit]) -> None:
+        """An intent may have been published, and its token may have expired, so look before sending it again."""
+        intents = {self._hits.annotation(hit): hit for hit in self._hits.in_state("intended")}
+        for remote in theirs:
+            if hit := intents.pop(remote.annotation, None):
+                self.opened(hit, remote)
 
-    def _settle_doubt(self, hit: Hit) -> None:
-        """The first call may still be on its way. Sending the token again is the only way to be sure."""
-        try:
-            self._send(hit)
-        except Refused as refusal:
-            log.info("An unpublished HIT was refused, and is dropped: %s", refusal)
+    def abandon(self) -> None:
+        """Drop the intents. The first one's call may be on its way, and only sending it again makes sure."""
+        for hit in self._hits.in_state("intended")[:1]:
+            try:
+                self._send(hit, self._published())
+            except Refused as refusal:
+                log.info("An unpublished HIT was refused, and is dropped: %s", refusal)
+        self.drop_intents()
 
-    def _drop(self, hits: Sequence[Hit]) -> None:
+    def drop_intents(self) -> None:
         with self._books.store.transaction():
-            for hit in hits:
+            for hit in self._hits.in_state("intended"):
                 self._funding.release(hit)
                 self._books.ledger.release(hit.top_up_hold)
                 self._hits.update(hit, state="settled")
@@ -97,7 +91,19 @@ class Publisher:
             self._gateway.expire(hit.hit_id)
             self._hits.update(hit, expires_at=0)
 
-    def _send(self, hit: Hit) -> None:
+    def _published(self) -> int:
+        return int(self._books.store.one("SELECT count(hit_id) FROM hits"))
+
+    def _request_token(self, hit: Hit, published: int) -> str:
+        """The HIT's place in the campaign's sequence, which makes publishing a compare-and-swap.
+
+        Of copies that buy at once only one gets that place, so whoever buys knows of all earlier HITs.
+        """
+        if ":" not in hit.token:  # format 1 wrote this intent, and may have sent it
+            return hit.token
+        return f"{self._hits.campaign_id}-{published}" if published else hit.token.partition(":")[2] or hit.token
+
+    def _send(self, hit: Hit, published: int) -> None:
         settings = self._settings
         title = settings.job.hit_title({question.kind for question in self._hits.questions(hit.fields).values()})
         takes = f". It takes about {max(1, round(hit.expected_seconds / 60))} min."
@@ -108,16 +114,19 @@ class Publisher:
             seconds_allowed=max(settings.pay.seconds_allowed, 600 * ceil(hit.expected_seconds / 200)),
             requirements=(*self._funding.requirements(), *screening_requirement(self._desk)),
         )
-        pool = self._funding.pool()
-        extensions = Extensions(tuple(hit.fields), ceil(hit.expected_seconds), self._allowance(hit), pool)
+        pool, receipt = self._funding.pool(), write_receipt(self._books, hit) if self._gateway.ours else None
+        extensions = Extensions(tuple(hit.fields), ceil(hit.expected_seconds), self._allowance(hit), pool, receipt)
         page, annotation = self._hits.page(hit), self._hits.annotation(hit)
         hit_id = self._gateway.publish(
-            NewHit(hit_type, page, hit.slots, self._lifetime, hit.token, annotation, extensions)
+            NewHit(
+                hit_type, page, hit.slots, self._lifetime, self._request_token(hit, published), annotation, extensions
+            )
         )
-        self._opened(hit, hit_id, self._gateway.now())
+        self._hits.update(hit, state="open", hit_id=hit_id, expires_at=self._gateway.now() + self._lifetime)
 
-    def _opened(self, hit: Hit, hit_id: str, at: float) -> None:
-        self._hits.update(hit, state="open", hit_id=hit_id, expires_at=at + self._lifetime)
+    def opened(self, hit: Hit, remote: RemoteHit) -> None:
+        expires_at = remote.created_at + self._lifetime if remote.claimable else 0
+        self._hits.update(hit, state="open", hit_id=remote.id, expires_at=expires_at)
 
     @property
     def _lifetime(self) -> int:

@@ -10,9 +10,12 @@ from dataclasses import replace
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.loop import binding
 from orchestrator.campaign.loop.collecting import Collector
+from orchestrator.campaign.loop.identity import campaign_mark
 from orchestrator.campaign.loop.publishing import Publisher
+from orchestrator.campaign.loop.reconciling import Reconciler
 from orchestrator.campaign.loop.rounds import Rounds
 from orchestrator.campaign.marketplaces.base import Marketplace
+from orchestrator.campaign.marketplaces.gateway import suppress_refusal
 from orchestrator.campaign.payments.fair_pay import FairPay, paces
 from orchestrator.campaign.records import Outlook
 from orchestrator.campaign.workers import roster
@@ -35,6 +38,7 @@ class Tick:
         self._desk, self._books, self._marketplace = desk, desk.books, marketplace
         self._funding = marketplace.funding
         self._publisher = Publisher(desk, marketplace)
+        self._reconciler = Reconciler(desk, marketplace)
         self._failures: list[OrchestratorError] = []
         self._closing = False  # a cap rules out another round
 
@@ -44,27 +48,67 @@ class Tick:
             binding.amend(self._desk)
         terms_hold = not self._failures
         with self._workers_come_first():
-            self._publisher.reconcile()
+            self._settle_intents()
         with self._workers_come_first():
             if books.state == "stopping":
                 self._publisher.withdraw()
             elif terms_hold:
                 self._marketplace.pass_time()
-        Collector(self._desk, self._marketplace).collect()
-        with self._workers_come_first():
-            self.pay()
+        self._collect_and_pay()
         with self._workers_come_first():
             if books.state == "stopping":
                 self._finish("stopped", summarise=terms_hold)
-            elif books.state == "running" and not self._failures:
+            elif books.state == "running" and not (self._failures or self._reconciler.ahead):
                 self._buy()
-            roster.enforce(self._desk, self._marketplace)
+            if not self._reconciler.ahead:
+                roster.enforce(self._desk, self._marketplace)
         with self._workers_come_first():
-            if outlook := OUTLOOKS.get(books.state):
+            if (outlook := OUTLOOKS.get(books.state)) and not self._reconciler.ahead:
                 self._marketplace.announce("Closing" if self._closing and outlook == "Active" else outlook)
         self._funding.recruit()
         if self._failures:
             raise self._failures[0]
+
+    def look_back(self) -> None:
+        """The campaign has finished. A person may since have seen to a debt, or either side have lost records."""
+        self._reconciler.check()
+        self._collect_and_pay(final=True)
+        if self._failures:
+            raise self._failures[0]
+
+    def _settle_intents(self) -> None:
+        """An earlier tick may have left some. Publish them; or keep them while paused; or drop them to stop."""
+        books = self._books
+        if (
+            books.state == "stopping"
+            or books.hits.in_state("intended")
+            or not books.round
+            or books.store.get("recovering")
+        ):
+            self._reconciler.check()
+        if books.state == "running":
+            self._publish()
+        elif books.state == "stopping":
+            self._publisher.abandon()
+
+    def _collect_and_pay(self, *, final: bool = False) -> None:
+        Collector(self._desk, self._marketplace).collect()
+        with self._workers_come_first():
+            if self._reconciler.is_due():
+                self._reconciler.check()
+        with self._workers_come_first():
+            self.pay(final=final)
+        self._reconciler.watch_overdraft()
+
+    def _publish(self) -> None:
+        """The check drops intents that were made from books which did not agree with the marketplace."""
+        if not self._books.hits.in_state("intended"):
+            return
+        self._reconciler.check()
+        with suppress_refusal("Overtaken"):
+            self._publisher.publish()
+            return
+        self._reconciler.check(again=True)
 
     @contextmanager
     def _workers_come_first(self) -> Iterator[None]:
@@ -87,17 +131,22 @@ class Tick:
             self._funding.pay()
 
     def _buy(self) -> None:
+        if not (self._books.round and self._books.store.get("mark")):
+            self._books.store.set(mark=campaign_mark(self._desk))
         rounds = Rounds(self._desk, self._marketplace, self._tariff())
         if rounds.fit_to_team():
-            Collector(self._desk, self._marketplace).collect()
-            self.pay()
+            self._collect_and_pay()
+            if self._failures or self._reconciler.ahead:
+                return
         rounds.repost()
         ending = rounds.advance() if rounds.is_over() else None
         if ending and not self._books.hits.live():
+            if not self._reconciler.check():
+                return
             self.pay(final=True)  # the last top-up reserves come back, and may buy a little more
             ending = rounds.advance()
         roster.enforce(self._desk, self._marketplace)
-        self._publisher.publish()
+        self._publish()
         self._closing = ending not in (None, "nothing_left")
         if ending:
             self._finish(ending)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Set
 from contextlib import contextmanager
 from typing import Protocol
 
-from orchestrator.campaign.records import Account, Assignment, NewHit, RemoteHit
+from orchestrator.campaign.records import Account, Assignment, NewHit, RemoteHit, Tally
 from orchestrator.errors import OrchestratorError
 
 
@@ -42,7 +42,7 @@ class Gateway(Protocol):
         """The requester's account and its balance."""
 
     def publish(self, hit: NewHit) -> str:
-        """The HIT's id. A repeat of its token gives the same HIT."""
+        """The HIT's id. A repeat of its token gives the same HIT, or the refusal `Overtaken` if another has it."""
 
     def hit(self, hit_id: str) -> RemoteHit:
         """Raises Refused if there is no such HIT."""
@@ -52,6 +52,14 @@ class Gateway(Protocol):
 
     def hits_in_bulk(self, hit_ids: Set[str]) -> dict[str, RemoteHit]:
         """Those of these HITs that are cheaper to fetch together than one by one, which may be none."""
+
+    def tally(self, annotation_part: str) -> Tally | None:
+        """Of the HITs whose annotation holds this text. None where they can only be listed."""
+        return None
+
+    def receipt(self, hit_id: str) -> str | None:
+        """What was left with the HIT, if the marketplace keeps that."""
+        return None
 
     def expire(self, hit_id: str) -> None:
         """Nobody new can accept it. Whoever holds it can still submit."""

@@ -12,6 +12,10 @@ from orchestrator.money import to_decimal
 def audit(desk: Desk, marketplace: Marketplace) -> list[str]:
     """Every difference. It changes nothing on either side."""
     differences = [*_totals(desk.books), *_hits(desk.books, marketplace), *marketplace.funding.audit()]
+    differences += (
+        f"The marketplace has lost assignment {p.assignment_id}, and its {p.kind} of {to_decimal(p.amount)}."
+        for p in desk.books.ledger.lost()
+    )
     if desk.settings.simulated:  # no other campaign shares the embedded market, so its total is ours
         charged, spent = marketplace.gateway.account().charged or 0, desk.books.ledger.totals().spent
         if charged != spent:
@@ -24,6 +28,8 @@ def audit(desk: Desk, marketplace: Marketplace) -> list[str]:
 def _totals(books: Books) -> Iterator[str]:
     totals = books.ledger.totals()
     spent, promised = books.store.run("SELECT total(spent), total(reserved) FROM payments").fetchone()
+    if totals.overspent:
+        yield f"The ledger is {to_decimal(totals.overspent)} over the budget."
     held = books.store.one("SELECT total(amount) FROM holds")
     for name, total, parts in (
         ("spent", totals.spent, spent),

@@ -11,6 +11,7 @@ from orchestrator.money import Cents, Money
 from orchestrator.questions import KINDS, Kind
 
 FEWEST = 3  # assignments to take a median over, for a campaign that ends before it has enough
+TOP_UPS = TOP_UP, REST = "top-up", "rest of top-up"  # what a payment's ref begins with
 
 
 def paces(books: Books, fewest: int = ENOUGH) -> dict[Kind, float]:
@@ -54,17 +55,19 @@ class FairPay:
     def _settle(self, hit: Hit, amount: Cents) -> Cents:
         """Returns what could not be covered."""
         books, debt = self._books, 0
-        reserve = books.ledger.held(hit.top_up_hold) // hit.slots
+        reserve = books.ledger.held(hit.top_up_hold) // max(hit.slots, hit.submitted)
         paid_for = "SELECT assignment_id, worker FROM assignments WHERE hit = ? AND NOT rejected"
         for assignment, worker in books.store.run(paid_for, hit.id).fetchall() if amount else ():
+            if any(books.ledger.payment(f"{what}:{assignment}") for what in TOP_UPS):
+                continue  # another copy of the campaign has decided it
             limit = max(reserve, min(self._headroom(), reserve + books.ledger.totals().left))
             covered = bisect_right(range(1, amount + 1), limit, key=self._with_fee)
             if covered:
                 books.ledger.hold(hit.top_up_hold, books.ledger.held(hit.top_up_hold) - reserve)
-                books.ledger.promise(self._bonus("top-up", assignment, worker, covered))
+                books.ledger.promise(self._bonus(TOP_UP, assignment, worker, covered))
                 books.store.add("top_ups", self._with_fee(covered))
             if rest := amount - covered:
-                books.ledger.promise(replace(self._bonus("rest of top-up", assignment, worker, rest), state="owed"))
+                books.ledger.promise(replace(self._bonus(REST, assignment, worker, rest), state="owed"))
                 debt += rest
         books.ledger.release(hit.top_up_hold)
         books.hits.update(hit, state="settled")

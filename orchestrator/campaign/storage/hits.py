@@ -68,6 +68,12 @@ class HitRepository:
         self._store.run("INSERT OR IGNORE INTO notes VALUES (?, ?)", name, json.dumps(secrets.token_hex(size)))
         return str(self._store.get(name))
 
+    def identify(self, **notes: str) -> None:
+        """Take over the `id` or the `salt` with which this campaign's earlier HITs were made."""
+        self._store.set(**notes)
+        for cached in ("campaign_id", "_salt"):
+            vars(self).pop(cached, None)
+
     def annotation(self, hit: Hit) -> str:
         return f"{self.campaign_id}:{hit.token}"
 
@@ -116,7 +122,8 @@ class HitRepository:
 
     def add(self, page: str, **columns: object) -> Hit:
         """Write down the intent to publish a HIT."""
-        columns |= {"token": secrets.token_hex(16), "state": "intended", "submitted": 0}
+        token = f"{secrets.token_hex(16)}:{self._store.get('mark', '')}"
+        columns = {"token": token, "state": "intended", "submitted": 0} | columns
         marks = ", ".join("?" * len(columns))
         row = self._store.run(f"INSERT INTO hits ({', '.join(columns)}) VALUES ({marks})", *columns.values())
         self._store.run("INSERT INTO pages VALUES (?, ?)", row.lastrowid, page)

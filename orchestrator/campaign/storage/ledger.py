@@ -3,7 +3,8 @@
     left --hold--> on hold --promise--> due --> sent --> paid
                 `--------- reserved ----------------'    spent
 
-The database refuses any change that would take spent + reserved past the budget.
+The database refuses any change that would take spent + reserved past the budget. Only reconciliation may record more,
+when the marketplace has already sold it.
 """
 
 import sqlite3
@@ -18,6 +19,9 @@ from orchestrator.money import Cents
 
 PaymentState = Literal["owed", "due", "sent", "paid", "void"]
 
+OVERDRAFT = 10**15
+LOST = "assignment_id IN (SELECT assignment_id FROM lost_assignments)"
+
 
 class OverBudget(OrchestratorError):
     """The change was not made."""
@@ -31,7 +35,11 @@ class Totals:
 
     @property
     def left(self) -> Cents:
-        return self.budget - self.spent - self.reserved
+        return max(0, self.budget - self.spent - self.reserved)
+
+    @property
+    def overspent(self) -> Cents:
+        return max(0, self.spent + self.reserved - self.budget)
 
 
 @dataclass(frozen=True)
@@ -52,11 +60,24 @@ class Ledger:
         self._store = store
 
     def totals(self) -> Totals:
-        return Totals(*self._store.run("SELECT budget, spent, reserved FROM account").fetchone())
+        return Totals(*self._store.run("SELECT budget - overdraft, spent, reserved FROM account").fetchone())
 
     def set_budget(self, budget: Cents) -> None:
         with self._change():
-            self._store.run("UPDATE account SET budget = ?", budget)
+            if budget != self.totals().budget:
+                self._store.run("UPDATE account SET budget = ?, overdraft = 0", budget)
+
+    def allow_overdraft(self) -> None:
+        """Let the ledger record anything. What is `left` stays as it is, so nothing more can be bought."""
+        self._set_overdraft(OVERDRAFT)
+
+    def end_overdraft(self) -> None:
+        self._set_overdraft(self.totals().overspent)
+
+    def _set_overdraft(self, amount: Cents) -> None:
+        self._store.run(
+            "UPDATE account SET budget = budget - overdraft + ?1, overdraft = ?1 WHERE overdraft != ?1", amount
+        )
 
     def held(self, name: str) -> Cents:
         return self._store.one("SELECT amount FROM holds WHERE name = ?", name) or 0
@@ -82,6 +103,26 @@ class Ledger:
         """Use `paid` only once the marketplace has confirmed it. The fee is written too, as it may be revised."""
         with self._change():
             self._store.run("UPDATE payments SET state = ?, fee = ? WHERE ref = ?", state, payment.fee, payment.ref)
+
+    def record_top_up(self, paid: Payment) -> None:
+        """One that the marketplace has paid, whatever these books had decided."""
+        with self._change():
+            old = self.payment(paid.ref)
+            counted = old.amount + old.fee if old and old.state in {"due", "sent", "paid"} else 0
+            self._store.add("top_ups", paid.amount + paid.fee - counted)
+            if old:
+                change = "UPDATE payments SET amount = ?, fee = ?, state = 'paid' WHERE ref = ?"
+                self._store.run(change, paid.amount, paid.fee, paid.ref)
+            else:
+                self.promise(paid)
+
+    def payable(self) -> list[Payment]:
+        """Those to make or confirm, for work that the marketplace still knows."""
+        return self._where(f"state IN ('due', 'sent') AND NOT {LOST}")
+
+    def lost(self) -> list[Payment]:
+        """Those for work that the marketplace has lost."""
+        return self._where(f"state != 'void' AND {LOST}")
 
     def payments(self, *states: PaymentState) -> list[Payment]:
         return self._where(f"state IN ({', '.join('?' * len(states))})", *states)

@@ -12,6 +12,7 @@ from sqlite_utils import Database
 from orchestrator.migrations import migrate
 from orchestrator.questions import Json
 
+DATABASE = "campaign.db"
 BUSY_SECONDS = 60
 
 

@@ -16,6 +16,7 @@ from orchestrator.market.work.qualifications import LOCALE, ORDERINGS, VOUCHED, 
 from orchestrator.money import to_cents
 
 ExpectedSeconds = Annotated[float, Field(ge=0, le=shapes.YEAR)]
+Receipt = Annotated[str, Field(max_length=400_000)]
 
 
 def describe_hit(hit: Row, question: str | None = None) -> Reply:
@@ -115,6 +116,7 @@ class HitOperations(Operations):
         expected_seconds: ExpectedSeconds | None = None,
         paid_elsewhere: bool = False,
         pool: shapes.Name | None = None,
+        receipt: Receipt | None = None,
     ) -> Reply:
         if earlier := self._earlier_use("CreateHIT", unique_request_token):
             raise RequestError("HitAlreadyExists", f'The HIT with ID "{earlier["hit_id"]}" already exists.')
@@ -128,6 +130,8 @@ class HitOperations(Operations):
         hit = self._market.hits.create(
             hit_type_id, question, max_assignments, lifetime_in_seconds, requester_annotation, extensions
         )
+        if receipt:
+            self._store.insert("receipts", hit=hit["number"], receipt=receipt)
         self._remember("CreateHIT", unique_request_token, hit["id"])
         return {"HIT": describe_hit(hit, question)}
 

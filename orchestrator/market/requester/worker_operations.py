@@ -35,7 +35,9 @@ class QualificationOperations(Operations):
             qualification_tests.score(answer_key, ())
         elif test or answer_key:
             raise invalid("A test needs Test, AnswerKey and TestDurationInSeconds, and can't be AutoGranted.")
-        type_id = self._store.make_id("qualification", self._store.next_number("qualification_types"))
+        type_id = self._store.make_id(
+            "qualification", self._store.next_number("qualification_types"), *self._store.nonce
+        )
         self._store.insert(
             "qualification_types",
             id=type_id,

@@ -31,6 +31,7 @@ class MarketStore:
         self.clock: Callable[[], float] = time.time
         self.now = 0.0  # fixed for the length of a transaction
         self.durable = durable
+        self.nonce: tuple[str, ...] = (secrets.token_hex(8),)  # or a restored database would give lost ids out again
         self._lock = threading.RLock()
         path, self._log = folder / FILE_NAME, folder / f"{FILE_NAME}-wal"
         try:

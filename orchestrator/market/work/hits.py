@@ -62,7 +62,7 @@ class Hits:
         if reward is None:
             raise RequestError("HITTypeDoesNotExist", f"HITType {type_id} does not exist.")
         task, number = read_task(question), self._store.next_number("hits")
-        hit_id = self._store.make_id("hit", number)
+        hit_id = self._store.make_id("hit", number, *self._store.nonce)
         allowance, uses, limit = more.allowance or (None, None, None)
         self._store.insert(
             "hits",

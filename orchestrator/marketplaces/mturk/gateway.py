@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence, Set
+from dataclasses import replace
 from decimal import Decimal
 from itertools import islice, takewhile
 from typing import Any
@@ -18,6 +19,7 @@ from orchestrator.campaign.records import (
     Outlook,
     RemoteHit,
     Requirement,
+    Tally,
     Team,
 )
 from orchestrator.errors import OrchestratorError, TryAgain
@@ -38,6 +40,7 @@ class MturkGateway(Gateway):
         """`ours`: the endpoint is our own market, which has extensions."""
         self.client, self.ours = client, ours
         self._types: dict[HitType, str] = {}
+        self._keeps_records = ours  # until it turns out to be release 0.1.0
 
     def now(self) -> float:
         return self.client.now()
@@ -58,10 +61,11 @@ class MturkGateway(Gateway):
     def publish(self, hit: NewHit) -> str:
         """The HIT's id. For 24 hours, a repeat of its token gives the same HIT."""
         hit_type = self._type_id(hit.type)
+        extensions = hit.extensions if self._keeps_records else replace(hit.extensions, receipt=None)
         try:
             reply = self.client.call(
                 "CreateHITWithHITType",
-                _members(hit.extensions) if self.ours else None,
+                _members(extensions) if self.ours else None,
                 HITTypeId=hit_type,
                 Question=hit.page,
                 MaxAssignments=hit.slots,
@@ -73,7 +77,10 @@ class MturkGateway(Gateway):
             if not refusal.because("HitAlreadyExists"):
                 raise
             if quoted := re.search(r'ID "([A-Z0-9]+)"', str(refusal)):
-                return quoted[1]
+                with suppress_refusal("HITDoesNotExist"):
+                    if self.hit(quoted[1]).annotation != hit.annotation:
+                        raise Refused("Another copy of this campaign has bought first.", "Overtaken") from None
+                    return quoted[1]
             if twin := next((old for old in self.hits() if old.annotation == hit.annotation), None):
                 return twin.id
             raise TryAgain("The marketplace has a HIT of ours that it does not list yet.") from None
@@ -93,6 +100,21 @@ class MturkGateway(Gateway):
             return {}
         newest = islice(self.hits(), 2 * len(hit_ids))
         return {hit.id: hit for hit in islice((hit for hit in newest if hit.id in hit_ids), len(hit_ids))}
+
+    def tally(self, annotation_part: str) -> Tally | None:
+        if self._keeps_records:
+            with suppress_refusal("UnsupportedOperation"):
+                raw = self.client.call_ours("GetTally", AnnotationPart=annotation_part)
+                return Tally(raw["NumberOfHITs"], raw["Digest"], raw["NumberSubmitted"], to_cents(raw["Paid"]))
+        self._keeps_records = False
+        return None
+
+    def receipt(self, hit_id: str) -> str | None:
+        return self.client.call_ours("GetReceipt", HITId=hit_id)["Receipt"] if self._keeps_records else None
+
+    def claim(self, names: list[str], holder: str) -> list[str]:
+        """Those of the names that no other holder has claimed within a day."""
+        return self.client.call_ours("Claim", Names=names, Holder=holder)["Names"] if self._keeps_records else names
 
     def expire(self, hit_id: str) -> None:
         with suppress_refusal("HITDoesNotExist", "InvalidHITState", "DuplicateCall"):
@@ -119,10 +141,15 @@ class MturkGateway(Gateway):
         return [_assignment(raw) for raw in islice(listing, slots)]
 
     def approve(self, assignment_id: str) -> str:
-        """The status afterwards: Approved, Rejected (by a person), or Submitted if the marketplace lags."""
-        with suppress_refusal("InvalidAssignmentState"):
+        """The status afterwards: Approved, Rejected (by a person), Lost, or Submitted if the marketplace lags."""
+        try:
             self.client.call("ApproveAssignment", AssignmentId=assignment_id)
             return "Approved"
+        except Refused as refusal:
+            if self.ours and refusal.because("AssignmentDoesNotExist"):
+                return "Lost"
+            if not refusal.because("InvalidAssignmentState"):
+                raise
         return _assignment(self.client.call("GetAssignment", AssignmentId=assignment_id)["Assignment"]).status
 
     def send_bonus(self, worker: str, bonus: Bonus, token: str) -> None:
@@ -217,6 +244,7 @@ def _members(extensions: Extensions) -> dict[str, object]:
         "ExpectedSeconds": extensions.expected_seconds,
         "Allowance": dict(zip(("Name", "Uses", "Limit"), extensions.allowance or (), strict=False)),
         "Pool": extensions.pool,
+        "Receipt": extensions.receipt,
         "PaidElsewhere": extensions.pool is not None,
     }
     return {name: value for name, value in members.items() if value}

@@ -1,5 +1,6 @@
 """Funding through Prolific: a slot is a place in the study, and approving its submission pays the worker."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from math import ceil
@@ -14,6 +15,7 @@ from orchestrator.marketplaces.prolific.account import ProlificAccount
 from orchestrator.marketplaces.prolific.arrivals.probe import probe
 from orchestrator.marketplaces.prolific.payments.bonuses import Bonuses
 from orchestrator.marketplaces.prolific.payments.reconciliation import Reconciliation
+from orchestrator.marketplaces.prolific.payments.recovery import Recovery
 from orchestrator.marketplaces.prolific.payments.review import Review
 from orchestrator.marketplaces.prolific.recruiting.study_control import StudyControl
 from orchestrator.marketplaces.prolific.settings import ABOVE_MINIMUM, MINIMUM_HOURLY
@@ -32,7 +34,8 @@ class ProlificFunding(Funding):
         self._submissions = Submissions(books.store, self._prolific)
         self._control = StudyControl(books, studies, account, market.gateway, market.account)
         self._review = Review(books, studies, self._submissions, self._prolific, market.gateway)
-        self._bonuses = Bonuses(books, self._submissions, account)
+        self._recovery = Recovery(books, studies, account, market.gateway)
+        self._bonuses = Bonuses(books, self._submissions, account, self._recovery.claim)
 
     # Prices
 
@@ -136,6 +139,27 @@ class ProlificFunding(Funding):
 
     def _moving(self) -> bool:
         return bool(self._submissions.where("stage = 'watched'")) or self._bonuses.on_their_way()
+
+    # Reconciliation
+
+    def paid_at_market(self) -> Cents:
+        """Our market approves an assignment once its submission has settled."""
+        query = (
+            "SELECT total(reward) FROM submissions JOIN assignments USING (assignment_id) JOIN hits ON hits.id = hit "
+            "WHERE stage = 'settled' AND NOT rejected"
+        )
+        return int(self.books.store.one(query))
+
+    def recover(self) -> None:
+        self._recovery.adopt_studies(self._terms())
+
+    def catch_up(self, work: Mapping[Hit, Sequence[Assignment]]) -> None:
+        for study in self._studies.where("places"):
+            self._review.run(study)
+            for entry in self._submissions.where("study = ? AND stage = 'settled'", study.number):
+                self._recovery.adopt_bonuses(study, entry)
+        for study in self._studies.where("places"):
+            self._recovery.recount(study)
 
     # Checks
 

@@ -5,7 +5,7 @@ no, and on to `paid` only when the submission shows it. One in doubt is watched,
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from math import ceil
@@ -26,7 +26,10 @@ Batch = dict[str, list[Payment]]  # by submission
 
 
 class Bonuses:
-    def __init__(self, books: Books, submissions: Submissions, account: ProlificAccount) -> None:
+    def __init__(
+        self, books: Books, submissions: Submissions, account: ProlificAccount, claim: Callable[[list[str]], list[str]]
+    ) -> None:
+        self._claim = claim
         self._store, self._ledger, self._submissions = books.store, books.ledger, submissions
         self._account, self._prolific = account, account.prolific
 
@@ -35,7 +38,8 @@ class Bonuses:
         self._confirm(study, "sent")
         self._confirm(study, "due")  # a person may have got there first
         in_the_air = self._sendings()
-        ready = [item for item in self._in_state(study, "due").items() if item[0] not in in_the_air]
+        due = self._in_state(study, "due")
+        ready = [(name, due[name]) for name in self._claim([name for name in due if name not in in_the_air])]
         for start in range(0, len(ready), MOST_BONUSES):
             self._send(study, dict(ready[start : start + MOST_BONUSES]))
         if ready:

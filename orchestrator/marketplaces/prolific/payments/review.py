@@ -74,7 +74,11 @@ class Review:
             self._studies.promise(study, entry.assignment_id, entry.worker)
         if deserves and entry.status == AWAITING_REVIEW:
             return entry
-        if entry.status == AWAITING_REVIEW and entry.work == "nothing" and not entry.asked_to_return:
+        if (
+            entry.status == AWAITING_REVIEW
+            and entry.work == "nothing"
+            and not (entry.asked_to_return or self._books.store.get("ahead"))
+        ):
             with suppress(Declined):  # Prolific calls this experimental; the person is told either way
                 self._prolific.request_return(entry.id, RETURN_REASON)
                 self._submissions.update(entry, asked_to_return=True)

@@ -82,6 +82,8 @@ class StudyControl:
             pause(self._account, self._studies)
             return
         remote = self._prolific.study(study.id)
+        if remote.status != "UNPUBLISHED" and study.places < remote.places <= self._studies.funded(study):
+            study = self._studies.update(study, places=remote.places)  # another copy of the campaign got there first
         if self._overruled(study, remote):
             return
         wanted = self._studies.places_for(study, sum(hit.vacant for hit in on_offer))

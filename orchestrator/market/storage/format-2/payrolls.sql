@@ -1,1 +1,0 @@
--- The payrolls that were written for the owner to pay.
