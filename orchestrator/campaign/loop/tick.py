@@ -63,8 +63,8 @@ class Tick:
             if not self._reconciler.ahead:
                 roster.enforce(self._desk, self._marketplace)
         with self._workers_come_first():
-            if (outlook := OUTLOOKS.get(books.state)) and not self._reconciler.ahead:
-                self._marketplace.announce("Closing" if self._closing and outlook == "Active" else outlook)
+            if outlook := OUTLOOKS.get(books.state):
+                self._announce("Closing" if self._closing and outlook == "Active" else outlook)
         self._funding.recruit()
         if self._failures:
             raise self._failures[0]
@@ -120,6 +120,10 @@ class Tick:
         except OrchestratorError as error:
             self._failures.append(error)
 
+    def _announce(self, outlook: Outlook) -> None:
+        with suppress_refusal("QualificationTypeDoesNotExist"):  # the marketplace has lost this campaign
+            self._marketplace.announce(outlook)
+
     def _tariff(self) -> Tariff:
         return self._funding.tariff(replace(self._desk.settings.tariff(), pace=paces(self._books)))
 
@@ -159,7 +163,7 @@ class Tick:
         self.pay(final=True)
         if not self._funding.wind_up():
             return
-        self._marketplace.announce("Finished")  # first, since a finished campaign no longer connects
+        self._announce("Finished")  # first, since a finished campaign no longer connects
         summary = self._desk.job.outcome(books.answers.log()).summary if summarise and books.snapshot_is_stale else None
         totals, money = books.ledger.totals(), self._desk.settings.money
         reason = f"{ENDINGS[ending]}: {money(totals.spent)} spent, and {money(totals.left)} left."
