@@ -19,7 +19,7 @@ class Context:
     seed: int = 0
     votes: Literal["weighted", "majority"] = "weighted"
     cache: Path | None = None  # a folder for prepared data, which may be emptied at any time
-    replay: Path | None = None  # a recorded crowd's file: only its tuples are candidates, and no rules
+    replay: Path | None = None  # a recorded crowd's file: no rules, and only its pairs are candidates
     prices: Prices = USUAL_PRICES  # as expected, for what an outcome says of further spending
 
 

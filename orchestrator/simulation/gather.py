@@ -154,7 +154,7 @@ class _Attempt:
 
 def crowd(job: GatherJob, settings: SimulationSettings, seed: int) -> Gatherers:
     if settings.recorded:
-        raise InputError("[simulation] recorded holds answers about pairs, so it can't serve a [gather] job.")
+        raise InputError("[simulation] recorded holds answers on pairs or items, so it can't serve a [gather] job.")
     return Gatherers(_world(job, settings, seed), job.settings.fields, settings.accuracy, seed)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from orchestrator.arrays import Ints
+from orchestrator.engines.crowdgame.matching.pairs import pair_key
 from orchestrator.engines.crowdgame.matching.records import pair_codes
 from orchestrator.errors import InputError
 from orchestrator.inputs.tables import read_table
@@ -19,7 +20,7 @@ from orchestrator.simulation.voters import voters
 
 def crowd(job: MatchJob, settings: SimulationSettings, seed: int) -> Crowd:
     if settings.recorded:
-        return RecordedCrowd(settings.recorded, job.tables.encoding)
+        return recorded(job, settings.recorded)
     pairs = job.problem
     if settings.truth:
         codes = pair_codes(pairs.left, pairs.right, len(job.tables.ids))
@@ -27,6 +28,15 @@ def crowd(job: MatchJob, settings: SimulationSettings, seed: int) -> Crowd:
     else:
         labels = pairs.sample_labels(np.random.default_rng(seed))
     return voters(GameTruth(job, pairs, labels), settings.accuracy, seed)
+
+
+def recorded(job: MatchJob, path: Path) -> RecordedCrowd:
+    """Within one table, the file may name a pair in either order."""
+    table = read_table(path, encoding=job.tables.encoding, required=(*PAIR_COLUMNS, "worker", "label"))
+    rows = list(zip(*map(table.filled, (*PAIR_COLUMNS, "worker")), table.flags("label"), strict=True))
+    if job.tables.right is None:
+        rows = [(*pair, worker, label) for one, other, worker, label in rows for pair in ((one, other), (other, one))]
+    return RecordedCrowd((pair_key(left, right), worker, label) for left, right, worker, label in rows)
 
 
 def true_pairs(job: MatchJob, path: Path) -> Ints:

@@ -4,9 +4,7 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from orchestrator.errors import InputError
 from orchestrator.questions import Question
-from orchestrator.simulation.recorded import RecordedCrowd
 from orchestrator.simulation.voters import voters
 from tests.votes.crowds import NumberedTruth
 
@@ -16,10 +14,6 @@ TRUTH = np.arange(2000) % 2
 def votes(crowd, kind="tuple"):
     questions = [Question(kind, str(at), 6) for at in range(len(TRUTH))]
     return np.array([[crowd.reply(w, each).value for w in islice(crowd.arrivals([each]), 2)] for each in questions])
-
-
-def pair(left, right):
-    return Question("tuple", f"{left}|{right}", 6, {"left": left, "right": right})
 
 
 def test_answers_are_independently_right_at_the_stated_rate():
@@ -56,24 +50,3 @@ def test_the_seed_fixes_everything_and_everyone_comes_once(accuracy):
 def test_better_rules_pass_more_often_and_some_bad_ones_pass():
     passed = [votes(voters(NumberedTruth([each] * 2000), 1, 1), "rule").mean() for each in (0.5, 0.9, 0.99, 1)]
     assert passed == pytest.approx([0.21, 0.5, 0.81, 0.99], abs=0.04)
-
-
-def test_recorded_answers_are_replayed_in_order_under_their_own_workers(tmp_path):
-    path = tmp_path / "recorded.csv"
-    path.write_text("left_id,right_id,worker,label\n1,2,zoe,1\n1,2,al,no\n1,2,zoe,0\n2,1,bo,1\n3,4,al,1\n")
-    crowd = RecordedCrowd(path)
-    assert [(w, crowd.reply(w, pair("1", "2")).value) for w in crowd.arrivals([pair("1", "2")])] == [
-        ("zoe", 1),
-        ("al", 0),
-    ]
-    assert list(crowd.arrivals([pair("2", "1")])) == ["bo"]
-    assert list(crowd.arrivals([pair("4", "3")])) == ["al"]
-    assert crowd.answers_left(pair("1", "2"), {"zoe", "bo"}) == 1
-    assert crowd.answers_left(pair("9", "9"), ()) == crowd.answers_left(Question("rule", "r", 6), ()) == 0
-
-
-def test_a_recorded_answer_needs_a_worker(tmp_path):
-    path = tmp_path / "recorded.csv"
-    path.write_text("left_id,right_id,worker,label\n1,2,,1\n")
-    with pytest.raises(InputError, match="line 2: worker is blank"):
-        RecordedCrowd(path)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from orchestrator.arrays import Floats, Ints
+from orchestrator.engines.crowdgame.labelling.texts import RuleTexts
 from orchestrator.engines.crowdgame.problem import Labelling, Source
 from orchestrator.estimates.model_based import precision_and_recall
 from orchestrator.hits.cards import Statement, TextCard
@@ -28,6 +29,8 @@ class LabelJob(GameJob):
         self.items = items = Items(settings)
         self._question = QuestionTemplate(settings.question, (*ROLES, "text") if items.relation else ("text",))
         self.problem, self._decided = prepare(settings, context.cache, items, self._question.words)
+        if context.replay:
+            self.problem.rule_texts = RuleTexts.none(self.problem.size)
         self._shown = [settings.text, *(ROLES if items.relation else ())]
         self._rule_texts = {text: at for at, text in enumerate(self.problem.rule_texts.text)}
         super().__init__(self.problem, settings, context)

@@ -24,6 +24,10 @@ class RuleTexts:
     covers: csr_array  # rule_texts x tuples
     own: Ints  # rule_texts x labels: whether the user proposed that rule
 
+    @classmethod
+    def none(cls, tuples: int) -> "RuleTexts":
+        return cls([], csr_array((0, tuples), dtype=bool), np.zeros((0, 2), bool))
+
 
 class Texts:
     """`hints` is 1 or -1 for a tuple whose entities are a known pair, a half of that if reversed, and else 0."""
