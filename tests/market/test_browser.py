@@ -1,5 +1,7 @@
 """The pages in Chromium."""
 
+# ruff: noqa: F811
+
 import csv
 import os
 import re
@@ -16,36 +18,10 @@ from orchestrator.hits.pages import Pages
 from orchestrator.market.office import Office
 from testbed.market_load import html_question, served
 from tests.chromium import chromium  # noqa: F401
+from tests.market.browsing import start, task_of, visit  # noqa: F401
 
 AWKWARD = """AT&T <b> "q" ]]> </script> {{ x }} 😀 東京 مرحبا"""
-PATIENCE_MS = 90_000  # a busy machine must not fail a test
 PAGES = Pages("Animals", "")
-
-
-@pytest.fixture
-def visit(chromium):  # noqa: F811
-    """Opens a link in a browser profile of its own."""
-    contexts = []
-
-    def visit(link, **options):
-        contexts.append(chromium.new_context(**options))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(PATIENCE_MS)
-        page.goto(link)
-        return page
-
-    yield visit
-    for context in contexts:
-        context.close()
-
-
-def task_of(page):
-    return page.frame_locator("iframe")
-
-
-def start(page):
-    page.get_by_role("button", name="Start").first.click()
-    task_of(page).locator("#progress", has_text="answered").wait_for()
 
 
 def test_preview_accept_reload_and_submit_with_awkward_text(place, visit):
