@@ -37,6 +37,7 @@ def shows(page, text):
     page.get_by_text(text).first.wait_for()
     page.wait_for_load_state()
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert page.evaluate("[...document.querySelectorAll('.card')].every(card => card.scrollWidth <= card.clientWidth)")
     found = Axe().run(page, options={"iframes": False, "resultTypes": ["violations"]})
     assert not found.violations_count, found.generate_report()
 
@@ -169,7 +170,7 @@ def test_somebody_from_the_open_link_keeps_one_account_and_finds_the_way_back(pl
     press(page, "Sign out")
     shows(page, "Save your link before you sign out")
     link = page.locator("code").inner_text()
-    press(page, "I have saved it")
+    press(page, "Saved: sign out")
     shows(page, "open the personal link")
     page.goto(office.open_link())
     join("zoë")

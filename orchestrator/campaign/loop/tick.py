@@ -151,7 +151,7 @@ class Tick:
             ending = rounds.advance()
         roster.enforce(self._desk, self._marketplace)
         self._publish()
-        self._closing = ending not in (None, "nothing_left")
+        self._closing = ending in ("max_answers", "max_rounds")  # money may yet come back, and buy more
         if ending:
             self._finish(ending)
 
