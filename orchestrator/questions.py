@@ -48,6 +48,7 @@ class AnswerLog:
 
     answers: Sequence[Answer] = ()
     unanswerable: frozenset[str] = frozenset()  # keys that will get no further answer
+    final: Mapping[Question, Json] = field(default_factory=dict)  # the owner's own answers, which stand
 
 
 @dataclass(frozen=True)

@@ -9,16 +9,16 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from scipy.special import expit
 
-from orchestrator.engines.crowdgame.answers import indexed_answers
+from orchestrator.arrays import Bools
+from orchestrator.engines.crowdgame.answers import final_labels, indexed_answers
 from orchestrator.engines.crowdgame.parameters import GameParameters
 from orchestrator.engines.crowdgame.posterior import Inference, TuplePosterior
 from orchestrator.engines.crowdgame.problem import Labelling, Plan, Problem, Source
 from orchestrator.engines.crowdgame.rules import apply, expected_precision, rule_question
-from orchestrator.engines.crowdgame.selection import Selection
+from orchestrator.engines.crowdgame.selection import Selection, by_doubt
 from orchestrator.engines.crowdgame.vetting import Vetting
-from orchestrator.questions import AnswerLog, Situation
+from orchestrator.questions import AnswerLog, Question, Situation
 
 SETTLED = 1.5  # log-odds from which an answered tuple counts as checked, for the rules and for transitivity
 MOST_VALIDATIONS = 50  # in a round
@@ -47,34 +47,44 @@ class Adaptive:
         if _adds_nothing(posterior):
             return Plan([], [], labelling)
         selection = Selection(self.problem, posterior, situation, self.seed)
-        worth = vetting.worth_asking(posterior.odds, min(selection.size, MOST_VALIDATIONS))
+        worth = vetting.worth_asking(posterior.lead(posterior.scores), min(selection.size, MOST_VALIDATIONS))
         asks, spares = selection.asks([(rule_question(vetting.rules, at), gain) for at, gain in worth])
         return Plan(asks, spares, labelling)
 
+    def most_useful(self, log: AnswerLog, count: int) -> list[Question]:
+        """The tuples on which the owner's own label would put most right, best first."""
+        posterior = self._judge(log)[0]
+        return [self.problem.question(at) for at in by_doubt(self.problem, posterior, self.seed)[:count].tolist()]
+
     def _judge(self, log: AnswerLog) -> tuple[TuplePosterior, Vetting, Labelling]:
-        problem, known = self.problem, self.problem.known
-        posterior = self._inference.posterior(indexed_answers(log, problem.index))
-        said = posterior.evidence.ratios
-        checked = np.where((posterior.odds * said > 0) & (np.abs(posterior.odds) > SETTLED), posterior.odds > 0, -1)
+        problem, final = self.problem, final_labels(log, self.problem)
+        posterior = self._inference.posterior(indexed_answers(log, problem.index, problem.classes), final)
+        settled = _by_own_evidence(posterior) & (posterior.lead(posterior.scores) > SETTLED)
+        checked = np.where(settled, posterior.leaders[:, 0], -1)
         rules = problem.rules(checked)
-        vetting = Vetting(rules, self.parameters, log, checked, expit(posterior.odds))
-        if (rule_odds := vetting.odds()).any():
-            posterior = replace(posterior, odds=self._inference.odds(posterior.evidence, rule_odds))
-        probability = np.where(known >= 0, known, posterior.probability)
-        label, precision = probability > 0.5, expected_precision(rules, probability)
+        vetting = Vetting(rules, self.parameters, log, checked, posterior.probability)
+        if (rule_scores := vetting.scores()) is not None:
+            posterior = replace(posterior, prior=self._inference.prior(posterior.evidence, final, rule_scores))
+        label, precision = posterior.leaders[:, 0], expected_precision(rules, posterior.probability)
         accepted = np.flatnonzero(vetting.status == "accepted")
         ruled, _ = apply(rules.only(accepted), precision[accepted])
         source = np.select(
-            [posterior.odds * said > 0, problem.infer(checked) == label, ruled == label],
-            [Source.CROWD, Source.INFERRED, Source.RULE],
+            [final >= 0, _by_own_evidence(posterior), problem.infer(checked) == label, ruled == label],
+            [Source.OWNER, Source.CROWD, Source.INFERRED, Source.RULE],
             Source.MODEL,
         )
         status, notes = vetting.status.tolist(), [UNINFORMED] * _adds_nothing(posterior)
-        return posterior, vetting, Labelling(probability, source, posterior.tally, rules, precision, status, notes)
+        labelling = Labelling(posterior.probability, source, posterior.tally, rules, precision, status, notes)
+        return posterior, vetting, labelling
 
     @cached_property
     def _inference(self) -> Inference:
         return Inference(self.problem, self.votes)
+
+
+def _by_own_evidence(posterior: TuplePosterior) -> Bools:
+    """Whether each tuple's own answers, or its final label, speak for its likeliest class."""
+    return np.asarray((posterior.final >= 0) | (posterior.lead(posterior.evidence.logs) > 0))
 
 
 def _adds_nothing(posterior: TuplePosterior) -> bool:

@@ -1,12 +1,13 @@
 """The answer log as annotations on tuples or on rules."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from orchestrator.arrays import Ints
-from orchestrator.questions import AnswerLog, Question
+from orchestrator.engines.crowdgame.problem import YES_NO, Problem
+from orchestrator.questions import AnswerLog, Json, Question
 from orchestrator.votes.annotations import Annotations
 
 
@@ -16,20 +17,32 @@ class IndexedAnswers:
     annotations: Annotations
 
     def tally(self, size: int) -> Ints:
-        """The "no" and the "yes" answers for each of all the tuples or rules."""
-        tally = np.zeros((size, 2), np.int64)
+        """The answers of each class, for each of all the tuples or rules."""
+        tally = np.zeros((size, self.annotations.classes), np.int64)
         tally[self.asked] = self.annotations.tally()
         return tally
 
 
-def indexed_answers(log: AnswerLog, index: Callable[[Question], int | None]) -> IndexedAnswers:
+def indexed_answers(
+    log: AnswerLog, index: Callable[[Question], int | None], classes: Sequence[Json] = YES_NO
+) -> IndexedAnswers:
     """The answers to the questions that `index` gives a place: `Problem.index`, or `rule_index` for some rules."""
     workers: dict[str, int] = {}
+    code = {value: at for at, value in enumerate(classes)}
     said = [
-        (at, workers.setdefault(answer.worker, len(workers)), answer.value)
+        (at, workers.setdefault(answer.worker, len(workers)), code[answer.value])
         for answer in log.answers
-        if (at := index(answer.question)) is not None
+        if (at := index(answer.question)) is not None and answer.value in code
     ]
     place, worker, label = np.array(said, np.int64).reshape(-1, 3).T
     asked, item = np.unique(place, return_inverse=True)
-    return IndexedAnswers(asked, Annotations(item, worker, label, len(asked)))
+    return IndexedAnswers(asked, Annotations(item, worker, label, len(asked), len(classes)))
+
+
+def final_labels(log: AnswerLog, problem: Problem) -> Ints:
+    """The owner's class for each tuple, or -1. A label given in review replaces one in `known`."""
+    final = problem.known.copy()
+    for question, value in log.final.items():
+        if (at := problem.index(question)) is not None and value in problem.classes:
+            final[at] = problem.classes.index(value)
+    return final

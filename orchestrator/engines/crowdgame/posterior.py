@@ -1,16 +1,19 @@
-"""Each tuple's posterior. The annotator model and the problem's classifier take turns, as in EM."""
+"""Each tuple's posterior. The annotator model and the problem's classifier take turns, as in EM.
+
+Scores are log-probabilities up to a constant, and evidence is log-likelihoods. Both are tuples x classes.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import softmax
 
 from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.answers import IndexedAnswers
 from orchestrator.engines.crowdgame.problem import Clustered, Problem
-from orchestrator.learning.classifier import two_classes
+from orchestrator.learning.classifier import label_evidence
 from orchestrator.votes.majority import USUAL_ACCURACY, majority
 from orchestrator.votes.model import AnnotatorModel, Prior
 
@@ -23,106 +26,128 @@ MOST_TAUGHT = 100
 
 @dataclass(frozen=True)
 class Evidence:
-    """What the answers and the owner's decisions say, as log-likelihood ratios of "yes"."""
+    """What the answers say."""
 
-    ratios: Floats  # for each tuple; 0 where there is neither
-    next_right: Floats  # tuples x labels: if that label is true, the chance that one more answer gives it
+    logs: Floats  # 0 for a tuple with no answer
+    next_right: Floats  # if that class is a tuple's true one, the chance that one more answer gives it
     informedness: float = 1.0  # Youden's J for an answer on a doubtful tuple: its sensitivity + specificity - 1
     sway: float = 0.0  # how far appearance moves the answers, against how far truth does
-    shift: float = 0.0  # by which the classifier's starting log-odds are out
+    shift: Floats | float = 0.0  # by which the classifier's starting scores are out
     weight: float = 1.0  # of the answers, when the classifier learns from them
     unproven: float = 0.0  # as in `AnnotatorModel`
 
 
 @dataclass(frozen=True)
 class TuplePosterior:
-    odds: Floats  # from everything
+    prior: Floats  # the scores from everything but each tuple's own answers and final label
     evidence: Evidence
-    tally: Ints  # tuples x labels
+    tally: Ints
+    final: Ints  # the owner's class, or -1
 
-    @property
-    def prior(self) -> Floats:
-        """The log-odds from everything but each tuple's own evidence."""
-        return self.odds - self.evidence.ratios
+    @cached_property
+    def scores(self) -> Floats:
+        return self.prior + _with_final(self.evidence.logs, self.final)
 
-    @property
+    @cached_property
     def probability(self) -> Floats:
-        """Of a "yes", for each tuple."""
-        unproven = self.evidence.unproven
-        return np.asarray((1 - unproven) * expit(self.odds) + unproven * expit(self.prior))
+        probability = np.asarray(softmax(self.scores, axis=1))
+        rows, unproven = np.flatnonzero(self.tally.any(axis=1) & (self.final < 0)), self.evidence.unproven
+        probability[rows] += unproven * (softmax(self.prior[rows], axis=1) - probability[rows])
+        probability[self.final >= 0] = np.eye(probability.shape[1])[self.final[self.final >= 0]]
+        return probability
+
+    @cached_property
+    def leaders(self) -> Ints:
+        """Two columns: each tuple's likeliest class, and the runner-up."""
+        first = self.scores.argmax(axis=1)
+        rest = np.where(first[:, None] == np.arange(self.scores.shape[1]), -np.inf, self.scores)
+        return np.column_stack([first, rest.argmax(axis=1)])
+
+    def lead(self, scores: Floats) -> Floats:
+        """By how much some scores put each tuple's likeliest class ahead of the runner-up."""
+        return np.asarray(-np.diff(np.take_along_axis(scores, self.leaders, axis=1))[:, 0])
 
 
 class Inference:
     def __init__(self, problem: Problem, method: Literal["weighted", "majority"]) -> None:
-        self._problem, self._method = problem, method
-        self._owner = np.where(problem.known >= 0, FINAL * (2 * problem.known - 1), 0)
+        self._problem, self._method, self._shape = problem, method, (problem.size, len(problem.classes))
+        self._start: tuple[Ints, Floats] | None = None
 
-    def posterior(self, answers: IndexedAnswers) -> TuplePosterior:
+    def posterior(self, answers: IndexedAnswers, final: Ints) -> TuplePosterior:
         """Before any rule has its say."""
         tally = answers.tally(self._problem.size)
         if not len(answers.asked):
-            evidence = Evidence(self._owner, np.full(tally.shape, USUAL_ACCURACY))
-            return TuplePosterior(self._starting_odds + self._owner, evidence, tally)
-        evidence = self._weighted(answers) if self._method == "weighted" else self._by_majority(answers)
-        return TuplePosterior(self.odds(evidence), evidence, tally)
+            evidence = Evidence(np.zeros(self._shape), np.full(self._shape, USUAL_ACCURACY))
+            return TuplePosterior(self._starting_scores(final), evidence, tally, final)
+        evidence = self._weighted(answers, final) if self._method == "weighted" else self._by_majority(answers)
+        return TuplePosterior(self.prior(evidence, final), evidence, tally, final)
 
-    def odds(self, evidence: Evidence, rule_odds: Floats | float = 0.0) -> Floats:
-        offset = np.full(self._problem.size, evidence.shift) + rule_odds
-        return self._problem.log_odds(evidence.ratios, offset, evidence.weight) + evidence.ratios
+    def prior(self, evidence: Evidence, final: Ints, rule_scores: Floats | float = 0.0) -> Floats:
+        offset = np.zeros(self._shape) + evidence.shift + rule_scores
+        scores = self._problem.scores(_with_final(evidence.logs, final), offset, evidence.weight)
+        return scores + self._problem.correction(scores, evidence.logs, final)
 
     def _by_majority(self, answers: IndexedAnswers) -> Evidence:
         voted = majority(answers.annotations)
-        return Evidence(self._ratios(answers, voted.evidence), np.tile(voted.next_right[0], (self._problem.size, 1)))
+        return Evidence(self._widened(answers, voted.evidence), np.full(self._shape, voted.next_right[0]))
 
-    def _weighted(self, answers: IndexedAnswers) -> Evidence:
+    def _weighted(self, answers: IndexedAnswers, final: Ints) -> Evidence:
         """The crowd is weighed against the starting classifier, and then against the one that it has taught."""
         problem = self._problem
-        model = AnnotatorModel(answers.annotations, self._prior(answers, self._starting_odds))
-        shift = float(np.diff(model.calibration.shift)[0])
-        first = self._evidence(answers, model, shift)
-        log_odds = problem.unclustered if isinstance(problem, Clustered) else problem.log_odds
-        taught = log_odds(first.ratios, np.full(problem.size, first.shift), first.weight)
-        model.refit(self._prior(answers, taught))
-        evidence = self._evidence(answers, model, shift)
-        return replace(evidence, shift=first.shift)
+        model = AnnotatorModel(answers.annotations, self._crowd_prior(answers, self._starting_scores(final), final))
+        first = self._evidence(answers, model, final)
+        scores = problem.unclustered if isinstance(problem, Clustered) else problem.scores
+        taught = scores(_with_final(first.logs, final), np.zeros(self._shape) + first.shift, first.weight)
+        model.refit(self._crowd_prior(answers, taught, final))
+        return replace(self._evidence(answers, model, final), shift=first.shift)
 
-    def _evidence(self, answers: IndexedAnswers, model: AnnotatorModel, shift: float) -> Evidence:
-        crowd = model.groups[0]
-        next_right = np.empty((self._problem.size, 2))
-        next_right[:] = crowd.first_right(self._covariate)
+    def _evidence(self, answers: IndexedAnswers, model: AnnotatorModel, final: Ints) -> Evidence:
+        crowd, asked, owned = model.groups[0], len(answers.asked), np.count_nonzero(final >= 0)
+        next_right = np.full(self._shape, crowd.first_right(self._covariate))
         next_right[answers.asked] = crowd.next_right()
         sway = 0 if model.flawless else crowd.perception.slope / crowd.perception.signal
-        informedness = 1.0 if model.flawless else float(crowd.first_right(None).sum() - 1)
+        informedness = 1.0 if model.flawless else float(crowd.first_right(None).sum() - 1) / (self._shape[1] - 1)
+        weight = informedness**2 / (1 + sway**4 * asked / MOST_TAUGHT)
         return Evidence(
-            self._ratios(answers, model.evidence),
+            self._widened(answers, model.evidence),
             next_right,
             informedness,
             sway,
-            shift=shift / (1 + sway**4),
-            weight=informedness**2 / (1 + sway**4 * len(answers.asked) / MOST_TAUGHT),
+            shift=model.calibration.shift / (1 + sway**4),
+            weight=(weight * asked + owned) / (asked + owned),
             unproven=model.unproven,
         )
 
-    def _ratios(self, answers: IndexedAnswers, log_likelihood: Floats) -> Floats:
-        said = np.bincount(answers.asked, np.diff(log_likelihood)[:, 0], self._problem.size)
-        return np.where(self._owner, self._owner, said)
+    def _widened(self, answers: IndexedAnswers, log_likelihood: Floats) -> Floats:
+        logs = np.zeros(self._shape)
+        logs[answers.asked] = log_likelihood - log_likelihood.max(axis=1, keepdims=True)
+        return logs
 
-    def _prior(self, answers: IndexedAnswers, odds: Floats) -> Prior:
+    def _crowd_prior(self, answers: IndexedAnswers, scores: Floats, final: Ints) -> Prior:
         asked, covariate = answers.asked, self._covariate
-        share = (expit(odds).sum() + 1) / (len(odds) + 2)
+        counts = softmax(scores, axis=1).sum(axis=0) + 1
         return Prior(
-            scores=two_classes(odds[asked].clip(-SUREST, SUREST)),
-            base_rates=np.array([1 - share, share]),
+            scores=(scores[asked] - scores[asked].max(axis=1, keepdims=True)).clip(-SUREST),
+            base_rates=counts / counts.sum(),
             independent=covariate is not None,
             covariate=None if covariate is None else covariate[asked],
-            final=self._problem.known[asked],
+            final=final[asked],
         )
 
-    @cached_property
-    def _starting_odds(self) -> Floats:
-        return self._problem.log_odds(self._owner, np.zeros(self._problem.size))
+    def _starting_scores(self, final: Ints) -> Floats:
+        """From the owner's labels alone, which seldom change between rounds."""
+        if self._start is None or not np.array_equal(self._start[0], final):
+            nothing = np.zeros(self._shape)
+            self._start = final, self._problem.scores(_with_final(nothing, final), nothing)
+        return self._start[1]
 
     @cached_property
     def _covariate(self) -> Floats | None:
         appearance = self._problem.appearance
         return None if appearance is None else np.column_stack([-appearance, appearance])
+
+
+def _with_final(logs: Floats, final: Ints) -> Floats:
+    owned, logs = np.flatnonzero(final >= 0), logs.copy()
+    logs[owned] = label_evidence(final[owned], logs.shape[1], FINAL)
+    return logs

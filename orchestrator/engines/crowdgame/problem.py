@@ -10,8 +10,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from orchestrator.arrays import Floats, Ints
-from orchestrator.questions import AnswerLog, Ask, Question, Situation
+from orchestrator.questions import AnswerLog, Ask, Json, Question, Situation
 
+YES_NO = (0, 1)
 LABEL_EVIDENCE = 4.0  # what a voted label counts for, as a log-likelihood ratio
 
 
@@ -20,9 +21,10 @@ class Rules:
     """Candidate rules. Each gives one label to every tuple that it covers."""
 
     text: Sequence[str]  # as written in rules.csv; with the label, a rule's identity
-    label: Ints  # 0 or 1
+    label: Ints  # a class
     covers: csr_array  # rules x tuples, boolean
     own: frozenset[str] = frozenset()  # the texts of the user's own, which `adaptive` always puts to a vote
+    classes: Sequence[Json] = YES_NO  # as in `Problem`
 
     def __len__(self) -> int:
         return len(self.text)
@@ -40,12 +42,21 @@ class Rules:
         """Each rule's index, by its text and label."""
         return {rule: at for at, rule in enumerate(zip(self.text, self.label.tolist(), strict=True))}
 
+    @cached_property
+    def cells(self) -> csr_array:
+        """Rules x (tuple, class): what each rule says."""
+        covers, classes = self.covers, len(self.classes)
+        columns = covers.indices.astype(np.int64) * classes + self.label.repeat(self.coverage)
+        return csr_array((covers.data, columns, covers.indptr), shape=(len(self), covers.shape[1] * classes))
+
     def covered(self, index: int) -> Ints:
         """The tuples that one rule covers."""
         return np.asarray(self.covers.indices[self.covers.indptr[index] : self.covers.indptr[index + 1]])
 
     def only(self, indices: Ints) -> "Rules":
-        return Rules([self.text[at] for at in indices.tolist()], self.label[indices], self.covers[indices])
+        return Rules(
+            [self.text[at] for at in indices.tolist()], self.label[indices], self.covers[indices], classes=self.classes
+        )
 
 
 class Source(IntEnum):
@@ -55,19 +66,25 @@ class Source(IntEnum):
     RULE = 1
     INFERRED = 2
     CROWD = 3
+    OWNER = 4
 
 
 @dataclass(frozen=True)
 class Labelling:
     """A strategy's result."""
 
-    probability: Floats  # of "yes", for each tuple
+    posterior: Floats  # tuples x classes
     source: Ints  # a Source for each tuple
-    tally: Ints  # tuples x 2: the "no" and the "yes" answers
+    tally: Ints  # tuples x classes: the answers
     rules: Rules
     rule_precision: Floats
     rule_status: Sequence[str]  # accepted, refuted, rejected (by the rule vote) or unasked
     notes: Sequence[str] = ()  # for the summary
+
+    @property
+    def probability(self) -> Floats:
+        """Of "yes", where the classes are no and yes."""
+        return self.posterior[:, 1]
 
 
 @dataclass(frozen=True)
@@ -92,8 +109,12 @@ class Problem(Protocol):
     def size(self) -> int: ...
 
     @property
+    def classes(self) -> Sequence[Json]:
+        """The value of an answer that gives each class."""
+
+    @property
     def known(self) -> Ints:
-        """The owner's final decision on each tuple, or -1."""
+        """The class that the owner's `known` file gives each tuple, or -1."""
 
     @property
     def appearance(self) -> Floats | None:
@@ -114,13 +135,16 @@ class Problem(Protocol):
     def infer(self, labels: Ints) -> Ints:
         """The labels, with those added that follow from them by transitivity."""
 
-    def log_odds(self, evidence: Floats, offset: Floats, weight: float = 1.0) -> Floats:
-        """The log-odds of "yes" for each tuple from everything except its own answers.
+    def scores(self, evidence: Floats, offset: Floats, weight: float = 1.0) -> Floats:
+        """Each tuple's log-probabilities, up to a constant, from everything except its own evidence.
 
-        `evidence` is the log-likelihood ratio of each tuple's answers (0 where there are none), to learn
-        from and to pass along the structure. `offset` is added to each tuple, such as by the vetted rules.
+        All are tuples x classes. `evidence` is the log-likelihood of each tuple's answers (0 where there are none),
+        to learn from and to pass along the structure. `offset` is added to the scores, such as by the vetted rules.
         A `weight` below 1 has the classifier learn that much less from the evidence.
         """
+
+    def correction(self, scores: Floats, evidence: Floats, final: Ints) -> Floats | float:
+        """What to add to `scores` and the crowd's `evidence`, where `final` labels show that the crowd misled them."""
 
 
 @runtime_checkable
@@ -128,7 +152,7 @@ class Clustered(Protocol):
     """A problem in which some tuples stand or fall together."""
 
     def ties(self, odds: Floats) -> Ints:
-        """A group number for each tuple, given the final log-odds. An answer on one speaks for its group."""
+        """A group number for each tuple, given its log-odds of "yes". An answer on one speaks for its group."""
 
     def unclustered(self, evidence: Floats, offset: Floats, weight: float) -> Floats:
-        """Like `log_odds`, but the answers have no say in which tuples are tied. Only such odds can judge them."""
+        """Like `scores`, but the answers have no say in which tuples are tied. Only such scores can judge them."""

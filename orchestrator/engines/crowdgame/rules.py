@@ -11,22 +11,22 @@ RULE_SECONDS = 20.0  # to read a rule and a few examples
 
 
 def rule_question(rules: Rules, index: int) -> Question:
-    text, label = rules.text[index], int(rules.label[index])
-    key = f"rule {text} => {'yes' if label else 'no'}"
+    text, label = rules.text[index], rules.classes[rules.label[index]]
+    key = f"rule {text} => {label if isinstance(label, str) else 'yes' if label else 'no'}"
     return Question("rule", key, RULE_SECONDS, {"rule": text, "label": label})
 
 
 def rule_index(rules: Rules, question: Question) -> int | None:
     """The rule that a question is about, or None if it is about no candidate rule."""
-    if question.kind != "rule":
+    if question.kind != "rule" or question.detail["label"] not in rules.classes:
         return None
-    return rules.places.get((question.detail["rule"], question.detail["label"]))
+    return rules.places.get((question.detail["rule"], rules.classes.index(question.detail["label"])))
 
 
 def checks(rules: Rules, labels: Ints) -> tuple[Floats, Floats]:
     """For each rule, how many of the labelled tuples that it covers passed it, and how many refuted it."""
-    no, yes = (rules.covers @ (labels == label).astype(float) for label in (0, 1))
-    return np.where(rules.label, yes, no), np.where(rules.label, no, yes)
+    passed = rules.cells @ (labels[:, None] == np.arange(len(rules.classes))).ravel().astype(np.float32)
+    return passed, rules.covers @ (labels >= 0).astype(float) - passed
 
 
 def estimate(prior: Beta, passed: Floats, refuted: Floats) -> Floats:
@@ -34,15 +34,14 @@ def estimate(prior: Beta, passed: Floats, refuted: Floats) -> Floats:
     return (prior.passed + passed) / (prior.passed + prior.refuted + passed + refuted)
 
 
-def expected_precision(rules: Rules, probability: Floats) -> Floats:
-    """The share of each rule's tuples that it labels rightly, if each is "yes" with this probability."""
-    yes = rules.covers @ probability / np.maximum(rules.coverage, 1)
-    return np.asarray(np.where(rules.label, yes, 1 - yes))
+def expected_precision(rules: Rules, posterior: Floats) -> Floats:
+    """The share of each rule's tuples that it labels rightly, given each tuple's probability of each class."""
+    return np.asarray(rules.cells @ posterior.ravel() / np.maximum(rules.coverage, 1))
 
 
 def best(rules: Rules, score: Floats) -> Floats:
     """Labels x tuples: the highest score among the rules that give the tuple that label, and at least 0."""
-    highest = np.zeros((2, rules.covers.shape[1]))
+    highest = np.zeros((len(rules.classes), rules.covers.shape[1]))
     rule, covered = rules.covers.nonzero()
     np.maximum.at(highest, (rules.label[rule], covered), score[rule])
     return highest
@@ -51,7 +50,7 @@ def best(rules: Rules, score: Floats) -> Floats:
 def apply(rules: Rules, precision: Floats) -> tuple[Ints, Floats]:
     """Each tuple's label by the most precise rule that covers it (Appendix C), and that rule's precision.
 
-    A tuple that no rule covers gets -1 and 0. Between equally precise rules, "no" wins.
+    A tuple that no rule covers gets -1 and 0. Between equally precise rules, the first class wins.
     """
     highest = best(rules, precision)
     return np.where(highest.any(axis=0), highest.argmax(axis=0), -1), highest.max(axis=0)

@@ -4,19 +4,19 @@ from collections.abc import Iterable, Sequence
 from math import ceil, exp
 
 import numpy as np
-from scipy.special import expit, log_expit
+from scipy.special import expit, softmax
 
-from orchestrator.arrays import Bools, Floats, Ints
+from orchestrator.arrays import Bools, Floats, Ints, ranks
 from orchestrator.engines.crowdgame.posterior import TuplePosterior
 from orchestrator.engines.crowdgame.problem import Clustered, Problem
 from orchestrator.questions import Ask, Question, Situation
 
 LEAST_DOUBT = 0.002  # wrong labels that an answer must stand to put right, or it is not bought
-FEW_FOUND = 100  # with fewer "yes" labels than this, each matters more, and that bar comes down
+FEW_FOUND = 100  # with fewer labels than this outside the commonest class, each matters more, and that bar comes down
 ENOUGH_ANSWERS = 15  # on one tuple: if these have not settled it, people can't
 EXPLORING = 0.1  # of a round: drawn at random from the runners-up
 PROBING = 0.05, 0.25  # of a round, for a perfect and a poor crowd: on repeats and sure tuples
-PROBE_MIX = 4, 2, 1, 2, 1  # repeats; plainly and barely sure of yes; plainly and barely sure of no
+PROBE_MIX = 4, 4, 2  # repeats, the plainly sure and the barely sure
 SURE = 4.5  # log-odds
 PROBE_BLUR = 2.0  # log-odds: the barely sure are preferred, but not always
 MOST_ANSWERS = 3  # on a probe, and on any tuple in one round
@@ -37,10 +37,13 @@ class Selection:
         self._random = np.random.default_rng([seed, situation.round])
         self._rounds = situation.rounds_left or USUAL_ROUNDS
         self._unchecked = exp(-len(situation.log.answers) / UNCHECKED_ANSWERS)
-        self._cost = situation.prices.cost(problem.question(int(np.abs(posterior.odds).argmin())))
-        self._least = LEAST_DOUBT * float(np.clip(np.count_nonzero(posterior.odds > 0) / FEW_FOUND, 0.1, 1))
+        self._margin, self._prior_margin = posterior.lead(posterior.scores), posterior.lead(posterior.prior)
+        self._cost = situation.prices.cost(problem.question(int(self._margin.argmin())))
+        found = problem.size - np.bincount(posterior.leaders[:, 0]).max()
+        self._least = LEAST_DOUBT * float(np.clip(found / FEW_FOUND, 0.1, 1))
         self._answers = posterior.tally.sum(axis=1)
-        self._group = problem.ties(posterior.odds) if isinstance(problem, Clustered) else np.arange(problem.size)
+        self._group = _groups(problem, posterior)
+        self._right, self._rival = _rates(posterior)
         self._askable = self._still_askable()
         self.size = self._size()
 
@@ -77,15 +80,14 @@ class Selection:
         def places(questions: Iterable[Question]) -> list[int]:
             return [at for at in map(problem.index, questions) if at is not None]
 
-        askable = (problem.known < 0) & ~np.isin(group, group[places(self._situation.open)])
+        askable = (self._posterior.final < 0) & ~np.isin(group, group[places(self._situation.open)])
         askable &= self._answers < ENOUGH_ANSWERS
         askable[places(answer.question for answer in log.answers if answer.question.key in log.unanswerable)] = False
         return np.asarray(askable)
 
     def _power(self) -> Floats:
-        """How much likelier a "yes" is when it is true."""
-        posterior = self._posterior
-        return np.asarray(np.maximum(posterior.evidence.next_right.sum(axis=1) - 1, self._unchecked / 2))
+        """How much likelier an answer is to give the leading class when that is true than when the runner-up is."""
+        return np.asarray(np.maximum(self._right - self._rival, self._unchecked / 2))
 
     def _ranked(self) -> tuple[Ints, Floats, Bools]:
         """One tuple from each group, best first; its worth; and whether it is worth buying at all.
@@ -94,11 +96,10 @@ class Selection:
         odds that is the error removed. Further out it still ranks the tuples that only several answers could turn.
         Within a group, the tuple with the fewest answers is asked, as whatever misled on another would again.
         """
-        posterior = self._posterior
-        chance = expit(posterior.odds - self._unchecked / 3 * posterior.prior)
+        chance = expit(self._margin - self._unchecked / 3 * self._prior_margin)
         doubt = chance * (1 - chance) * self._power() * np.bincount(self._group)[self._group]
-        yes = chance * posterior.evidence.next_right[:, 1] + (1 - chance) * (1 - posterior.evidence.next_right[:, 0])
-        worth = doubt / np.sqrt(yes * (1 - yes) + 1e-4)
+        agrees = chance * self._right + (1 - chance) * self._rival
+        worth = doubt / np.sqrt(agrees * (1 - agrees) + 1e-4)
         ranked = np.flatnonzero(self._askable & (doubt > self._least / 100))
         ranked = ranked[np.argsort(self._answers[ranked], kind="stable")]
         ranked = self._random.permutation(ranked[np.unique(self._group[ranked], return_index=True)[1]])
@@ -139,18 +140,22 @@ class Selection:
         repeated. Tuples that the classifier is sure of show the crowd's bias, or that the classifier is sure and wrong.
         """
         posterior, random = self._posterior, self._random
-        prior, (no, yes) = posterior.prior, posterior.tally.T
         free = self._askable.copy()
         free[list(taken)] = False
-        unanimous = np.flatnonzero(free & ((no == 0) != (yes == 0)) & (no + yes < MOST_ANSWERS))
-        surprise = log_expit((prior * np.sign(no - yes))[unanimous]).clip(-SURE) - (no + yes)[unanimous]
-        kinds = [unanimous[np.argsort(-surprise - random.gumbel(size=len(unanimous)))]]
-        for sureness in (prior, -prior):
-            fresh = np.flatnonzero(free & (no + yes == 0) & (sureness > 0))
-            plain = fresh[sureness[fresh] >= np.median(sureness[fresh])] if len(fresh) else fresh
-            sure = fresh[sureness[fresh] > SURE]
-            barely = sure[np.argsort(sureness[sure] + PROBE_BLUR * random.gumbel(size=len(sure)))]
-            kinds += [random.permutation(plain), barely]
+        again = np.flatnonzero(free & (self._answers > 0) & (self._answers < MOST_ANSWERS))
+        again = again[posterior.tally[again].max(axis=1) == self._answers[again]]
+        unexpected = 1 - softmax(posterior.prior[again], axis=1)[posterior.tally[again] > 0]
+        surprise = np.log(unexpected.clip(exp(-SURE))) - self._answers[again]
+        fresh = np.flatnonzero(free & (self._answers == 0))
+        label, margin = posterior.leaders[fresh, 0], self._margin[fresh]
+        plain = np.flatnonzero(ranks(label, margin) <= np.bincount(label)[label] / 2)
+        sure = np.flatnonzero(margin > SURE)
+        blurred = margin[sure] + PROBE_BLUR * random.gumbel(size=len(sure))
+        kinds = [
+            again[np.argsort(-surprise - random.gumbel(size=len(again)))],
+            fresh[plain[_class_by_class(label[plain], random.random(len(plain)), random)]],
+            fresh[sure[_class_by_class(label[sure], -blurred, random)]],
+        ]
         turns = [
             (np.arange(len(kind[:count])) + random.random()) / share
             for kind, share in zip(kinds, PROBE_MIX, strict=True)
@@ -160,3 +165,28 @@ class Selection:
 
     def _obtainable(self, asks: Iterable[Ask]) -> list[Ask]:
         return [ask for ask in asks if ask.question.key not in self._situation.log.unanswerable]
+
+
+def by_doubt(problem: Problem, posterior: TuplePosterior, seed: int) -> Ints:
+    """One undecided tuple from each group, in the order in which a flawless answer would put most right."""
+    group, undecided = _groups(problem, posterior), np.flatnonzero(posterior.final < 0)
+    tuples = np.random.default_rng(seed).permutation(undecided)
+    tuples = tuples[np.sort(np.unique(group[tuples], return_index=True)[1])]
+    wrong = expit(-posterior.lead(posterior.scores)) * np.bincount(group)[group]
+    return tuples[np.argsort(-wrong[tuples], kind="stable")]
+
+
+def _groups(problem: Problem, posterior: TuplePosterior) -> Ints:
+    """An answer on one tuple speaks for all with the same number."""
+    return problem.ties(np.diff(posterior.scores)[:, 0]) if isinstance(problem, Clustered) else np.arange(problem.size)
+
+
+def _rates(posterior: TuplePosterior) -> tuple[Floats, Floats]:
+    """The chance that one more answer gives each tuple's leading class: if that is true, and if the runner-up is."""
+    first, second = np.take_along_axis(posterior.evidence.next_right, posterior.leaders, axis=1).T
+    return first, (1 - second) / (posterior.tally.shape[1] - 1)
+
+
+def _class_by_class(label: Ints, merit: Floats, random: np.random.Generator) -> Ints:
+    """An order that takes the best of each class in turn."""
+    return np.argsort(ranks(label, merit) + random.random(len(label)))

@@ -23,10 +23,10 @@ CHECKS_TO_ACCEPT = 5  # passed, for a rule that was never put to a vote
 
 
 class Vetting:
-    """`checked` has the crowd's label for each tuple or -1, and `chance` its P(yes) before any rule."""
+    """`checked` has the crowd's label for each tuple or -1, and `chance` its posterior before any rule."""
 
     def __init__(self, rules: Rules, parameters: GameParameters, log: AnswerLog, checked: Ints, chance: Floats) -> None:
-        self.rules, self._chance = rules, chance
+        self.rules = rules
         no, yes = indexed_answers(log, partial(rule_index, rules)).tally(len(rules)).T
         passed, refuted = checks(rules, checked)
         stands = estimate(parameters.usual_prior, passed, refuted) > parameters.threshold
@@ -40,24 +40,25 @@ class Vetting:
             [borne_out, self._unasked, yes <= no, stands], ["accepted", "unasked", "rejected", "accepted"], "refuted"
         )
 
-    def odds(self) -> Floats:
-        """What the votes add to each tuple. Rules that overlap say the same thing, so the strongest counts."""
-        voted = np.flatnonzero(~self._unasked)
+    def scores(self) -> Floats | None:
+        """What the votes add to each tuple and class, if anything. Of rules that overlap, the strongest counts."""
+        voted = np.flatnonzero(self._reach * self._surprise)
+        if not len(voted):
+            return None
         rules, shift = self.rules.only(voted), (self._reach * self._surprise)[voted]
-        toward_no, toward_yes = best(rules, shift) - best(rules, -shift)
-        return np.asarray(toward_yes - toward_no)
+        return np.asarray(best(rules, shift) - best(rules, -shift)).T
 
-    def worth_asking(self, odds: Floats, count: int) -> list[tuple[int, float]]:
+    def worth_asking(self, margin: Floats, count: int) -> list[tuple[int, float]]:
         """The generator's move, with the wrong labels that each validation is expected to put right.
 
-        A vote can only turn the tuples that are within its reach of even odds. The user's own rules come first.
+        A vote can only turn the tuples whose `margin` is within its reach. The user's own rules come first.
         """
         rules = self.rules
         swing = self._reach * np.sqrt(self._expected * (1 - self._expected))
-        stake = np.maximum(VOTE_ODDS / 2 - np.abs(odds), 0) / 2
+        stake = np.maximum(VOTE_ODDS / 2 - margin, 0) / 2
         promise = self._unasked * (swing / (VOTE_ODDS / 2)) ** 2
         shortlist = np.argsort(-promise * (rules.covers @ stake), kind="stable")[: 4 * count]
-        chosen = generate(rules.only(shortlist), 0.0, -np.stack([stake, stake]), count)
+        chosen = generate(rules.only(shortlist), 0.0, np.broadcast_to(-stake, (len(rules.classes), len(stake))), count)
         own = [at for (text, _), at in rules.places.items() if text in rules.own] if rules.own else []
         worth = {int(shortlist[at]): gain * promise[shortlist[at]] for at, gain in chosen}
         worth |= {at: np.inf for at in own if self._unasked[at] and rules.coverage[at]}

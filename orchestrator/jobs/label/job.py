@@ -89,7 +89,7 @@ class LabelJob(GameJob):
         source = labelling.source[items.tuple_of]
         copy = items.first_row[items.tuple_of] != np.arange(len(source))
         source = np.select(
-            [self._decided >= 0, copy & (source == Source.CROWD)], [Source.CROWD, Source.INFERRED], source
+            [self._decided >= 0, copy & (source == Source.CROWD)], [Source.OWNER, Source.INFERRED], source
         )
         names = {kind.value: kind.name.lower() for kind in Source}
         no, yes = (labelling.tally[items.tuple_of] * ~copy[:, None]).T.tolist()

@@ -37,6 +37,7 @@ class FixedProblem:
     candidates: Rules
     chance: np.ndarray
     decided: dict = field(default_factory=dict)
+    classes = (0, 1)
 
     @property
     def size(self):

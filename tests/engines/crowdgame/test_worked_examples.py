@@ -15,7 +15,7 @@ def test_figure_1_coverage():
 
 
 def test_example_1_precisions():
-    assert expected_precision(RULES, TRUTH).tolist() == [1, 1, 0.5, 0.5]
+    assert expected_precision(RULES, np.eye(2)[TRUTH.astype(int)]).tolist() == [1, 1, 0.5, 0.5]
 
 
 @pytest.mark.parametrize(("chosen", "expected"), [([0, 1, 2], 2.1), ([0], 0.7)])

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from orchestrator.learning.classifier import two_classes
 from orchestrator.simulation.label import crowd
 from orchestrator.simulation.rehearsal import rehearse
 from orchestrator.simulation.settings import SimulationSettings
@@ -56,5 +57,5 @@ def test_an_item_is_not_scored_by_its_own_answer(tmp_path):
     problem = load(tmp_path, ROWS).problem
     evidence = np.where(np.arange(len(ROWS)) < 200, 4.0 * (2 * LABELS - 1), 0)
     flipped = evidence * np.where(np.arange(len(ROWS)) == 0, -1, 1)
-    honest, misled = (problem.log_odds(answers, np.zeros(len(ROWS)))[0] for answers in (evidence, flipped))
+    honest, misled = (np.diff(problem.scores(two_classes(each), 0))[0] for each in (evidence, flipped))
     assert honest == pytest.approx(misled, abs=0.7)

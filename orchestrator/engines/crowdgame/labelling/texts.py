@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import expit
+from scipy.special import softmax
 
 from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.labelling.features import Features
 from orchestrator.engines.crowdgame.labelling.model import Model
-from orchestrator.engines.crowdgame.problem import LABEL_EVIDENCE, Rules
-from orchestrator.questions import Question
+from orchestrator.engines.crowdgame.problem import LABEL_EVIDENCE, YES_NO, Rules
+from orchestrator.learning.classifier import label_evidence, two_classes
+from orchestrator.questions import Json, Question
 
+WORD_EFFECT = 2.0  # in a drawn truth: the spread of what the words add to each class's score
 HINT_ODDS = 2.0  # and a known pair of entities, which a sentence may name without stating their relation
 
 
@@ -35,12 +37,22 @@ class Texts:
     appearance = None
 
     def __init__(
-        self, ids: Sequence[str], seconds: Floats, features: Features, rule_texts: RuleTexts, known: Ints, hints: Floats
+        self,
+        ids: Sequence[str],
+        seconds: Floats,
+        features: Features,
+        rule_texts: RuleTexts,
+        known: Ints,
+        hints: Floats,
+        classes: Sequence[Json] = YES_NO,
     ) -> None:
         self.size, self.known, self.rule_texts = len(ids), known, rule_texts
         self._ids, self._seconds, self.hints = ids, seconds, HINT_ODDS * hints
         self._places = {name: at for at, name in enumerate(ids)}
-        self._features, self._model = features, Model(features)
+        self.classes, self._features = classes, features
+        self._hinted = two_classes(self.hints) if classes == YES_NO else np.zeros((self.size, len(classes)))
+        start = two_classes(features.start) if classes == YES_NO else np.zeros(self._hinted.shape)
+        self._model = Model(features, start + self._hinted)
 
     def question(self, index: int) -> Question:
         name = self._ids[index]
@@ -52,32 +64,41 @@ class Texts:
     def rules(self, labels: Ints) -> Rules:
         """Distant supervision: a wording around a labelled tuple makes a candidate rule for that label."""
         rule_texts = self.rule_texts
-        sign = np.where(labels >= 0, 2 * labels - 1, self.hints)
-        wording, label = np.nonzero(rule_texts.own | (rule_texts.covers @ np.column_stack([sign < 0, sign > 0])))
+        labels = np.where((labels < 0) & (self.hints != 0), self.hints > 0, labels)
+        seen = np.flatnonzero(labels >= 0)
+        one_hot = csr_array((np.ones(len(seen), np.int32), (seen, labels[seen])), (self.size, len(self.classes)))
+        counts = (rule_texts.covers @ one_hot).toarray()
+        commonest = (counts > 0) & (counts >= np.sort(counts, axis=1)[:, -2, None])  # two classes at most, bar ties
+        wording, label = np.nonzero(rule_texts.own | commonest)
         own = frozenset(rule_texts.text[at] for at in np.flatnonzero(rule_texts.own.any(axis=1)).tolist())
-        return Rules([rule_texts.text[at] for at in wording.tolist()], label, rule_texts.covers[wording], own)
+        return Rules(
+            [rule_texts.text[at] for at in wording.tolist()], label, rule_texts.covers[wording], own, self.classes
+        )
 
     def guess(self, labels: Ints) -> Floats:
-        return np.asarray(expit(self._model.alone(self._taught(_evidence(labels)), self.hints)[0]))
+        return np.asarray(softmax(self._model.alone(self._taught(self._evidence(labels)), 0.0)[0], axis=1)[:, 1])
 
     def infer(self, labels: Ints) -> Ints:
         """Nothing follows: one text may state a relation that another, on the same entities, does not."""
         return labels
 
-    def log_odds(self, evidence: Floats, offset: Floats, weight: float = 1.0) -> Floats:
-        return self._model.log_odds(self._taught(evidence), self.hints + offset)
+    def scores(self, evidence: Floats, offset: Floats, weight: float = 1.0) -> Floats:
+        """The `weight` is passed over: this classifier knows too little by itself to hold out against a crowd."""
+        return self._model.scores(self._taught(evidence), offset)
+
+    def correction(self, scores: Floats, evidence: Floats, final: Ints) -> Floats | float:
+        return self._model.correction(scores, evidence, final) if final.max() >= 0 and evidence.any() else 0.0
 
     def sample_labels(self, random: np.random.Generator) -> Ints:
-        """Labels that could be the true ones: the model's odds, with some words mattering as they would."""
-        wording = self._features.wording
-        effect = wording @ (random.normal(size=wording.shape[1]) ** 3).astype(np.float32)
-        effect = 3 * (effect - effect.mean()) / (effect.std() or 1)
-        odds = self.log_odds(_evidence(self.known), np.zeros(self.size))
-        return np.where(self.known >= 0, self.known, odds + effect + random.logistic(size=self.size) > 0)
+        """Labels that could be the true ones: the model's scores, with some words mattering as they would."""
+        wording, shape = self._features.wording, self._hinted.shape
+        effect = wording @ (random.normal(size=(wording.shape[1], shape[1])) ** 3).astype(np.float32)
+        effect = WORD_EFFECT * (effect - effect.mean(axis=0)) / (effect.std() or 1)
+        scores = self.scores(self._evidence(self.known), np.zeros(shape)) + effect + random.gumbel(size=shape)
+        return np.where(self.known >= 0, self.known, scores.argmax(axis=1))
+
+    def _evidence(self, labels: Ints) -> Floats:
+        return label_evidence(labels, len(self.classes), LABEL_EVIDENCE)
 
     def _taught(self, evidence: Floats) -> Floats:
-        return np.where(evidence == 0, self.hints, evidence)
-
-
-def _evidence(labels: Ints) -> Floats:
-    return np.where(labels >= 0, LABEL_EVIDENCE * (2 * labels - 1), 0)
+        return np.where(evidence.any(axis=1, keepdims=True), evidence, self._hinted)

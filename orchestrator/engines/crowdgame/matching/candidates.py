@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
-from orchestrator.arrays import Floats, Ints
+from orchestrator.arrays import Floats, Ints, ranks
 from orchestrator.engines.crowdgame.matching.corpus import Corpus, grams, spelled
 from orchestrator.engines.crowdgame.matching.records import pair_codes
 from orchestrator.learning.tfidf import products
@@ -47,15 +47,6 @@ def nearest_pairs(corpus: Corpus, vectors: csr_array, lefts: int) -> Ints:
         keep = ranks(first, cosine) < neighbours + alike[first]
         found.append(pair_codes(first, second, size)[keep])
     return np.concatenate(found)
-
-
-def ranks(group: Ints, score: Floats) -> Ints:
-    """Each entry's place within its group, from 0 for the highest score."""
-    order = np.lexsort((-score, group))
-    counts = np.bincount(group)
-    result = np.empty(len(group), np.int64)
-    result[order] = np.arange(len(group)) - (np.cumsum(counts) - counts)[group[order]]
-    return result
 
 
 def lead(record: Ints, score: Floats) -> Floats:

@@ -9,7 +9,8 @@ from scipy.special import expit
 from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.matching.clusters import transitive
 from orchestrator.engines.crowdgame.matching.model import PairModel
-from orchestrator.engines.crowdgame.problem import LABEL_EVIDENCE, Rules
+from orchestrator.engines.crowdgame.problem import LABEL_EVIDENCE, YES_NO, Rules
+from orchestrator.learning.classifier import two_classes
 from orchestrator.questions import Question
 
 PAIR_SECONDS = 10.0
@@ -18,6 +19,8 @@ PLAIN = 9.0  # log-odds at which a pair looks about as plainly a match as any do
 
 class Pairs:
     """The tuples are in order of their left record, then their right."""
+
+    classes = YES_NO
 
     def __init__(
         self,
@@ -77,8 +80,16 @@ class Pairs:
     def ties(self, odds: Floats) -> Ints:
         return self._model.ties(self._widened(odds))[self._candidates]
 
+    def scores(self, evidence: Floats, offset: Floats, weight: float = 1.0) -> Floats:
+        return two_classes(self.log_odds(np.diff(evidence)[:, 0], np.diff(offset)[:, 0], weight))
+
     def unclustered(self, evidence: Floats, offset: Floats, weight: float) -> Floats:
-        return self._model.unclustered(self._widened(evidence), self._widened(offset), weight)[self._candidates]
+        ratios, added = (self._widened(np.diff(scores)[:, 0]) for scores in (evidence, offset))
+        return two_classes(self._model.unclustered(ratios, added, weight)[self._candidates])
+
+    def correction(self, scores: Floats, evidence: Floats, final: Ints) -> float:
+        """None is needed: this classifier starts out knowing enough for a crowd to be judged by it."""
+        return 0.0
 
     def _widened(self, values: Floats) -> Floats:
         """With a 0 for each pair of the model's that is no candidate."""

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from orchestrator.arrays import Floats, Ints
-from orchestrator.engines.crowdgame.answers import indexed_answers
+from orchestrator.engines.crowdgame.answers import final_labels, indexed_answers
 from orchestrator.engines.crowdgame.parameters import Beta, GameParameters
 from orchestrator.engines.crowdgame.problem import Labelling, Plan, Problem, Source
 from orchestrator.engines.crowdgame.published.generator import generate
@@ -70,8 +70,9 @@ class Position:
     def __init__(self, problem: Problem, parameters: GameParameters, log: AnswerLog) -> None:
         self._problem, self._parameters = problem, parameters
         self.tuples = Votes(log, problem.index, problem.size)
-        self.tuples.missing[problem.known >= 0] = 0
-        self.checked = np.where(problem.known >= 0, problem.known, self.tuples.verdict)
+        self.final = final_labels(log, problem)
+        self.tuples.missing[self.final >= 0] = 0
+        self.checked = np.where(self.final >= 0, self.final, self.tuples.verdict)
         self.rules = problem.rules(self.checked)
         self.validations = Votes(log, partial(rule_index, self.rules), len(self.rules))
         self.prior = self._prior()
@@ -98,18 +99,20 @@ class Position:
             ],
             self.guess,
         )
-        source = np.select(deciders, [Source.CROWD, Source.INFERRED, Source.RULE], Source.MODEL)
-        verdict = self.validations.verdict
+        source = np.select(
+            [self.final >= 0, *deciders], [Source.OWNER, Source.CROWD, Source.INFERRED, Source.RULE], Source.MODEL
+        )
+        verdict, posterior = self.validations.verdict, np.column_stack([1 - probability, probability])
         status = np.select(
             [verdict < 0, verdict == 0, self.precision > self._parameters.threshold],
             ["unasked", "rejected", "accepted"],
             "refuted",
         )
-        precision = np.where(verdict == 1, self.precision, expected_precision(self.rules, probability))
-        return Labelling(probability, source, self.tuples.tally, self.rules, precision, status.tolist())
+        precision = np.where(verdict == 1, self.precision, expected_precision(self.rules, posterior))
+        return Labelling(posterior, source, self.tuples.tally, self.rules, precision, status.tolist())
 
     def _voted(self) -> Floats:
-        asked, known = self.tuples.answers.asked, self._problem.known
+        asked, known = self.tuples.answers.asked, self.final
         no, yes = majority(self.tuples.answers.annotations).evidence.T
         chance = np.zeros(self._problem.size)
         chance[asked] = expit(logit(self.guess[asked]) + yes - no)
@@ -124,7 +127,7 @@ class Position:
         validated = np.flatnonzero(self.validations.verdict == 1)
         if parameters.prior == "fitted" and len(validated) >= RULES_TO_FIT:
             probability = np.where(self.checked >= 0, self.checked, self.guess)
-            sample = expected_precision(self.rules.only(validated), probability)
+            sample = expected_precision(self.rules.only(validated), np.column_stack([1 - probability, probability]))
             fitted = Beta.from_moments(float(sample.mean()), float(sample.var()))
             if fitted and fitted.mean > parameters.threshold:
                 return fitted
@@ -229,7 +232,7 @@ class Turn:
 
     def _tasks_begun(self) -> int:
         position = self.position
-        return position.tuples.begun + position.validations.begun - int((self.problem.known >= 0).sum())
+        return position.tuples.begun + position.validations.begun - int((position.final >= 0).sum())
 
     def _affordable_tasks(self) -> int:
         situation = self.situation
