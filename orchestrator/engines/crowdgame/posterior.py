@@ -12,12 +12,11 @@ from scipy.special import softmax
 
 from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.answers import IndexedAnswers
-from orchestrator.engines.crowdgame.problem import Clustered, Problem
+from orchestrator.engines.crowdgame.problem import FINAL, Clustered, Problem
 from orchestrator.learning.classifier import label_evidence
 from orchestrator.votes.majority import USUAL_ACCURACY, majority
 from orchestrator.votes.model import AnnotatorModel, Prior
 
-FINAL = 100.0  # the evidence of the owner's own decision
 SUREST = 9.0  # log-odds: no classifier is believed beyond this when the crowd is judged by it
 # A crowd that follows appearances has errors that the classifier could learn, and more answers don't average those
 # out. So once appearance sways a crowd as much as truth does, its answers teach as much as this many tuples at most.
@@ -95,26 +94,25 @@ class Inference:
         """The crowd is weighed against the starting classifier, and then against the one that it has taught."""
         problem = self._problem
         model = AnnotatorModel(answers.annotations, self._crowd_prior(answers, self._starting_scores(final), final))
-        first = self._evidence(answers, model, final)
+        first = self._evidence(answers, model)
         scores = problem.unclustered if isinstance(problem, Clustered) else problem.scores
         taught = scores(_with_final(first.logs, final), np.zeros(self._shape) + first.shift, first.weight)
         model.refit(self._crowd_prior(answers, taught, final))
-        return replace(self._evidence(answers, model, final), shift=first.shift)
+        return replace(self._evidence(answers, model), shift=first.shift)
 
-    def _evidence(self, answers: IndexedAnswers, model: AnnotatorModel, final: Ints) -> Evidence:
-        crowd, asked, owned = model.groups[0], len(answers.asked), np.count_nonzero(final >= 0)
+    def _evidence(self, answers: IndexedAnswers, model: AnnotatorModel) -> Evidence:
+        crowd = model.groups[0]
         next_right = np.full(self._shape, crowd.first_right(self._covariate))
         next_right[answers.asked] = crowd.next_right()
         sway = 0 if model.flawless else crowd.perception.slope / crowd.perception.signal
         informedness = 1.0 if model.flawless else float(crowd.first_right(None).sum() - 1) / (self._shape[1] - 1)
-        weight = informedness**2 / (1 + sway**4 * asked / MOST_TAUGHT)
         return Evidence(
             self._widened(answers, model.evidence),
             next_right,
             informedness,
             sway,
             shift=model.calibration.shift / (1 + sway**4),
-            weight=(weight * asked + owned) / (asked + owned),
+            weight=informedness**2 / (1 + sway**4 * len(answers.asked) / MOST_TAUGHT),
             unproven=model.unproven,
         )
 

@@ -13,6 +13,7 @@ from orchestrator.arrays import Floats, Ints
 from orchestrator.questions import AnswerLog, Ask, Json, Question, Situation
 
 YES_NO = (0, 1)
+FINAL = 100.0  # the evidence of the owner's own decision
 LABEL_EVIDENCE = 4.0  # what a voted label counts for, as a log-likelihood ratio
 
 
@@ -140,7 +141,7 @@ class Problem(Protocol):
 
         All are tuples x classes. `evidence` is the log-likelihood of each tuple's answers (0 where there are none),
         to learn from and to pass along the structure. `offset` is added to the scores, such as by the vetted rules.
-        A `weight` below 1 has the classifier learn that much less from the evidence.
+        A `weight` below 1 has the classifier learn that much less from evidence that is not final.
         """
 
     def correction(self, scores: Floats, evidence: Floats, final: Ints) -> Floats | float:

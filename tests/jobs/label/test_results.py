@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+from orchestrator.engines.crowdgame.problem import Source
 from orchestrator.learning.classifier import two_classes
+from orchestrator.questions import Answer, AnswerLog
 from orchestrator.simulation.label import crowd
 from orchestrator.simulation.rehearsal import rehearse
 from orchestrator.simulation.settings import SimulationSettings
@@ -59,3 +61,16 @@ def test_an_item_is_not_scored_by_its_own_answer(tmp_path):
     flipped = evidence * np.where(np.arange(len(ROWS)) == 0, -1, 1)
     honest, misled = (np.diff(problem.scores(two_classes(each), 0))[0] for each in (evidence, flipped))
     assert honest == pytest.approx(misled, abs=0.7)
+
+
+def test_the_owners_labels_stand_and_correct_a_crowd_that_reads_the_question_too_narrowly(tmp_path):
+    job = load(tmp_path, ROWS)
+    questions = [job.problem.question(at) for at in range(len(ROWS))]
+    narrow = [int(label and "trains" in row[1]) for row, label in zip(ROWS, LABELS, strict=True)]
+    answers = [Answer(q, worker, said, 1) for q, said in zip(questions, narrow, strict=True) for worker in "ab"]
+    final = dict(zip(questions[:100], LABELS.tolist(), strict=False))
+    before, after = (job.strategy.labelling(AnswerLog(answers, final=given)) for given in ({}, final))
+    assert (after.probability[:100] == LABELS[:100]).all()
+    assert (after.source[:100] == Source.OWNER).all()
+    missed = [np.mean(each.probability[100:][LABELS[100:] == 1] < 0.5) for each in (before, after)]
+    assert missed[0] > 0.6 and missed[1] < 0.2

@@ -10,6 +10,7 @@ from orchestrator.engines.crowdgame.matching.clusters import agglomerate, compon
 from orchestrator.engines.crowdgame.matching.features import Comparisons
 from orchestrator.engines.crowdgame.matching.partners import judged_tolerance, link_count_prior, propagate, sensitivity
 from orchestrator.engines.crowdgame.matching.records import pair_codes
+from orchestrator.engines.crowdgame.problem import FINAL
 from orchestrator.learning.classifier import fit_binary
 
 # How far the answers are expected to move the starting model, as standard deviations.
@@ -38,7 +39,10 @@ class PairModel(ABC):
         asked = np.flatnonzero(evidence)
         odds = self.start + offset
         weights = (
-            self.spreads * fit_binary(self.design[asked] * self.spreads, evidence[asked], odds[asked], weight)[:, 0]
+            self.spreads
+            * fit_binary(
+                self.design[asked] * self.spreads, evidence[asked], odds[asked], _row_weights(evidence[asked], weight)
+            )[:, 0]
         )
         return self._corrected(odds, weights)
 
@@ -89,7 +93,7 @@ class Linking(PairModel):
             slope = sensitivity(messages[:, asked], tolerance).T
             fixed = start[asked] + messages[:, asked].sum(axis=0) - slope @ (tolerance - self.tolerance)
             design = np.hstack([self.design[asked], slope]) * spreads
-            weights = spreads * fit_binary(design, evidence[asked], fixed, weight)[:, 0]
+            weights = spreads * fit_binary(design, evidence[asked], fixed, _row_weights(evidence[asked], weight))[:, 0]
             odds = self._corrected(start, weights[:-2])
             tolerance = np.minimum(self.tolerance + weights[-2:], self.LAX)
             messages = propagate(self.ends, odds + evidence, tolerance, messages)
@@ -119,3 +123,8 @@ class Deduplication(PairModel):
         cluster = components(left[odds > 0], right[odds > 0], records)
         joins = pair_codes(cluster[left], cluster[right], records) + 1j * odds.round(6)  # two keys, one sort
         return np.unique(joins, return_inverse=True)[1]
+
+
+def _row_weights(evidence: Floats, weight: float) -> Floats:
+    """The owner's labels teach in full, whatever the crowd is worth."""
+    return np.where(np.abs(evidence) >= FINAL, 1.0, weight)[:, None]
