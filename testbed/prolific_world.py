@@ -136,7 +136,12 @@ class ProlificWorld(World):
         status, charged = self.campaign.status(), self.service.price(self.received().total())
         assert abs(to_cents(status.spent) - charged) <= len(self.service.studies)  # each rounds two sums to the cent
         assert all(study.status in {"COMPLETED", "UNPUBLISHED"} for study in self.service.studies.values())
-        assert status.attention == [] or status.owed
+        lasting = ("under its minimum", "so the campaign stops too")
+        assert all(any(text in line for text in lasting) for line in status.attention) or status.owed
+
+    def withdrawn(self):
+        with self.desk() as desk:
+            return set(desk.books.store.column("SELECT assignment_id FROM submissions WHERE status = 'RETURNED'"))
 
 
 class Person:
@@ -147,14 +152,27 @@ class Person:
 
     def arrive(self):
         self.page = self.browser.open(study_link(self.submission))
+        if not self.page.layout.frame and (consent := self.page.form("/visit/")):
+            self.page = self.browser.send(self.page, consent)
         if self.page.layout.frame:
             self.hold = Hold(self.world, self.submission.participant, self.browser, self.browser.open_frame(self.page))
         return self
+
+    def knock(self):
+        """The status that the link gets, with no second try."""
+        with closing(Browser.connect(self.world.market.url)) as connection:
+            connection.request("GET", study_link(self.submission).removeprefix(self.world.market.url))
+            return connection.getresponse().status
 
     def hand_in(self, code=None):
         with self.world.service.turn():
             right = self.submission.study.fields["completion_codes"][0]["code"]
             self.world.service.complete(self.submission, code or right)
+        return self
+
+    def say_yes_to_all(self):
+        """For a HIT that the campaign's books don't have."""
+        self.browser.submit_task(self.hold.task, dict.fromkeys(self.hold.task.layout.controls, "1"))
         return self
 
     def finish(self, **how):
@@ -163,5 +181,6 @@ class Person:
         return self.hand_in()
 
     def becomes(self, status):
-        self.submission.status = status
+        with self.world.service.turn():
+            self.world.service.change(self.submission, status)
         return self

@@ -209,12 +209,17 @@ class World(ExitStack):
             b for hit in self._worked() for b in self._all("list_bonus_payments", "BonusPayments", HITId=hit["HITId"])
         ]
 
+    def withdrawn(self):
+        """The assignments whose workers took them back."""
+        return set()
+
     def assert_settled(self):
         """Everyone is paid, every answer is kept, and both sides agree to the cent."""
         status, assignments = self.campaign.status(), self.assignments()
         assert (status.state, status.reserved, status.open_hits) == ("finished", 0, 0)
         assert all(each["AssignmentStatus"] == "Approved" for each in assignments)
-        assert {row["assignment_id"] for row in self.sheet("answers.csv")} == {a["AssignmentId"] for a in assignments}
+        kept = {each["AssignmentId"] for each in assignments} - self.withdrawn()
+        assert {row["assignment_id"] for row in self.sheet("answers.csv")} == kept
         ledger = self.sheet("ledger.csv")
         assert sum(to_cents(row["amount"]) + to_cents(row["fee"]) for row in ledger) == to_cents(status.spent)
         assert status.spent <= status.budget

@@ -18,7 +18,7 @@ from orchestrator.campaign.loop import binding
 from orchestrator.campaign.loop.driver import drive, lock, open_desk
 from orchestrator.campaign.loop.identity import earlier_hits
 from orchestrator.campaign.marketplaces.base import connect
-from orchestrator.campaign.marketplaces.registry import REHEARSAL
+from orchestrator.campaign.marketplaces.registry import REHEARSAL, TEST_STUDY
 from orchestrator.campaign.payments.audit import audit
 from orchestrator.campaign.preparation.opening import blank_desk
 from orchestrator.campaign.results.exports import export
@@ -119,6 +119,11 @@ class Campaign:
         rehearse: Callable[[Campaign, float, Callable[[Status], None]], Rehearsed] = resolve_name(REHEARSAL)
         self._reload()
         return rehearse(self, drop_out, progress)
+
+    def test_study(self, email: str, *, say: Say = _silent) -> None:
+        """Show one real HIT to a test participant through the live Prolific, for free, and wait until it is done."""
+        with blank_desk(self._reload(), self.folder) as desk:
+            resolve_name(TEST_STUDY)(desk, email, say)
 
     # Driving
 

@@ -36,8 +36,17 @@ live_option = click.option("--live", is_flag=True, help="Start a campaign that c
     show_default=True,
     help="The share of participants who leave their HIT undone.",
 )
-def rehearse(campaign: Campaign, drop_out: float) -> None:
+@click.option(
+    "--test-study",
+    metavar="EMAIL",
+    help="Instead, take one HIT yourself through the live Prolific, as a test participant with this new address.",
+)
+def rehearse(campaign: Campaign, drop_out: float, test_study: str | None) -> None:
     """Run a campaign on a stand-in for Prolific, which has no sandbox. It is free, and needs no account."""
+    if test_study:
+        campaign.test_study(test_study, say=_say)
+        click.echo("The test study went through: arrival, consent, answers and completion. Nothing was spent.")
+        return
     with _progress() as progress:
         result = campaign.rehearse(drop_out=drop_out, progress=progress)
     click.echo(result.status)

@@ -8,7 +8,7 @@ from orchestrator.market.refusals import RequestError, TurnedAway
 from orchestrator.market.storage.store import MarketStore, Row
 from orchestrator.market.work.assignments import Assignments
 from orchestrator.market.work.offers import Offers
-from orchestrator.market.workers import Workers, new_token
+from orchestrator.market.workers import Workers, digest, new_token
 
 # `status` is Waiting (at the consent page), NoWork, Held, Submitted, or Released (given up, or out of time).
 VISITS = """
@@ -28,7 +28,7 @@ class Visits:
         self._store, self._workers, self._offers, self._assignments = store, workers, offers, assignments
 
     def set_terms(self, pool: str, terms: Mapping[str, str]) -> None:
-        """What the requester wants the admission hook to know of a pool. It means nothing to the market."""
+        """What the requester wants the admission hook to know of a pool, and the texts for `consent_needed`."""
         self._store.set(f"pool {pool}", json.dumps(terms))
 
     def terms(self, pool: str) -> dict[str, str]:
@@ -61,6 +61,23 @@ class Visits:
         if visit := self._store.row(f"{VISITS} WHERE token = ?", token):
             return visit
         raise TurnedAway("This link is not valid.", 404)
+
+    def consent_needed(self, visit: Row) -> str | None:
+        """The text to agree to first. Each visit is asked afresh, since each can be withdrawn by itself."""
+        if visit["status"] != "Waiting" or visit["consent"]:
+            return None
+        terms = self.terms(visit["pool"])
+        owners = [text for text in (self._store.get("consent"), terms.get("consent")) if text]
+        return "\n\n".join(filter(None, (*(owners or [terms.get("default_consent")]), terms.get("notice")))) or None
+
+    def record_consent(self, visit: Row, shown: str) -> None:
+        """`shown` is the digest of the text on their page. Agreeing to an earlier text counts for nothing."""
+        if (text := self.consent_needed(visit)) and shown == digest(text):
+            now = self._store.now
+            self._store.run(
+                "UPDATE visits SET consent = ?, consented_at = ? WHERE token = ?", text, now, visit["token"]
+            )
+            self._store.run("UPDATE workers SET consented_at = ? WHERE id = ?", now, visit["worker"])
 
     def serve(self, visit: Row, worker: Row) -> Row:
         """Give a waiting visit its HIT, or record that there is none. Either is final."""

@@ -133,7 +133,7 @@ class Driver:
     def _look_back(self) -> None:
         desk, ledger, store = self.desk, self.desk.books.ledger, self.desk.books.store
         due = abs(time.time() - store.get("looked_back", 0)) > LOOK_BACK_SECONDS
-        if ledger.totals().reserved or ledger.payments("owed"):
+        if ledger.totals().reserved or ledger.payments("owed") or store.get("payer_waits"):
             Tick(desk, self.marketplace).look_back()
         elif store.get("doubt") or (due and desk.settings.marketplace.on_payroll):
             store.set(looked_back=time.time())

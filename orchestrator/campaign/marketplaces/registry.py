@@ -10,3 +10,4 @@ MARKETPLACES = {
 
 # What `Campaign.rehearse` runs. Prolific has no sandbox, so its package brings a stand-in.
 REHEARSAL = "orchestrator.marketplaces.prolific.stand_in.rehearsal:rehearse"
+TEST_STUDY = "orchestrator.marketplaces.prolific.recruiting.trial:run_trial"

@@ -22,7 +22,8 @@ def paces(books: Books, fewest: int = ENOUGH) -> dict[Kind, float]:
 
 def top_up(hit: Hit, tariff: Tariff) -> Cents:
     """What each of the HIT's workers should get on top of its reward, at the tariff's pace."""
-    return tariff.top_up(hit.kind, hit.seconds, hit.reward) if hit.timed else 0
+    reward = max(hit.reward, tariff.frozen_reward or 0)  # a recruiter may have raised it since
+    return tariff.top_up(hit.kind, hit.seconds, reward) if hit.timed else 0
 
 
 class FairPay:

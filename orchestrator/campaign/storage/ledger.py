@@ -100,9 +100,10 @@ class Ledger:
             self._store.run("INSERT INTO payments VALUES (?, ?, ?, ?, ?, ?, ?)", *astuple(payment))
 
     def mark(self, payment: Payment, state: PaymentState) -> None:
-        """Use `paid` only once the marketplace has confirmed it. The fee is written too, as it may be revised."""
+        """Use `paid` only once the marketplace has confirmed it. The sums are written too, as they may be revised."""
         with self._change():
-            self._store.run("UPDATE payments SET state = ?, fee = ? WHERE ref = ?", state, payment.fee, payment.ref)
+            row = (state, payment.amount, payment.fee, payment.ref)
+            self._store.run("UPDATE payments SET state = ?, amount = ?, fee = ? WHERE ref = ?", *row)
 
     def record_top_up(self, paid: Payment) -> None:
         """One that the marketplace has paid, whatever these books had decided."""

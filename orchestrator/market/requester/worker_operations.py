@@ -188,4 +188,6 @@ def _describe_visit(visit: Row) -> Reply:
         ArrivalTime=visit["arrived_at"],
         AssignmentId=visit["assignment_id"],
         HITId=visit["hit_id"],
+        ConsentText=visit["consent"],
+        ConsentTime=visit["consented_at"],
     )

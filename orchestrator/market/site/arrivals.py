@@ -38,10 +38,11 @@ def visit(call: Call) -> Response:
     worker = market.workers.enrol(record["worker"], record["worker"])
     if call.request.method == "POST":
         call.require_own_page()
-        market.workers.record_consent(worker, call.field("shown"))
-        return redirect(here)
-    if record["status"] == "Waiting" and (text := market.workers.consent_needed(worker)):
-        return call.page("consent", text=text, action=here)
+        market.visits.record_consent(record, call.field("shown"))
+        changed = market.visits.consent_needed(market.visits.with_token(record["token"]))
+        return redirect(f"{here}?changed" if changed else here)
+    if text := market.visits.consent_needed(record):
+        return call.page("consent", text=text, action=here, recruited=True)
     record = market.visits.serve(record, worker)
     if record["status"] == "Released":
         return call.page("notice", 410, message="This task was returned, or its time ran out.")

@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from functools import cached_property
 
 from orchestrator.campaign.settings import Settings
+from orchestrator.campaign.storage.store import Store
 from orchestrator.errors import InputError
 from orchestrator.marketplaces.prolific.api.gateway import ProlificGateway
 from orchestrator.marketplaces.prolific.api.records import Filter, Named
@@ -12,6 +13,7 @@ from orchestrator.marketplaces.prolific.settings import ProlificSettings
 from orchestrator.money import Cents
 
 SELECTS = {"countries": "current-country-of-residence", "languages": "fluent-languages"}
+NEGATIVE_SECONDS = 1800  # since our latest payment; Prolific says ten minutes
 
 
 class ProlificAccount:
@@ -35,6 +37,17 @@ class ProlificAccount:
 
     def balance(self) -> Cents:
         return int(self.prolific.balance(self.workspace.id).available)
+
+    def spendable(self, store: Store) -> Cents | None:
+        """The balance, or None for as long as a negative one may be only the after-effect of many approvals."""
+        if (balance := self.balance()) >= 0:
+            return balance
+        now = self.prolific.client.now()
+        payments = store.one("SELECT count(*) FROM payments WHERE state IN ('sent', 'paid')")
+        before, since = store.get("negative_balance", (None, now))
+        if payments != before:
+            store.set(negative_balance=(payments, since := now))
+        return None if now < since + NEGATIVE_SECONDS else 0
 
     def project(self) -> str:
         """The one that the campaign file names, or else one that bears the campaign's name."""

@@ -13,18 +13,18 @@ from orchestrator.errors import OrchestratorError
 from orchestrator.hits.pricing import Tariff
 from orchestrator.marketplaces.prolific.account import ProlificAccount
 from orchestrator.marketplaces.prolific.arrivals.probe import probe
+from orchestrator.marketplaces.prolific.payments.adjustments import book_adjustments
 from orchestrator.marketplaces.prolific.payments.bonuses import Bonuses
 from orchestrator.marketplaces.prolific.payments.reconciliation import Reconciliation
 from orchestrator.marketplaces.prolific.payments.recovery import Recovery
 from orchestrator.marketplaces.prolific.payments.review import Review
+from orchestrator.marketplaces.prolific.recruiting.drafting import MANY_PLACES
 from orchestrator.marketplaces.prolific.recruiting.study_control import StudyControl
 from orchestrator.marketplaces.prolific.settings import ABOVE_MINIMUM, MINIMUM_HOURLY
 from orchestrator.marketplaces.prolific.storage.studies import Studies, Study, StudyTerms
 from orchestrator.marketplaces.prolific.storage.submissions import Submissions
 from orchestrator.marketplaces.self_hosted import OwnMarket
 from orchestrator.money import Cents, to_cents
-
-MANY_PLACES = 1000  # their price shows a fraction of a cent that one place's price may round away
 
 
 class ProlificFunding(Funding):
@@ -54,7 +54,7 @@ class ProlificFunding(Funding):
 
     @cached_property
     def _quote(self) -> StudyTerms:
-        """The terms for a new study. Its project and filters are checked now, while they can still be changed."""
+        """The terms for a new study, until its draft has a price. Names are checked while they can be changed."""
         _ = self._account.named_project, self._account.filters
         tariff = self._at_least_minimum_wage(self._account.settings.tariff())
         reward = tariff.wage(tariff.hit_seconds)
@@ -95,6 +95,7 @@ class ProlificFunding(Funding):
     # Pay
 
     def pay(self) -> None:
+        book_adjustments(self.books, self._studies, self._account)
         self._studies.cover_debts()
         studies = self._studies.unsettled()
         try:
@@ -110,7 +111,8 @@ class ProlificFunding(Funding):
             self._review.run(study)
             self._bonuses.pay(study)
         self._studies.hold_places(study)
-        if closed and not self._submissions.unsettled(study) and not self.books.ledger.payments("due", "sent"):
+        unsettled = self._submissions.unsettled(study) or self._studies.shortfall(study)
+        if closed and not unsettled and not self.books.ledger.payments("due", "sent"):
             if study.places:
                 Reconciliation(self.books, self._prolific, study).return_rounding()
             self._studies.update(study, state="settled")
@@ -146,7 +148,7 @@ class ProlificFunding(Funding):
         """Our market approves an assignment once its submission has settled."""
         query = (
             "SELECT total(reward) FROM submissions JOIN assignments USING (assignment_id) JOIN hits ON hits.id = hit "
-            "WHERE stage = 'settled' AND NOT rejected"
+            "WHERE stage = 'settled' AND status != 'REJECTED'"
         )
         return int(self.books.store.one(query))
 
@@ -172,9 +174,12 @@ class ProlificFunding(Funding):
             "Prolific": f'the token works; workspace "{account.workspace.name}" has {money(balance)} available',
             "a place": f"pays {money(terms.reward)} for {terms.minutes} min, and costs {money(terms.price)} with fees",
             "participants": f"{eligible:,} pass the filters, and {account.table.site} is ready for them",
+            "consent": "to your text" if account.table.consent else "to the market's text, or else to a general one",
         }
         warnings = [] if eligible else ["Fewer than 25 participants pass the filters."]
-        if balance < to_cents(account.settings.budget):
+        if balance < 0:
+            warnings.append("The workspace's balance is negative, as it can be for ten minutes after many approvals.")
+        elif balance < to_cents(account.settings.budget):
             warnings.append(f"The workspace has {money(balance)}, less than the budget. Add money on Prolific's site.")
         return facts, warnings
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 from math import ceil
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
@@ -39,7 +39,7 @@ Address = Annotated[str, AfterValidator(_address)]
 
 
 class ProlificSettings(MarketplaceSettings):
-    amendable = frozenset({"fee_percent", "reserve_share", "workspace"})  # the endpoint binds the workspace's id
+    amendable = frozenset({"fee_percent", "reserve_share", "workspace", "consent"})  # the endpoint binds the workspace
     why_untaken = "The pay may be too low, or the filters too strict. Look at the study on Prolific's site."
 
     url: Address
@@ -47,6 +47,10 @@ class ProlificSettings(MarketplaceSettings):
     api_url: Annotated[Address, AfterValidator(_api_address)] = API_URL
     workspace: str | None = None
     project: str | None = None
+    description: str = ""  # what people read on Prolific before they take a place
+    content_warning: Literal["sensitive", "explicit"] | None = None
+    content_warning_details: str = ""
+    consent: str = ""
     min_approval_rate: int = Field(95, ge=0, le=100)
     countries: list[str] = Field(default_factory=list)
     languages: list[str] = Field(default_factory=list)
@@ -80,6 +84,8 @@ class ProlificSettings(MarketplaceSettings):
             yield settings.job_kind, "prices", 'every HIT of a Prolific study pays the same. Use prices = "time".'
         if settings.workers.screening_questions:
             yield "workers", "screening_questions", "Prolific allows no unpaid test. Use its filters, and gold."
+        if self.content_warning_details and not self.content_warning:
+            yield "marketplace", "content_warning", 'its details need one. Set it to "sensitive" or "explicit".'
         if self.api_url == API_URL and (site.scheme != "https" or site.hostname in LOOPBACK):
             key = "public_url" if self.public_url else "url"
             yield "marketplace", key, "participants need a public https address. See docs/prolific.md."

@@ -12,7 +12,7 @@ from testbed.prolific_world import ProlificWorld
 def no_pauses(monkeypatch):
     monkeypatch.setattr(mturk_client, "FIRST_PAUSE", 0)
     monkeypatch.setattr(prolific_client, "FIRST_PAUSE", 0)
-    monkeypatch.setattr(admission, "PAUSES", (0,))
+    monkeypatch.setattr(admission, "FIRST_PAUSE", 0)
 
 
 @pytest.fixture

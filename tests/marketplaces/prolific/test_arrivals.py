@@ -5,8 +5,6 @@ from urllib.parse import urlencode
 
 import pytest
 
-from orchestrator.marketplaces.prolific.stand_in.participants import study_link
-
 
 def test_a_reload_resumes_the_hit_and_a_submit_leads_to_the_code(world):
     w = world()
@@ -41,10 +39,7 @@ def test_nobody_is_let_in_while_prolific_cannot_be_asked(world):
     w.tick()
     person = w.join()
     w.wire.fault = lambda operation: "5xx before"
-    connection = person.browser.connect(w.market.url)
-    connection.request("GET", study_link(person.submission).removeprefix(w.market.url))
-    assert connection.getresponse().status == 503
-    connection.close()
+    assert person.knock() == 503
     w.wire.mend()
     assert person.arrive().hold
 

@@ -80,6 +80,8 @@ def test_a_campaign_through_chromium(world, chromium):  # noqa: F811
             person = w.join().submission
             page.context.add_cookies([{"name": PARTICIPANT_COOKIE, "value": person.participant, "url": w.api_url}])
             page.goto(study_link(person))
+            page.get_by_role("button", name="I agree").click()
+            page.locator("iframe").wait_for()
             page.reload()
             task = page.frame_locator("iframe")
             task.locator("fieldset").first.wait_for()

@@ -15,7 +15,7 @@ def owed_a_bonus(w):
     w.tick()
     person = w.arrive()
     person.hold.submit()
-    return person.becomes("TIMED-OUT")
+    return person.becomes("RETURNED")
 
 
 @pytest.mark.parametrize("fault", ["lost reply", "5xx before", "throttle"])

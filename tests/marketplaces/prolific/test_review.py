@@ -20,7 +20,9 @@ def someone_with(w, work):
 def expected(work, status):
     """What the participant has been paid, and whether a person must decide."""
     deserves = work in {"answers", "no work"}
-    if status in {"RETURNED", "TIMED-OUT", "AWAITING REVIEW"}:
+    if status == "TIMED-OUT":
+        return 0, deserves
+    if status in {"RETURNED", "AWAITING REVIEW"}:
         return 20 * deserves, status == "AWAITING REVIEW" and not deserves
     return 20 * (status == "APPROVED"), status in ODD
 
@@ -38,7 +40,7 @@ def test_each_status_with_each_kind_of_visit(world, status):
     outcomes = {work: (w.received()[person.id], person.id in w.attention()) for work, person in people.items()}
     assert outcomes == {work: expected(work, status) for work in WORKS}
     assert sum(round(100 * float(row["amount"])) for row in w.sheet("ledger.csv")) == w.received().total()
-    assert len(w.sheet("owed.csv")) == (2 if status in ODD else status == "RESERVED")
+    assert len(w.sheet("owed.csv")) == (2 if status in [*ODD, "TIMED-OUT"] else status == "RESERVED")
 
     assert w.finish().state == "finished"
     assert w.campaign.audit() == []
@@ -77,7 +79,7 @@ def test_a_place_that_reopens_after_the_end_is_closed_again(world):
     w.tick()
     person = w.join().hand_in()
     w.finish()
-    assert person.becomes("RETURNED").submission.study.status == "ACTIVE"
+    assert person.becomes("RETURNED").submission.study.status == "PAUSED"
     w.tick()
     w.assert_settled()
 
@@ -86,7 +88,7 @@ def test_a_place_that_reopens_after_the_end_is_closed_again(world):
 def test_two_people_hand_in_work_on_the_last_place_and_the_rest_is_owed(world, stopped):
     w = world(budget="0.54", pay={"top_up_share": 0})
     w.tick()
-    late, punctual = someone_with(w, "answers").becomes("TIMED-OUT"), w.arrive().finish()
+    late, punctual = someone_with(w, "answers").becomes("RETURNED"), w.arrive().finish()
     idle = w.arrive().finish()
     if stopped:
         w.campaign.stop()
@@ -100,10 +102,12 @@ def test_two_people_hand_in_work_on_the_last_place_and_the_rest_is_owed(world, s
     w.assert_settled()
 
 
-def test_a_timed_out_submission_that_comes_back_is_not_paid_twice(world):
+def test_a_timed_out_submission_that_comes_back_after_its_bonus_is_not_paid_twice(world):
     w = world()
     w.tick()
     person = someone_with(w, "answers").becomes("TIMED-OUT")
+    w.tick()
+    w.market.advance(22 * DAY)
     w.tick()
     person.becomes("AWAITING REVIEW")
     w.tick()

@@ -3,6 +3,7 @@
 The specification is not ours to ship: PROLIFIC_OPENAPI names a copy of https://docs.prolific.com/openapi.yaml.
 """
 
+import json
 import os
 import re
 from pathlib import Path
@@ -21,7 +22,7 @@ pytestmark = pytest.mark.skipif(
 
 # Where we follow Prolific's guides and its own client instead. docs/prolific.md lists these.
 UNLISTED_QUERIES = {"/api/v1/participant-groups/": {"workspace_id"}}  # there, it is a member of `filter`
-UNLISTED_MEMBERS = {"_links", "meta"}  # of a list
+UNLISTED_MEMBERS = {"_links", "meta", "is_underpaying"}  # of a list, and of a study
 # A value must fit exactly one option of these, and every right value fits two. We ask for at least one.
 OVERLAPPING = ["FilterListResultsItems", "RangeFilterSelectedRangeLower", "RangeFilterSelectedRangeUpper"]
 
@@ -67,7 +68,9 @@ class Specification:
             assert {name for name, each in parameters.items() if each.get("required")} <= given.keys(), path
         for name in given.keys() & parameters.keys():
             schema = parameters[name]["schema"]
-            self.validate(schema, int(given[name]) if schema.get("type") == "integer" else given[name])
+            self.validate(
+                schema, given[name] if schema.get("type") not in {"integer", "boolean"} else json.loads(given[name])
+            )
         assert (body is not None) == ("requestBody" in operation), (method, path)
         if body is not None:
             schema = operation["requestBody"]["content"]["application/json"]["schema"]
@@ -90,7 +93,7 @@ def use_everything(w):
     w.tick()
     late, cheat, slow = w.arrive(), w.join().hand_in(), w.arrive()
     late.hold.submit()
-    late.becomes("TIMED-OUT")
+    late.becomes("RETURNED")
     w.tick()
     slow.finish()
     w.service.follows_groups = False
@@ -110,10 +113,16 @@ def use_everything(w):
     w.market.advance(HOUR)
     w.campaign.stop()
     w.assert_settled()
+    w.service.test_participants = set()
+    w.campaign.test_study("tester@example.org", say=lambda _: w.arrive().say_yes_to_all().hand_in())
 
 
 def test_every_request_and_reply_follows_the_specification(world, specification):
-    w = world(numbers=300, toy={"batch": 150}, marketplace={"countries": ["Canada"], "languages": ["French"]})
+    w = world(
+        numbers=300,
+        toy={"batch": 150},
+        marketplace={"countries": ["Canada"], "languages": ["French"], "content_warning": "explicit"},
+    )
     w.put_proxy_in_front()
     use_everything(w)
     assert {route.name for route in Api(w.service, "").app().routes} - w.wire.calls.keys() == {"complete"}

@@ -14,6 +14,7 @@ from orchestrator.marketplaces.prolific.api.client import Declined, ProlificClie
 from orchestrator.marketplaces.prolific.api.records import (
     Balance,
     BonusQuote,
+    Charges,
     Choices,
     Eligible,
     Filter,
@@ -23,6 +24,7 @@ from orchestrator.marketplaces.prolific.api.records import (
     RemoteStudy,
     StudyCost,
     Submission,
+    TrialStudy,
 )
 from orchestrator.money import Cents, to_decimal
 
@@ -61,7 +63,7 @@ class ProlificGateway:
         return self._named(f"/workspaces/{workspace}/projects/", {}, "title", title)
 
     def price(self, reward: Cents, places: int) -> Cents:
-        """With fees and VAT, rounded up."""
+        """With the fees and VAT of the account, rounded up. A workspace may have others."""
         body = {"reward": reward, "total_available_places": places}
         return ceil(round(_read(Price, self.client.call("POST", "/study-cost-calculator/", body)).total_cost, 6))
 
@@ -121,6 +123,20 @@ class ProlificGateway:
 
     def cost(self, study: str) -> StudyCost:
         return self._get(StudyCost, f"/studies/{study}/cost/")
+
+    def projected_cost(self, study: str) -> Charges:
+        """Of the rewards for all its places, at the fees and VAT of its own workspace."""
+        reply = self.client.call("GET", f"/studies/{study}/cost/", query={"is_projected": "true"})
+        return _read(StudyCost, reply).rewards
+
+    def add_test_participant(self, email: str) -> None:
+        self.client.call("POST", "/researchers/participants/", {"email": email})
+
+    def publish_test(self, draft: str) -> TrialStudy:
+        return _read(TrialStudy, self.client.call("POST", f"/studies/{draft}/test-study"))
+
+    def delete_draft(self, draft: str) -> None:
+        self.client.call("DELETE", f"/studies/{draft}/")
 
     # Submissions and pay
 
@@ -221,7 +237,9 @@ def _read(record: type[Record], reply: object) -> Record:
 
 def _study_body(new: NewStudy) -> dict[str, object]:
     """Everyone gets the same code, so it proves nothing: each submission waits for our review."""
+    warning = {"content_warnings": [new.content_warning], "content_warning_details": new.content_warning_details}
     return {
+        **(warning if new.content_warning else {}),
         "project": new.project,
         "name": new.name,
         "internal_name": new.internal_name,

@@ -9,8 +9,10 @@ from pydantic import AliasChoices, AliasPath, BaseModel, Field
 from orchestrator.money import Cents
 
 AT_WORK = frozenset({"RESERVED", "ACTIVE"})
-GONE = frozenset({"RETURNED", "TIMED-OUT"})  # the place is open again, and the reward can't be paid
+RETURNED, TIMED_OUT = "RETURNED", "TIMED-OUT"
 AWAITING_REVIEW, APPROVED, REJECTED = "AWAITING REVIEW", "APPROVED", "REJECTED"
+PROCESSING = "PROCESSING"  # on the way from any status to any other
+GONE = frozenset({RETURNED, TIMED_OUT, REJECTED})  # the place is open again
 
 Filter = Mapping[str, object]
 
@@ -40,6 +42,8 @@ class NewStudy:
     internal_name: str  # unique, so that the draft can be found after a lost reply
     name: str
     description: str
+    content_warning: str | None
+    content_warning_details: str
     arrival_url: str
     code: str
     places: int
@@ -56,6 +60,9 @@ class RemoteStudy(BaseModel):
     internal_name: str | None = None
     places: int = Field(0, validation_alias="total_available_places")
     reward: Cents = 0
+    code: str | None = Field(None, validation_alias=AliasPath("completion_codes", 0, "code"))
+    is_underpaying: bool | None = None
+    minutes_allowed: float | None = Field(None, validation_alias="maximum_allowed_time")
     max_submissions: int | None = Field(
         None, validation_alias=AliasPath("submissions_config", "max_submissions_per_participant")
     )
@@ -68,6 +75,7 @@ class Submission(BaseModel):
     status: str
     participant: str = Field("", validation_alias=AliasChoices("participant", "participant_id"))
     study_id: str | None = None
+    completed_at: str | None = None
     return_requested: str | None = None
     bonus_payments: list[Decimal] | None = None
 
@@ -105,6 +113,13 @@ class Charges(BaseModel):
 class StudyCost(BaseModel):
     rewards: Charges = Charges()
     bonuses: Charges = Charges()
+
+
+class TrialStudy(BaseModel):
+    """What Prolific calls a test study: a free copy of a draft, which only test participants see."""
+
+    id: str = Field(validation_alias="study_id")
+    url: str = Field(validation_alias="study_url")
 
 
 class Price(BaseModel):

@@ -9,7 +9,8 @@ import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from itertools import chain
-from time import sleep
+
+from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_exponential
 
 from orchestrator.errors import OrchestratorError
 from orchestrator.market.admission import Visit
@@ -17,10 +18,11 @@ from orchestrator.market.core import Market
 from orchestrator.market.refusals import TurnedAway
 from orchestrator.marketplaces.prolific.api.client import ProlificClient
 from orchestrator.marketplaces.prolific.api.gateway import ProlificGateway
-from orchestrator.marketplaces.prolific.api.records import AT_WORK, Submission
+from orchestrator.marketplaces.prolific.api.records import AT_WORK, PROCESSING, Submission
 
 PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
-PAUSES = (0.25, 0.5, 1.0)  # seconds; a browser can get here before Prolific's API knows of its submission
+ATTEMPTS = 4
+FIRST_PAUSE = 0.25  # seconds; it doubles
 NOT_CONFIRMED = "Prolific does not confirm this link. Please open the study from Prolific's own page."
 
 log = logging.getLogger(__name__)
@@ -45,6 +47,8 @@ class ProlificAdmission:
             submission = _look_up(prolific, session)
             if not submission or (submission.participant, submission.study_id) != (participant, study):
                 raise TurnedAway(NOT_CONFIRMED)
+            if submission.status == PROCESSING:
+                raise TurnedAway("Prolific is still preparing your place. Wait a moment, and reload the page.", 503)
             if submission.status not in AT_WORK:
                 raise TurnedAway("This submission is over, so there is nothing more to do here.", 410)
             self._make_room(prolific, visit)
@@ -65,14 +69,17 @@ class ProlificAdmission:
         active = {each.id for each in chain.from_iterable(prolific.submissions(visit.pool, "ACTIVE"))}
         for holder in holders - active:
             submission = prolific.submission(holder)
-            if not submission or submission.status not in AT_WORK:
+            if not submission or submission.status not in {*AT_WORK, PROCESSING}:
                 with market.transaction():
                     market.visits.release(visit.pool, holder)
 
 
 def _look_up(prolific: ProlificGateway, session: str) -> Submission | None:
-    for pause in PAUSES:
-        if submission := prolific.submission(session):
-            return submission
-        sleep(pause)
-    return prolific.submission(session)
+    """A browser can get here before Prolific's API knows of its submission, or has finished starting it."""
+    retrying = Retrying(
+        stop=stop_after_attempt(ATTEMPTS),
+        wait=wait_exponential(FIRST_PAUSE),
+        retry=retry_if_result(lambda found: found is None or found.status == PROCESSING),
+        retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+    )
+    return retrying(prolific.submission, session)

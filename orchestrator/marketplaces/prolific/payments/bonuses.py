@@ -17,6 +17,7 @@ from orchestrator.marketplaces.prolific.account import ProlificAccount
 from orchestrator.marketplaces.prolific.api.client import InDoubt
 from orchestrator.marketplaces.prolific.api.gateway import MOST_BONUSES
 from orchestrator.marketplaces.prolific.api.records import REJECTED
+from orchestrator.marketplaces.prolific.payments.timed_out import TimedOutWork
 from orchestrator.marketplaces.prolific.storage.studies import Study
 from orchestrator.marketplaces.prolific.storage.submissions import Submissions
 
@@ -32,22 +33,24 @@ class Bonuses:
         self._claim = claim
         self._store, self._ledger, self._submissions = books.store, books.ledger, submissions
         self._account, self._prolific = account, account.prolific
+        self._timed_out = TimedOutWork(books.store, submissions, account.prolific)
+        self._put_off = False  # until the balance can be trusted
 
     def pay(self, study: Study) -> None:
         """A submission has one bonus in the air at a time, or we could not tell which had arrived."""
         self._confirm(study, "sent")
         self._confirm(study, "due")  # a person may have got there first
-        in_the_air = self._sendings()
+        not_yet, self._put_off = {*self._sendings(), *self._timed_out.waiting()}, False
         due = self._in_state(study, "due")
-        ready = [(name, due[name]) for name in self._claim([name for name in due if name not in in_the_air])]
+        ready = [(name, due[name]) for name in self._claim([name for name in due if name not in not_yet])]
         for start in range(0, len(ready), MOST_BONUSES):
             self._send(study, dict(ready[start : start + MOST_BONUSES]))
         if ready:
             self._confirm(study, "sent")
 
     def on_their_way(self) -> bool:
-        """Whether Prolific has lately accepted a bonus that it does not show yet."""
-        return any(accepted and not self._overdue(at) for at, accepted in self._sendings().values())
+        """Whether a bonus is about to be sent, or Prolific has lately accepted one that it does not show yet."""
+        return self._put_off or any(accepted and not self._overdue(at) for at, accepted in self._sendings().values())
 
     def in_doubt(self, study: Study) -> Iterator[str]:
         sendings, money = self._sendings(), self._account.settings.money
@@ -87,7 +90,10 @@ class Bonuses:
     def _send(self, study: Study, batch: Batch) -> None:
         offer = self._prolific.quote_bonuses(study.id, {name: _total(payments) for name, payments in batch.items()})
         cost, money = ceil(offer.total), self._account.settings.money
-        if cost > (balance := self._account.balance()):
+        if (balance := self._account.spendable(self._store)) is None:
+            self._put_off = True
+            return
+        if cost > balance:
             raise OrchestratorError(
                 f"Bonuses of {money(cost)} are due, and the Prolific workspace has {money(balance)}. Add money to it."
             )

@@ -8,7 +8,7 @@ from itertools import accumulate, chain, pairwise
 from orchestrator.campaign.storage.books import Books
 from orchestrator.campaign.storage.ledger import Payment
 from orchestrator.marketplaces.prolific.api.gateway import ProlificGateway
-from orchestrator.marketplaces.prolific.api.records import APPROVED, AT_WORK, AWAITING_REVIEW, Charges
+from orchestrator.marketplaces.prolific.api.records import APPROVED, AT_WORK, AWAITING_REVIEW, PROCESSING, Charges
 from orchestrator.marketplaces.prolific.storage.studies import Study
 from orchestrator.money import to_decimal
 
@@ -58,7 +58,7 @@ class Reconciliation:
         rewarded = {submission for submission, payment in self._payments if payment.kind == "reward"}
         for submission in sorted({*rewarded, *statuses} - self._sent):
             status = statuses.get(submission, "unknown")
-            if (status == APPROVED) != (submission in rewarded):
+            if status != PROCESSING and (status == APPROVED) != (submission in rewarded):
                 ours = "paid" if submission in rewarded else "not paid"
                 yield f"Submission {submission} is {status} at Prolific, and {ours} in the ledger."
             elif self._study.state == "settled" and status in {*AT_WORK, AWAITING_REVIEW}:

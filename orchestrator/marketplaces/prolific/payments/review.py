@@ -11,13 +11,22 @@ from orchestrator.campaign.storage.ledger import OverBudget, Payment
 from orchestrator.marketplaces.mturk.gateway import MturkGateway
 from orchestrator.marketplaces.prolific.api.client import Declined
 from orchestrator.marketplaces.prolific.api.gateway import ProlificGateway
-from orchestrator.marketplaces.prolific.api.records import APPROVED, AT_WORK, AWAITING_REVIEW, GONE, REJECTED
+from orchestrator.marketplaces.prolific.api.records import (
+    APPROVED,
+    AT_WORK,
+    AWAITING_REVIEW,
+    PROCESSING,
+    REJECTED,
+    RETURNED,
+    TIMED_OUT,
+)
 from orchestrator.marketplaces.prolific.arrivals.visits import VisitGateway
+from orchestrator.marketplaces.prolific.payments.timed_out import TimedOutWork
 from orchestrator.marketplaces.prolific.storage.studies import Studies, Study
-from orchestrator.marketplaces.prolific.storage.submissions import VANISHED, StoredSubmission, Submissions, Work
+from orchestrator.marketplaces.prolific.storage.submissions import PLACE_REOPENED, StoredSubmission, Submissions, Work
 
 WORK: dict[str, Work] = {"Submitted": "answers", "NoWork": "no work"}
-PLACE_REOPENED = {*GONE, REJECTED, VANISHED}
+UNDER_WAY = {*AT_WORK, PROCESSING}
 MOST_ONE_BY_ONE = 20  # approvals; each is confirmed at once, but Prolific asks that many go in bulk
 BULK_SECONDS = 30  # a tick pays more than once, and should give a bulk approval time
 RETURN_REASON = "No answers from you reached us. If you did finish the task, please message us instead."
@@ -29,29 +38,34 @@ class Review:
     ) -> None:
         self._books, self._ledger, self._studies, self._submissions = books, books.ledger, studies, submissions
         self._prolific, self._market, self._visits = prolific, market, VisitGateway(market.client)
+        self._timed_out = TimedOutWork(books.store, submissions, prolific)
         self._bulk_due_at = 0.0
 
     def run(self, study: Study) -> None:
         """Reopened places go first, since their money may be what a later reward needs."""
         self._submissions.refresh(study)
         self._find_strays(study)
-        ended = [entry for entry in self._submissions.unsettled(study) if entry.status not in AT_WORK]
+        ended = [entry for entry in self._submissions.unsettled(study) if entry.status not in UNDER_WAY]
         ended.sort(key=lambda entry: entry.status not in PLACE_REOPENED)
         deserving = [ready for entry in ended if (ready := self._judge(study, entry))]
         self._studies.cover_debts()
         self._approve(study, deserving)
+        for entry in self._timed_out.untried():
+            if entry.study == study.number and not self._approve_one(study, entry):
+                self._timed_out.leave_to_a_person(entry)
 
     def undecided(self) -> Iterator[str]:
         """What a person should decide, on Prolific's site."""
+        yield from self._timed_out.undecided()
         for entry in self._submissions.where("stage = 'undecided'"):
             if entry.status == APPROVED:
-                advice = "was approved by hand, and the budget has no room for it. Raise the budget"
+                advice = "was approved, and the budget has no room for it. Raise the budget"
             elif entry.status != AWAITING_REVIEW:
                 held = "its answers" if entry.work == "answers" else "no answers for it"
                 advice = f"has the status {entry.status}, which we can't settle; we hold {held}"
             elif entry.work == "nothing":
                 advice = "awaits review with no answers, and was asked to return. Reject it, or approve it"
-            elif self._in_lieu(entry):
+            elif self._paid_by_bonus(entry):
                 advice = "awaits review, but is already paid by bonus. Approving it pays a second time"
             else:
                 advice = "deserves its reward, and Prolific refuses our approval. Approve it"
@@ -64,13 +78,12 @@ class Review:
         if entry.work == "answers" and not reward and self._books.hits.in_state("open"):
             return None  # its assignment came in after this tick's collection
         if entry.status == APPROVED or entry.status in PLACE_REOPENED:
-            try:
-                self._settle(study, entry)
-            except OverBudget:
-                self._submissions.update(entry, stage="undecided")
+            self._settle(study, entry)
             return None
-        deserves = entry.work != "nothing" and not (self._in_lieu(entry) or (reward and reward.state == "void"))
-        if deserves and not reward:
+        in_lieu = self._in_lieu(entry)
+        forfeited = self._paid_by_bonus(entry) if in_lieu else reward and reward.state == "void"
+        deserves = entry.work != "nothing" and not forfeited
+        if deserves and not (reward or in_lieu):
             self._studies.promise(study, entry.assignment_id, entry.worker)
         if deserves and entry.status == AWAITING_REVIEW:
             return entry
@@ -115,32 +128,53 @@ class Review:
                 self._bulk_due_at = self._prolific.client.now() + BULK_SECONDS
                 entries = [entry for entry in entries if entry not in fresh]
         for entry in entries:
-            try:
-                status = self._prolific.approve(entry.id).status
-            except Declined:
+            if not self._approve_one(study, entry):
                 self._submissions.update(entry, stage="undecided")
-                continue
-            if status == APPROVED:
-                self._settle(study, self._submissions.update(entry, status=status))
+
+    def _approve_one(self, study: Study, entry: StoredSubmission) -> bool:
+        """False if Prolific refuses."""
+        try:
+            status = self._prolific.approve(entry.id).status
+        except Declined:
+            return False
+        if status == APPROVED:
+            self._settle(study, self._submissions.update(entry, status=status, stage="watched"))
+        elif status == PROCESSING:
+            self._submissions.update(entry, status=status, stage="watched")
+            if (reward := self._reward(entry)) and reward.state == "due":
+                self._ledger.mark(reward, "sent")
+        return status != TIMED_OUT
 
     def _settle(self, study: Study, entry: StoredSubmission) -> None:
         if entry.work == "answers" and entry.status != REJECTED:
             self._market.approve(entry.assignment_id)
-        reward = self._reward(entry)
-        with self._books.store.transaction():
-            self._submissions.update(entry, stage="settled")
-            if entry.status == APPROVED:
-                self._studies.confirm(study, reward or self._studies.promise(study, entry.assignment_id, entry.worker))
-                if (bonus := self._in_lieu(entry)) and bonus.state in {"owed", "due"}:
-                    self._ledger.mark(bonus, "void")
-                return
-            if reward and reward.state != "void":
-                self._studies.withdraw(study, reward)
-                if entry.status == REJECTED and entry.work == "answers":
-                    self._books.answers.reject(entry.assignment_id)
-            if entry.status != REJECTED and entry.work != "nothing" and not self._in_lieu(entry):
-                name, fee = entry.assignment_id, study.fees.on_bonus(study.reward)
-                self._ledger.promise(Payment(f"in lieu:{name}", name, entry.worker, "bonus", study.reward, fee, "owed"))
+        try:
+            with self._books.store.transaction():
+                self._submissions.update(entry, stage="settled")
+                (self._record_reward if entry.status == APPROVED else self._withdraw_reward)(study, entry)
+        except OverBudget:
+            self._submissions.update(entry, stage="undecided")
+
+    def _record_reward(self, study: Study, entry: StoredSubmission) -> None:
+        if (bonus := self._in_lieu(entry)) and not self._paid_by_bonus(entry):
+            self._ledger.mark(bonus, "void")
+        reward = self._reward(entry) or self._studies.promise(study, entry.assignment_id, entry.worker)
+        self._studies.confirm(study, reward)
+
+    def _withdraw_reward(self, study: Study, entry: StoredSubmission) -> None:
+        """A return may be a withdrawal of consent, so its answers are not used. The work is paid all the same."""
+        name = entry.assignment_id
+        if (reward := self._reward(entry)) and reward.state != "void":
+            self._studies.withdraw(study, reward)
+        in_use = self._books.store.one("SELECT NOT rejected FROM assignments WHERE assignment_id = ?", name)
+        if in_use and entry.status in {RETURNED, REJECTED}:
+            self._books.answers.reject(name)
+        if entry.status != REJECTED and entry.work != "nothing" and not self._in_lieu(entry):
+            fee = study.fees.on_bonus(study.reward)
+            self._ledger.promise(Payment(f"in lieu:{name}", name, entry.worker, "bonus", study.reward, fee, "owed"))
+
+    def _paid_by_bonus(self, entry: StoredSubmission) -> bool:
+        return bool((bonus := self._in_lieu(entry)) and bonus.state in {"sent", "paid"})
 
     def _reward(self, entry: StoredSubmission) -> Payment | None:
         return self._ledger.payment(f"reward:{entry.assignment_id}")

@@ -1,23 +1,21 @@
 """Keeps a study open to as many people as there is work for, and closed while there is none."""
 
 import logging
-from html import escape
 from math import ceil
 
 from orchestrator.campaign.storage.books import Books
 from orchestrator.campaign.storage.hits import Hit
 from orchestrator.errors import OrchestratorError
-from orchestrator.market.admission import ARRIVAL_PATH
 from orchestrator.marketplaces.mturk.gateway import MturkGateway
 from orchestrator.marketplaces.prolific.account import ProlificAccount
 from orchestrator.marketplaces.prolific.api.gateway import APPLIES_TO
-from orchestrator.marketplaces.prolific.api.records import GONE, REJECTED, NewStudy, RemoteStudy
+from orchestrator.marketplaces.prolific.api.records import RemoteStudy
 from orchestrator.marketplaces.prolific.arrivals.probe import probe
 from orchestrator.marketplaces.prolific.arrivals.visits import VisitGateway
 from orchestrator.marketplaces.prolific.recruiting.block_list import BlockList
+from orchestrator.marketplaces.prolific.recruiting.drafting import new_study, pool_terms
+from orchestrator.marketplaces.prolific.recruiting.interventions import STOPPED, Interventions
 from orchestrator.marketplaces.prolific.storage.studies import Studies, Study
-
-STOPPED = {"COMPLETED", "AWAITING REVIEW"}  # or full, which is the same to someone who would like a place
 
 log = logging.getLogger(__name__)
 
@@ -38,33 +36,21 @@ class StudyControl:
         self._books, self._studies, self._market, self._market_id = books, studies, market, market_id
         self._account, self._prolific = account, account.prolific
         self._block_list = BlockList(books, account)
+        self._interventions = Interventions(books, studies, account.prolific)
 
     def draft(self, study: Study) -> Study:
-        """The study, with a draft at Prolific, which is free, and a pool at our market."""
+        """The study, with a draft at Prolific, which is free. Its fee is now the draft's, and not the calculator's."""
         if study.id:
             return study
-        settings, table, store = self._account.settings, self._account.table, self._books.store
-        store.set(project=store.get("project") or self._account.project())
-        seconds_allowed = max(settings.pay.seconds_allowed, 600 * study.minutes)
-        study_id = self._prolific.draft(
-            NewStudy(
-                project=store.get("project"),
-                internal_name=f"{settings.name}:{self._books.hits.campaign_id}:{study.number}",
-                name=settings.job.title,
-                description=f"<p>{escape(settings.job.title)}. A page of short questions, with instructions.</p>",
-                arrival_url=table.site + ARRIVAL_PATH,
-                code=study.code,
-                places=1,
-                reward=study.reward,
-                minutes=study.minutes,
-                minutes_allowed=ceil(seconds_allowed / 60),
-                max_submissions=table.max_submissions,
-                filters=[*self._account.filters, self._block_list.filter()],
-            )
-        )
-        terms = {"api_url": table.api_url, "finish_url": table.finish_url(study.code), "seconds": str(seconds_allowed)}
-        VisitGateway(self._market.client).open_pool(study_id, terms)
-        return self._studies.update(study, id=study_id)
+        account, store = self._account, self._books.store
+        store.set(project=store.get("project") or account.project())
+        name = f"{account.settings.name}:{self._books.hits.campaign_id}:{study.number}"
+        filters = [*account.filters, self._block_list.filter()]
+        study_id = self._prolific.draft(new_study(account, study, store.get("project"), name, study.code, filters))
+        cost = self._prolific.projected_cost(study_id)
+        fee = ceil(round((cost.fees.amount + cost.tax.amount) * study.reward / cost.amount, 6)) if cost.amount else None
+        self._prolific.set_places(study_id, 1)
+        return self._studies.update(study, id=study_id, fee=study.fee if fee is None else fee)
 
     def site_is_up(self) -> bool:
         """Probe the address that participants are sent to."""
@@ -78,13 +64,17 @@ class StudyControl:
         on_offer = [
             hit for hit in self._books.hits.in_state("open") if hit.vacant and hit.expires_at > self._market.now()
         ]
-        if not (self.site_is_up() and on_offer):
-            pause(self._account, self._studies)
-            return
-        remote = self._prolific.study(study.id)
+        site_is_up, remote = self.site_is_up(), self._prolific.study(study.id)
+        self._tell_market(study, remote)
         if remote.status != "UNPUBLISHED" and study.places < remote.places <= self._studies.funded(study):
             study = self._studies.update(study, places=remote.places)  # another copy of the campaign got there first
-        if self._overruled(study, remote):
+        self._refuse_added_places(study, remote)
+        if self._interventions.hands_off(study, remote):
+            return
+        study = self._studies.fresh(study)
+        if not (site_is_up and on_offer) or remote.reward > study.reward or self._studies.shortfall(study):
+            if remote.status == "ACTIVE":
+                pause(self._account, self._studies)
             return
         wanted = self._studies.places_for(study, sum(hit.vacant for hit in on_offer))
         places = max(study.places, min(wanted, self._studies.funded(study)))
@@ -94,10 +84,10 @@ class StudyControl:
         opened = 0 if remote.status == "UNPUBLISHED" else remote.places
         self._block_list.update(study, remote, on_offer, rush=places > opened)
         affordable = self._affordable(study, places - opened) if places > opened else 0
-        if opened + affordable:
-            self._open(study, opened + affordable, remote)
-        if opened + affordable < places:
-            money = self._account.settings.money((places - opened - affordable) * study.price)
+        if opened := opened + (affordable or 0):
+            self._open(study, opened, remote)
+        if opened < places and affordable is not None:
+            money = self._account.settings.money((places - opened) * study.price)
             raise OrchestratorError(f"The Prolific workspace is {money} short of the next places. Add money to it.")
 
     def stop(self, study: Study) -> bool:
@@ -107,14 +97,22 @@ class StudyControl:
             self._books.alerts.clear("paused by hand")
         return not study.id or self._prolific.transition(study.id, "STOP").status in {*STOPPED, "UNPUBLISHED"}
 
-    def _affordable(self, study: Study, places: int) -> int:
-        """How many of the places the wallet can pay for. The ledger has them at the price first quoted."""
-        if self._prolific.price(study.reward, places) > places * study.price:
+    def _tell_market(self, study: Study, remote: RemoteStudy) -> None:
+        terms = pool_terms(self._account, study, remote, remote.code or study.code)
+        if self._books.store.get("pool_terms") != [study.id, terms]:
+            VisitGateway(self._market.client).open_pool(study.id, terms)
+            self._books.store.set(pool_terms=[study.id, terms])
+
+    def _affordable(self, study: Study, places: int) -> int | None:
+        """How many of the places the wallet can pay for, or None while its balance can't be trusted."""
+        cost = self._prolific.projected_cost(study.id)
+        if (cost.fee - 1) * study.reward > cost.amount * study.fee:  # a cent may be Prolific's rounding
             raise OrchestratorError(
                 "Prolific's fees have risen since the study began, so no more places were opened. Run "
                 "`orchestrator stop`, and when that is over `orchestrator resume`, for a new study at the new price."
             )
-        return min(places, self._account.balance() // study.price)
+        balance = self._account.spendable(self._books.store)
+        return None if balance is None else min(places, balance // study.price)
 
     def _open(self, study: Study, places: int, remote: RemoteStudy) -> None:
         if places > remote.places or remote.status == "UNPUBLISHED":
@@ -126,31 +124,13 @@ class StudyControl:
         if study.paused:
             self._studies.update(study, paused=False)
 
-    def _overruled(self, study: Study, remote: RemoteStudy) -> bool:
-        """We never undo what a person, or Prolific itself, did to the study there."""
-        alerts = self._books.alerts
-        if remote.status == "PAUSED" and not study.paused:
-            alerts.post("paused by hand", f"Study {study.id} was paused on Prolific's site. Start it there to go on.")
-            return True
-        if remote.status == "COMPLETED" and self._filled(study) < remote.places:
-            alerts.post(
-                "stopped by hand", f"Study {study.id} was stopped on Prolific's site, so the campaign stops too."
-            )
-            self._books.move(("running", "paused"), "stopping")
-            return True
+    def _refuse_added_places(self, study: Study, remote: RemoteStudy) -> None:
         if remote.status != "UNPUBLISHED" and remote.places > study.places:
             pause(self._account, self._studies)
             raise OrchestratorError(
                 f"Study {study.id} was given more places on Prolific's site, and the budget does not cover those, so "
                 "it is paused. Run `orchestrator stop`, and when that is over `orchestrator resume`, for a new study."
             )
-        alerts.clear("paused by hand")
-        alerts.clear("stopped by hand")
-        return False
-
-    def _filled(self, study: Study) -> int:
-        counts = self._prolific.counts(study.id)
-        return sum(count for status, count in counts.items() if status not in {*GONE, REJECTED, "TOTAL"})
 
     def _give_up(self, hits: list[Hit]) -> None:
         """The reserve is used up and no place is open, so nobody can come for these HITs."""

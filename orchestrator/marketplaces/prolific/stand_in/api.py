@@ -64,6 +64,9 @@ class Api:
             ("GET", "/studies/{id}/", 200, self.study),
             ("PATCH", "/studies/{id}/", 200, self.edit_study),
             ("POST", "/studies/{id}/transition/", 200, self.transition),
+            ("DELETE", "/studies/{id}/", 200, self.delete_draft),
+            ("POST", "/researchers/participants/", 201, self.add_test_participant),
+            ("POST", "/studies/{id}/test-study", 200, self.publish_test),
             ("GET", "/studies/{id}/cost/", 200, self.cost),
             ("GET", "/studies/{id}/submissions/counts/", 200, self.counts),
             ("GET", "/submissions/", 200, self.submissions),
@@ -113,10 +116,11 @@ class Api:
         service = self._service
         _find(service.workspaces, call.id)
         spent = service.price(sum(sum(service.paid(study)) for study in service.studies.values()))
+        available = -spent - 1 if service.now < service.negative_until else service.funds - service.committed()
         return {
             "currency_code": service.currency,
             "total_balance": int(service.funds - spent),
-            "available_balance": int(service.funds - service.committed()),
+            "available_balance": int(available),
         }
 
     def projects(self, call: ApiCall) -> Json:
@@ -155,7 +159,8 @@ class Api:
     # Studies
 
     def price(self, call: ApiCall) -> Json:
-        return {"total_cost": float(self._service.price(call.body["reward"] * call.body["total_available_places"]))}
+        rewards = call.body["reward"] * call.body["total_available_places"]
+        return {"total_cost": float(rewards + self._service.fees(rewards)[0])}
 
     def studies(self, call: ApiCall) -> Json:
         studies = [study for study in self._service.studies.values() if study.fields["project"] == call.id]
@@ -175,6 +180,22 @@ class Api:
         self._service.transition(_find(self._service.studies, call.id), call.body["action"])
         return self.study(call)
 
+    def delete_draft(self, call: ApiCall) -> Json:
+        if _find(self._service.studies, call.id).state != "UNPUBLISHED":
+            raise Refusal("Only a draft can be deleted.")
+        del self._service.studies[call.id]
+        return {}
+
+    def add_test_participant(self, call: ApiCall) -> Json:
+        if self._service.test_participants is None:
+            raise Refusal("This feature is not enabled.")
+        self._service.test_participants.add(key := self._service.new_id())
+        return {"participant_id": key}
+
+    def publish_test(self, call: ApiCall) -> Json:
+        study = self._service.publish_test(_find(self._service.studies, call.id))
+        return {"study_id": study.id, "study_url": f"{call.request.base_url}studies/{study.id}"}
+
     def cost(self, call: ApiCall) -> Json:
         service = self._service
 
@@ -182,7 +203,9 @@ class Api:
             parts = zip(("rewards", "fees", "tax"), (Decimal(amount), *service.fees(amount)), strict=True)
             return {name: {"amount": float(part), "currency": service.currency} for name, part in parts}
 
-        rewards, bonuses = service.paid(_find(service.studies, call.id))
+        rewards, bonuses = service.paid(study := _find(service.studies, call.id))
+        if call.query.get("is_projected") == "true":
+            rewards = study.fields["reward"] * study.fields["total_available_places"]
         return {"rewards": breakdown(rewards), "bonuses": breakdown(bonuses)}
 
     # Submissions and pay
@@ -256,7 +279,7 @@ def _only(reply: Json, members: Sequence[str]) -> Json:
 
 
 def _study(study: StandInStudy) -> Json:
-    return {**study.fields, "id": study.id, "status": study.status}
+    return {**study.fields, "id": study.id, "status": study.status, "is_underpaying": study.is_underpaying}
 
 
 def _submission(submission: StandInSubmission) -> Json:

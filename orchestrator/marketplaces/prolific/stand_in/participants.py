@@ -83,7 +83,7 @@ class Participants(Workforce):
             return True
         with self._service.turn():
             if chance.random() < RETURNS:
-                submission.status = "RETURNED"
+                self._service.change(submission, "RETURNED")
         return False
 
     def _hand_in(self, submission: StandInSubmission, page: Page) -> bool:

@@ -34,7 +34,8 @@ from orchestrator.simulation.embedded import EmbeddedMarket
 
 KIND = "rehearsal"  # and so the name of its state folder
 ENDPOINT = "on a stand-in for Prolific"
-KEPT = {"min_approval_rate", "max_submissions", "reserve_share", "fee_percent"}  # the rest name things at Prolific
+LEFT_OUT = {"kind", "url", "public_url", "api_url", "workspace", "project", "countries", "languages"}  # the owner's own
+KEPT = Prolific.model_fields.keys() - LEFT_OUT
 IDLE_SECONDS = 900  # that pass on the simulated clock when nobody has come
 
 

@@ -1,7 +1,8 @@
-"""What Prolific keeps and does, as far as its published specification and guides describe it.
+"""What Prolific keeps and does, as far as its published specification, guides and help articles describe it.
 
 Where they are silent, it does what is worse for us: it pays a bonus each time that it is asked, refills a
-place the instant that it is given up, and takes its time over bulk approvals and bonuses.
+place the instant that it is given up, takes its time over bulk approvals and bonuses, and lets only a person
+approve timed-out work.
 """
 
 from collections import Counter
@@ -14,6 +15,7 @@ from heapq import heappop, heappush
 from itertools import count
 from math import sqrt
 from operator import attrgetter
+from statistics import median
 from threading import RLock
 from typing import Any
 
@@ -43,6 +45,7 @@ class Refusal(Exception):
 class StandInStudy:
     id: str
     fields: dict[str, Any]  # as the researcher sent them
+    minimum_hourly: Cents
     state: str = "UNPUBLISHED"
     submissions: list["StandInSubmission"] = field(default_factory=list)
 
@@ -58,9 +61,16 @@ class StandInStudy:
     @property
     def status(self) -> str:
         counts = self.counts
-        if self.state != "ACTIVE" or self.open_places > 0 or AT_WORK & counts.keys():
+        full = self.state == "ACTIVE" and self.open_places <= 0 and not AT_WORK & counts.keys()
+        if not (full or self.state == "COMPLETED"):
             return self.state
-        return "AWAITING REVIEW" if counts["AWAITING REVIEW"] else "COMPLETED"
+        return "AWAITING REVIEW" if counts["AWAITING REVIEW"] or counts["PROCESSING"] else "COMPLETED"
+
+    @property
+    def is_underpaying(self) -> bool:
+        """By the median time. Bonuses don't count."""
+        times = [each.completed_at - each.started_at for each in self.submissions if each.completed_at]
+        return bool(times and self.fields["reward"] * 3600 < self.minimum_hourly * median(times))
 
 
 @dataclass(eq=False)
@@ -81,8 +91,14 @@ class Service:
 
     def __init__(self, clock: Callable[[], float], fee_percent: Decimal, currency: str, funds: Cents) -> None:
         self.clock, self.fee_percent, self.currency, self.funds = clock, fee_percent, currency, funds
-        self.vat_percent = Decimal(0)  # on the fee
+        self.vat_percent = Decimal(0)  # on the fee; the workspace has its own, which the cost calculator leaves out
         self.lag = 60.0
+        self.processing = 0.0  # seconds for which a change of status shows as PROCESSING
+        self.dip = 0.0  # seconds for which the balance reads negative after an approval
+        self.negative_until = 0.0
+        self.minutes_allowed: int | None = None  # in place of what a study asks for
+        self.approves_timed_out = False  # through the API
+        self.test_participants: set[str] | None = None  # None unless Prolific has enabled test studies
         self.follows_groups = True  # whether a running study sees edits to its block list is unconfirmed
         self.now = 0.0
         self._ids, self._turns, self._lock = count(), count(), RLock()
@@ -153,7 +169,8 @@ class Service:
             raise Refusal("The maximum allowed time is too short.")
         if fields["project"] not in self.projects or fields["total_available_places"] < 1:
             raise Refusal("A study needs a project and a place.")
-        study = StandInStudy(self.new_id(), fields)
+        study = StandInStudy(self.new_id(), fields, MINIMUM_HOURLY[self.currency])
+        fields["maximum_allowed_time"] = self.minutes_allowed or fields["maximum_allowed_time"]
         self.studies[study.id] = study
         return study
 
@@ -175,6 +192,18 @@ class Service:
             self._require_funds(study.fields["total_available_places"] * study.fields["reward"])
         study.state = TRANSITIONS[study.status, action]
 
+    def adjust(self, study: StandInStudy, reward: Cents) -> None:
+        """An adjustment payment, made on the site. It raises the reward of past and future submissions alike."""
+        study.fields["reward"] = reward
+
+    def publish_test(self, draft: StandInStudy) -> StandInStudy:
+        """A free copy, for the test participants."""
+        if not self.test_participants or draft.state != "UNPUBLISHED":
+            raise Refusal("A test study needs the feature, a test participant and a draft.")
+        study = StandInStudy(self.new_id(), draft.fields | {"reward": 0}, 0, "ACTIVE")
+        self.studies[study.id] = study
+        return study
+
     # Submissions
 
     def may_join(self, study: StandInStudy, participant: str) -> bool:
@@ -192,7 +221,7 @@ class Service:
     def join(self, study: StandInStudy, participant: str) -> StandInSubmission:
         def time_out() -> None:
             if submission.status in AT_WORK:
-                submission.status = "TIMED-OUT"
+                self.change(submission, "TIMED-OUT")
 
         if not self.may_join(study, participant):
             raise Refusal("The study is not open to this participant.")
@@ -202,16 +231,34 @@ class Service:
         self._after(60 * study.fields["maximum_allowed_time"], time_out)
         return submission
 
+    def change(self, submission: StandInSubmission, status: str) -> None:
+        """A full study is paused when a submission that awaited review is returned or rejected."""
+        study, awaited = submission.study, submission.status == "AWAITING REVIEW"
+
+        def land() -> None:
+            if awaited and status in FREES_THE_PLACE and study.state == "ACTIVE" and study.open_places <= 0:
+                study.state = "PAUSED"
+            submission.status = status
+
+        if self.processing:
+            submission.status = "PROCESSING"
+            self._after(self.processing, land)
+        else:
+            land()
+
     def complete(self, submission: StandInSubmission, code: str) -> None:
-        """Any code is taken, a wrong one too."""
-        if submission.status in AT_WORK:
-            submission.status, submission.code, submission.completed_at = "AWAITING REVIEW", code, self.now
+        """Any code is taken, a wrong one too, and also after the time has run out."""
+        if submission.status in {*AT_WORK, "TIMED-OUT"}:
+            submission.code, submission.completed_at = code, self.now
+            self.change(submission, "AWAITING REVIEW")
             self.approve_after(submission, AUTO_APPROVAL_SECONDS)
 
     def approve(self, submission: StandInSubmission) -> None:
-        if submission.status not in {"AWAITING REVIEW", "APPROVED"}:
+        if submission.status == "AWAITING REVIEW" or (submission.status == "TIMED-OUT" and self.approves_timed_out):
+            self.change(submission, "APPROVED")
+            self.negative_until = max(self.negative_until, self.now + self.dip)
+        elif submission.status != "APPROVED":
             raise Refusal(f"A submission that is {submission.status} can't be approved.")
-        submission.status = "APPROVED"
 
     def approve_after(self, submission: StandInSubmission, seconds: float) -> None:
         def approve() -> None:

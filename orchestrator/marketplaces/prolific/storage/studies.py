@@ -10,13 +10,14 @@ places, which replace those that go to someone who finds no work.
 
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from decimal import ROUND_DOWN, Decimal
 from math import ceil
+from typing import get_args
 
 from orchestrator.campaign.storage.books import Books
-from orchestrator.campaign.storage.ledger import OverBudget, Payment
+from orchestrator.campaign.storage.ledger import OverBudget, Payment, PaymentState
 from orchestrator.money import Cents, Fees
 
 MOST_IN_RESERVE = 5  # at most one place in this many, so that a one-place pilot has none
@@ -31,7 +32,7 @@ class RoundedUp(Fees):
 
 @dataclass(frozen=True)
 class StudyTerms:
-    """What is frozen when a study is published."""
+    """What is frozen when a study is published, but for an adjustment payment."""
 
     minutes: int
     reward: Cents
@@ -169,6 +170,40 @@ class Studies:
             for debt in sorted(debts, key=lambda debt: debt.kind != "reward"):
                 if debt.amount + debt.fee <= self._ledger.totals().left:
                     self._ledger.mark(debt, "due")
+
+    def raise_reward(self, study: Study, reward: Cents) -> Study:
+        """Take on the reward that an adjustment payment has set. `catch_up` then finds the money."""
+        self._store.set(**{f"adjusting:{study.number}": True})
+        state = "stopped" if study.state == "settled" else study.state
+        return self.update(study, reward=reward, fee=ceil(study.fee * reward / study.reward), state=state)
+
+    def catch_up(self, study: Study) -> None:
+        """Bring the payments and open places up to the study's reward, as far as the budget goes."""
+        if self._store.get(note := f"adjusting:{study.number}"):
+            with self._drawing_on_reserve():
+                for payment in self._under_the_reward(study):
+                    with suppress(OverBudget):
+                        self._ledger.mark(replace(payment, amount=study.reward, fee=study.fee), payment.state)
+            self._store.set(**{note: bool(self.shortfall(study) or self._under_the_reward(study))})
+
+    def shortfall(self, study: Study) -> Cents:
+        """What the budget lacks for an adjustment payment."""
+        if not self._store.get(f"adjusting:{study.number}"):
+            return 0
+        payments = sum(study.price - payment.amount - payment.fee for payment in self._under_the_reward(study))
+        places = self._claimable(self.fresh(study)) * study.price - self._ledger.held(study.hold)
+        return max(0, payments + places - self._ledger.totals().left)
+
+    def payments(self, study: Study, *states: PaymentState) -> list[Payment]:
+        """A reward can be promised before its submission is known, and is then the current study's."""
+        of = dict(self._store.run("SELECT assignment_id, study FROM submissions"))
+        unknown = study.number if study.state == "current" else None
+        return [each for each in self._ledger.payments(*states) if of.get(each.assignment_id, unknown) == study.number]
+
+    def _under_the_reward(self, study: Study) -> list[Payment]:
+        rewards = [each for each in self.payments(study, *get_args(PaymentState)) if each.kind == "reward"]
+        in_lieu = [each for each in self.payments(study, "owed", "due") if each.ref.startswith("in lieu:")]
+        return [each for each in (*rewards, *in_lieu) if each.amount < study.reward]
 
     def promise(self, study: Study, assignment_id: str, worker: str) -> Payment:
         """Give a place's money to a worker.

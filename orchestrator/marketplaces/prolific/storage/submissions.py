@@ -3,18 +3,27 @@
 A submission is `watched` until it has `settled`, or `undecided` while it waits for a person.
 """
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from orchestrator.campaign.storage.store import Store
 from orchestrator.marketplaces.prolific.api.gateway import ProlificGateway
-from orchestrator.marketplaces.prolific.api.records import APPROVED, AWAITING_REVIEW, Submission
+from orchestrator.marketplaces.prolific.api.records import (
+    APPROVED,
+    AWAITING_REVIEW,
+    GONE,
+    REJECTED,
+    RETURNED,
+    Submission,
+)
 from orchestrator.marketplaces.prolific.storage.studies import Study
 
 Work = Literal["answers", "no work", "nothing"]
 
 VANISHED = "VANISHED"  # our own status for one that Prolific no longer knows, such as a lapsed reservation
+PLACE_REOPENED = {*GONE, VANISHED}
 
 
 @dataclass(frozen=True)
@@ -67,8 +76,11 @@ class Submissions:
             gone = Submission(id=entry.id, status=VANISHED, participant=entry.worker)
             self.record(study, [self._prolific.submission(entry.id) or gone])
 
-    def record(self, study: Study, submissions: Iterable[Submission]) -> None:
+    def record(self, study: Study, submissions: Sequence[Submission]) -> None:
         """A change of status puts a submission back under watch."""
+        if departures := self._departures(submissions):
+            note = f"departures:{study.number}"
+            self._store.set(**{note: self._store.get(note, {}) | departures})
         self._store.run_many(
             "INSERT INTO submissions VALUES (?1, ?2, ?3, ?4, 'watched', NULL, ?1, ?5) ON CONFLICT DO UPDATE "
             "SET status = ?4, stage = 'watched' WHERE status != ?4",
@@ -78,10 +90,26 @@ class Submissions:
             ],
         )
 
+    def take_departures(self, study: Study) -> dict[str, bool]:
+        """Those who have given up a place since this was last asked, and whether each had been handed in."""
+        if departures := self._store.get(note := f"departures:{study.number}", {}):
+            self._store.set(**{note: {}})
+        return dict(departures)
+
+    def counts(self, study: Study) -> Counter[str]:
+        query = "SELECT status, count(*) FROM submissions WHERE study = ? GROUP BY 1"
+        return Counter(dict(self._store.run(query, study.number)))
+
+    def _departures(self, submissions: Sequence[Submission]) -> dict[str, bool]:
+        known = "SELECT status FROM submissions WHERE id = ?"
+        return {
+            each.id: bool(each.completed_at) or each.status == REJECTED or before == AWAITING_REVIEW
+            for each in submissions
+            if each.status in GONE and (before := self._store.one(known, each.id)) not in GONE
+        }
+
     def _behind(self, study: Study, counts: dict[str, int]) -> bool:
-        ours = dict(
-            self._store.run("SELECT status, count(*) FROM submissions WHERE study = ? GROUP BY 1", study.number)
-        )
-        charged = sum(counts.get(status, 0) - ours.get(status, 0) for status in (APPROVED, AWAITING_REVIEW))
-        ours.pop(VANISHED, None)
-        return bool(charged or counts.get("TOTAL") != sum(ours.values()))
+        ours = self.counts(study)
+        charged = sum(counts.get(status, 0) - ours[status] for status in (APPROVED, AWAITING_REVIEW))
+        withdrawn = any(counts.get(status, 0) > ours[status] for status in (RETURNED, REJECTED))
+        return bool(charged or withdrawn or counts.get("TOTAL") != ours.total() - ours[VANISHED])
