@@ -41,8 +41,8 @@ def copy_campaign(world):
     return Campaign(folder / world.path.name)
 
 
-def rename_file(world):
-    world.path = world.path.rename(world.path.with_stem(world.path.stem + "x"))
+def rename_file(world, stem="renamed"):
+    world.path = world.path.rename(world.path.with_stem(stem))
     world.amend()
 
 
@@ -66,3 +66,9 @@ def restore_market(world, backup):
 
 def market_command(world, *arguments):
     return CliRunner().invoke(main, ["market", *map(str, arguments), "--state", str(world.folder / "market")])
+
+
+def payroll(world):
+    """What it comes to, in cents."""
+    with world.market.core.transaction():
+        return sum(debt.amount for debt in world.market.core.accounts.payroll())

@@ -1,4 +1,4 @@
-"""A seeded walk through a campaign's life, with faults and kills, checking the money rules after every step."""
+"""A seeded walk through a campaign's faults, kills and accidents, checking the money rules after every step."""
 
 import signal
 import time
@@ -8,6 +8,7 @@ from random import Random
 
 from orchestrator.errors import OrchestratorError
 from orchestrator.money import Fees, to_cents
+from testbed import accidents
 from testbed.world import DAY, HOUR, World
 
 WIRE_FAULTS = ["lost reply", "5xx before", "5xx after", "throttle"]
@@ -34,8 +35,17 @@ class Chaos:
             self.full_disk: 1,
             self.no_funds: 1,
         }
+        mishaps = [self.restored_state, self.copied_state, self.lost_state, self.older_market, self.replaced_payroll]
+        schedule = dict(zip(self.chance.sample(range(1, steps), len(mishaps)), mishaps, strict=True))
         self.world.campaign.tick(live=True)
-        for _ in range(steps):
+        self.back_up()
+        for step in range(steps):
+            if mishap := schedule.get(step):
+                mishap()
+                self.faults[mishap.__name__.replace("_", " ")] += 1
+                self.check()
+            elif self.chance.random() < 0.3:
+                self.back_up()
             for choices in (events, ticks):
                 self.chance.choices(list(choices), list(choices.values()))[0]()
                 self.world.wire.mend()
@@ -116,6 +126,65 @@ class Chaos:
         self.tick()
         self.world.amend(budget=str(campaign.status().budget))
 
+    # Accidents
+
+    def back_up(self):
+        self.old_state, self.old_market = accidents.back_up_state(self.world), accidents.back_up_market(self.world)
+
+    def recover(self):
+        """The cap must hold from the first tick. An idle one notices nothing, and an audit then prompts the next."""
+        self.tick()
+        assert self.at_stake() <= to_cents(self.world.campaign.status().budget), "the market could charge too much"
+        self.world.campaign.audit()
+        self.tick()
+
+    def restored_state(self):
+        accidents.restore_state(self.world, self.old_state)
+        self.recover()
+
+    def copied_state(self):
+        world, mine = self.world, self.world.campaign
+        world.campaign = accidents.copy_campaign(world)
+        self.people_work()
+        self.tick()
+        world.campaign = mine
+        self.recover()
+
+    def lost_state(self):
+        world = self.world
+        if self.chance.random() < 0.5:
+            accidents.delete_state(world)
+            self.recover()
+        else:
+            accidents.rename_file(world)
+            self.recover()
+            accidents.rename_file(world, "toy")
+
+    def older_market(self):
+        """The owner then finds the newer database, and puts it back."""
+        world, newer, bought = self.world, accidents.back_up_market(self.world), len(self.world.hits())
+        accidents.restore_market(world, self.old_market)
+        known = len(world.hits())
+        self.recover()
+        if known < bought:
+            assert len(world.hits()) == known, "books that are ahead of the market bought more"
+            assert "has lost" in "".join(world.campaign.status().attention), "a loss went unreported"
+        if len(world.hits()) == known:
+            accidents.restore_market(world, newer)
+        self.recover()
+
+    def replaced_payroll(self):
+        world, file = self.world, self.world.folder / "payroll.csv"
+        accidents.market_command(world, "payroll", "--out", file)
+        paid = accidents.payroll(world)
+        self.people_work()
+        self.tick()
+        owed = accidents.payroll(world)
+        if paid:
+            accidents.market_command(world, "payroll", "--out", file)
+        accidents.market_command(world, "mark-paid", file)
+        assert owed - accidents.payroll(world) == paid, "more was marked than was paid"
+
     def wind_down(self):
         world = self.world
         world.campaign.stop()
@@ -128,21 +197,26 @@ class Chaos:
 
     # The rules
 
-    def check(self):
+    def at_stake(self):
+        """What the market has charged, and could still charge."""
         world, fees = self.world, Fees()
+        submitted = Counter(each["HITId"] for each in world.assignments())
+        total = sum(to_cents(b["BonusAmount"]) + fees.on_bonus(to_cents(b["BonusAmount"])) for b in world.bonuses())
+        for hit in world.hits():
+            slots = submitted[hit["HITId"]] + hit["NumberOfAssignmentsPending"]
+            slots += hit["NumberOfAssignmentsAvailable"] * (hit["HITStatus"] == "Assignable")
+            total += slots * (to_cents(hit["Reward"]) + fees.on_reward(to_cents(hit["Reward"])))
+        return total
+
+    def check(self):
+        world = self.world
         status, hits, assignments, bonuses = world.campaign.status(), world.hits(), world.assignments(), world.bonuses()
         assert status.spent + status.reserved <= status.budget, "over budget"
         assert len({hit["RequesterAnnotation"] for hit in hits}) == len(hits), "a HIT was published twice"
         assert len({(b["AssignmentId"], b["Reason"]) for b in bonuses}) == len(bonuses), "a bonus was paid twice"
+        assert self.at_stake() <= to_cents(status.spent + status.reserved), "could charge more than is reserved"
 
         submitted = Counter(each["HITId"] for each in assignments)
-        at_stake = sum(to_cents(b["BonusAmount"]) + fees.on_bonus(to_cents(b["BonusAmount"])) for b in bonuses)
-        for hit in hits:
-            slots = submitted[hit["HITId"]] + hit["NumberOfAssignmentsPending"]
-            slots += hit["NumberOfAssignmentsAvailable"] * (hit["HITStatus"] == "Assignable")
-            at_stake += slots * (to_cents(hit["Reward"]) + fees.on_reward(to_cents(hit["Reward"])))
-        assert at_stake <= to_cents(status.spent + status.reserved), "the market could charge more than is reserved"
-
         with world.desk() as desk:
             paid = desk.books.ledger.payments("paid")
             kept = Counter(desk.books.store.column("SELECT hit_id FROM assignments JOIN hits ON hits.id = hit"))

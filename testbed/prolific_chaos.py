@@ -152,6 +152,9 @@ class ProlificChaos(Chaos):
         with self.world.desk() as desk:
             return desk.books.store.one("SELECT id FROM submissions WHERE assignment_id = ?", assignment_id)
 
+    def at_stake(self):
+        return self.world.service.committed() - len(self.world.service.studies)  # less each one's rounding
+
     def check(self):
         world = self.world
         status, hits, received = world.campaign.status(), world.hits(), world.received()

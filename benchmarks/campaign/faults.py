@@ -17,7 +17,9 @@ SECTION = """## Money under faults
 `python -m benchmarks.campaign.faults`
 
 A seeded walk ticks a campaign through real boto3 calls against our market, while simulated workers submit, hold,
-abandon and spoil HITs, and an owner pauses, stops and changes the budget. After every step it asks the market itself,
+abandon and spoil HITs, and an owner pauses, stops and changes the budget. Each walk has five accidents: a restored
+state, a copied one, a lost or renamed one, an older market database, and a replaced payroll.
+After every step it asks the market itself,
 and checks that spent + reserved is within the budget and covers all that the market could still charge, that no HIT or
 bonus exists twice, that nothing unconfirmed is recorded as paid, and that no answer is lost. At the end everyone must
 be paid and `audit` must be clean. A full disk is imitated by a limit on the size of the tick's files.
@@ -26,7 +28,8 @@ be paid and `audit` must be clean. A full disk is imitated by a limit on the siz
 
 {table}
 
-With the request token or the reservation taken out, the walk fails. Both are in `tests/campaign/loop/test_chaos.py`.
+With the request token, the reservation or reconciliation taken out, the walk fails. Those tests are
+in `tests/campaign/loop/test_chaos.py`.
 """
 
 

@@ -179,7 +179,7 @@ class Reconciler:
         assignments = self._gateway.assignments(hit.hit_id, hit.slots)
         theirs, ours = {each.id for each in assignments}, self._assignments_of(hit)
         over = hit.state in {"closed", "settled"}
-        if remote.claimable and (over or ours - theirs):
+        if remote.claimable and (over or ours - theirs or not hit.expires_at):
             self._gateway.expire(hit.hit_id)
             self._hits.update(hit, expires_at=0)
         if hit.state == "lost" or (over and (remote.claimable or theirs - ours)):

@@ -1,5 +1,6 @@
 import pytest
 
+from orchestrator.campaign.loop.reconciling import Reconciler
 from orchestrator.marketplaces.mturk import client as mturk_client
 from orchestrator.marketplaces.mturk.funding import RequesterFunding
 from testbed.chaos import run_chaos
@@ -33,3 +34,9 @@ def test_the_walk_notices_when_the_reservation_is_taken_out(tmp_path_factory, mo
     with pytest.raises(AssertionError, match="more than is reserved"):
         for seed in range(1, 20):
             run_chaos(tmp_path_factory.mktemp("walk"), seed, steps=12)
+
+
+def test_the_walk_notices_when_reconciliation_is_taken_out(tmp_path, monkeypatch):
+    monkeypatch.setattr(Reconciler, "_recover", lambda *_: None)
+    with pytest.raises(AssertionError, match=r"could charge|went unreported|bought more"):
+        run_chaos(tmp_path, 0, steps=12)

@@ -12,6 +12,7 @@ from orchestrator.errors import OrchestratorError
 from orchestrator.market.core import Market
 from orchestrator.money import to_cents
 from testbed import accidents
+from testbed.accidents import payroll
 from testbed.prolific_world import ProlificWorld
 from testbed.world import DAY, FORKS, World, _tick
 
@@ -47,11 +48,6 @@ def rounds(w, count):
     for _ in range(count):
         w.work()
         w.tick()
-
-
-def payroll(w):
-    with w.market.core.transaction():
-        return sum(debt.amount for debt in w.market.core.accounts.payroll())
 
 
 @on("self-hosted", "prolific")
@@ -119,6 +115,26 @@ def test_a_copy_that_buys_between_our_check_and_our_purchase_wins(w, monkeypatch
     w.work()
     monkeypatch.setattr(Publisher, "publish", overtaken)
     assert w.tick().open_hits == other.status().open_hits == len(w.hits()) - before > 0
+
+
+@on("prolific")
+def test_a_bonus_that_prolific_does_not_show_yet_is_not_sent_by_a_second_copy(w):
+    w.service.lag = 300
+    other = accidents.copy_campaign(w)
+    while not w.wire.calls["pay_bonuses"]:
+        rounds(w, 1)
+    other.stop()
+    assert w.wire.calls["pay_bonuses"] == 1 and w.wire.calls["Claim"] > 1
+
+
+@pytest.mark.parametrize("call", ["GetReceipt", "ListAssignmentsForHIT", "ListBonusPayments"])
+def test_a_kill_in_the_middle_of_recovery_loses_nothing(w, call):
+    rounds(w, 3)
+    accidents.delete_state(w)
+    assert w.killed_tick("kill after", call, skip=1)
+    w.finish()
+    w.assert_settled()
+    assert charged(w) <= BUDGET
 
 
 def test_copies_that_had_overspent_in_format_1_say_so_and_pay(w, monkeypatch):

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import tarfile
 from pathlib import Path
 
@@ -28,3 +29,17 @@ def test_a_campaign_of_the_first_format_carries_on(tmp_path, job):
 
     end = campaign.run()
     assert end.state == "finished" and end.answers > then["answers"] and campaign.audit() == []
+
+
+@pytest.mark.parametrize("job", ["match", "label", "gather"])
+def test_a_backup_of_the_first_format_takes_back_what_was_bought_since(tmp_path, job):
+    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    campaign = Campaign(tmp_path / f"{job}.toml")
+    old = shutil.copy(campaign.folder / "campaign.db", tmp_path / "old.db")
+    campaign.tick()
+    then, answers = campaign.tick(), set(campaign.log().answers)
+    shutil.copy(old, campaign.folder / "campaign.db")
+    end = campaign.run()
+    assert end.state == "finished" and then.spent <= end.spent <= end.budget and campaign.audit() == []
+    assert answers <= set(campaign.log().answers)
