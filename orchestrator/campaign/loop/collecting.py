@@ -26,7 +26,8 @@ class Collector:
             except Refused as refusal:
                 if not refusal.because("HITDoesNotExist"):
                     raise
-                self._books.store.set(doubt=True)
+                if hit.state == "open":
+                    self._books.store.set(doubt=True)
                 if self._gateway.now() >= hit.expires_at:  # before that, its records may just be lagging
                     self._lose(hit)
         if not self._books.hits.in_state("lost"):

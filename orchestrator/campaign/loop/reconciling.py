@@ -52,7 +52,7 @@ class Reconciler:
         if not hits.newest_hit_id() and (earlier := earlier_hits(self._desk, self._gateway)):
             hits.identify(id=earlier[0].annotation.partition(":")[0])
         tally = self._gateway.tally(f"{hits.campaign_id}:")
-        if not tally or self._store.get("recovering") or self._gap(tally) != self._store.get("gap", AGREED):
+        if not tally or self._store.get("recovering") or self._differs(tally):
             self._compare(tally)
         self._store.set(checked=self._progress(), doubt=False)
         self._checked = True
@@ -61,8 +61,12 @@ class Reconciler:
     def _progress(self) -> list[int]:
         return [self._books.revision, len(self._hits.in_state("closed"))]
 
+    def _differs(self, tally: Tally) -> bool:
+        """A gap that has been looked into needs no second look."""
+        return bool(self._store.get("doubt") or self._gap(tally) != self._store.get("gap", AGREED))
+
     def _gap(self, tally: Tally) -> Json:
-        """How our own market's summary differs from ours. One that has been looked into needs no second look."""
+        """How our own market's summary differs from ours."""
         digests = [tally.digest, digest_of(self._store.column("SELECT hit_id FROM hits WHERE hit_id NOTNULL"))]
         fewer = tally.submitted < self._store.one("SELECT count(*) FROM assignments")
         return [digests if len(set(digests)) > 1 else None, tally.paid - self._funding.paid_at_market(), fewer]
@@ -77,7 +81,7 @@ class Reconciler:
         unknown = sorted((theirs[each] for each in reversed(theirs) if each not in known), key=lambda r: r.created_at)
         missing = [hit for hit in ours if hit.hit_id not in theirs and self._is_missing(hit)]
         if tally:
-            amiss = self._gap(tally) != self._store.get("gap", AGREED)
+            amiss = self._differs(tally)
         else:
             amiss = self.ahead or any(_went_back(hit, theirs[hit.hit_id]) for hit in ours if hit.hit_id in theirs)
         self._ledger.allow_overdraft()

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator, Sequence, Set
-from dataclasses import replace
 from decimal import Decimal
 from itertools import islice, takewhile
 from typing import Any
@@ -40,7 +39,6 @@ class MturkGateway(Gateway):
         """`ours`: the endpoint is our own market, which has extensions."""
         self.client, self.ours = client, ours
         self._types: dict[HitType, str] = {}
-        self._keeps_records = ours  # until it turns out to be release 0.1.0
 
     def now(self) -> float:
         return self.client.now()
@@ -61,11 +59,10 @@ class MturkGateway(Gateway):
     def publish(self, hit: NewHit) -> str:
         """The HIT's id. For 24 hours, a repeat of its token gives the same HIT."""
         hit_type = self._type_id(hit.type)
-        extensions = hit.extensions if self._keeps_records else replace(hit.extensions, receipt=None)
         try:
             reply = self.client.call(
                 "CreateHITWithHITType",
-                _members(extensions) if self.ours else None,
+                _members(hit.extensions) if self.ours else None,
                 HITTypeId=hit_type,
                 Question=hit.page,
                 MaxAssignments=hit.slots,
@@ -102,19 +99,17 @@ class MturkGateway(Gateway):
         return {hit.id: hit for hit in islice((hit for hit in newest if hit.id in hit_ids), len(hit_ids))}
 
     def tally(self, annotation_part: str) -> Tally | None:
-        if self._keeps_records:
-            with suppress_refusal("UnsupportedOperation"):
-                raw = self.client.call_ours("GetTally", AnnotationPart=annotation_part)
-                return Tally(raw["NumberOfHITs"], raw["Digest"], raw["NumberSubmitted"], to_cents(raw["Paid"]))
-        self._keeps_records = False
-        return None
+        if not self.ours:
+            return None
+        raw = self.client.call_ours("GetTally", AnnotationPart=annotation_part)
+        return Tally(raw["NumberOfHITs"], raw["Digest"], raw["NumberSubmitted"], to_cents(raw["Paid"]))
 
     def receipt(self, hit_id: str) -> str | None:
-        return self.client.call_ours("GetReceipt", HITId=hit_id)["Receipt"] if self._keeps_records else None
+        return self.client.call_ours("GetReceipt", HITId=hit_id)["Receipt"] if self.ours else None
 
     def claim(self, names: list[str], holder: str) -> list[str]:
         """Those of the names that no other holder has claimed within a day."""
-        return self.client.call_ours("Claim", Names=names, Holder=holder)["Names"] if self._keeps_records else names
+        return list(self.client.call_ours("Claim", Names=names, Holder=holder)["Names"])
 
     def expire(self, hit_id: str) -> None:
         with suppress_refusal("HITDoesNotExist", "InvalidHITState", "DuplicateCall"):

@@ -38,8 +38,8 @@ def test_a_backup_of_the_first_format_takes_back_what_was_bought_since(tmp_path,
     campaign = Campaign(tmp_path / f"{job}.toml")
     old = shutil.copy(campaign.folder / "campaign.db", tmp_path / "old.db")
     campaign.tick()
-    then, answers = campaign.tick(), set(campaign.log().answers)
+    then, answers = campaign.tick(), campaign.log().answers
     shutil.copy(old, campaign.folder / "campaign.db")
     end = campaign.run()
     assert end.state == "finished" and then.spent <= end.spent <= end.budget and campaign.audit() == []
-    assert answers <= set(campaign.log().answers)
+    assert {(a.question, a.worker) for a in answers} <= {(a.question, a.worker) for a in campaign.log().answers}
