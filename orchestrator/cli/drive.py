@@ -90,10 +90,13 @@ def tick(campaign: Campaign, live: bool) -> None:
     It prints only when someone should look. The exit status is 0 if all is well or another tick is
     running, 75 for a passing fault, and 1 if a person is needed.
     """
+    from orchestrator.campaign.loop.reconciling import LOSS
+
     with _saying_what_is_live(campaign), suppress(Busy):
-        before = campaign.status().state
+        before = campaign.status()
         now = campaign.tick(live=live, say=_say)
-        if before != "paused" and now.state == "paused" and now.attention:  # the campaign paused itself
+        paused_itself = before.state != "paused" and now.state == "paused" and now.attention
+        if paused_itself or any(line.startswith(LOSS) for line in set(now.attention) - set(before.attention)):
             sys.exit(OrchestratorError.exit_status)
 
 

@@ -21,6 +21,7 @@ from orchestrator.questions import Json
 
 LAG_SECONDS = 600  # for which another's marketplace may not know a new HIT
 KEPT_SECONDS = 120 * 86_400  # after which Amazon forgot a HIT
+LOSS = "The marketplace has lost"  # how the alert begins
 AGREED = [None, 0, False]
 
 log = logging.getLogger(__name__)
@@ -217,10 +218,12 @@ class Reconciler:
             return
         lost = self._store.one("SELECT count(*) FROM lost_assignments")
         message = (
-            f"The marketplace has lost {len(missing)} HIT(s) and {lost} assignment(s) of this campaign, as when its "
-            "database is replaced by an older one. The answers collected are safe, and nothing more is bought. Put "
-            "the newer database back and tick, or end the campaign with `orchestrator stop`."
+            f"{LOSS} {len(missing)} HIT(s) and {lost} assignment(s) of this campaign, as when its "
+            "database is replaced by an older one. The answers collected are safe, and nothing more is bought. If you "
+            "have the newer database, put it back and tick."
         )
+        if self._books.state in {"running", "paused"}:
+            message += " If not, end the campaign with `orchestrator stop`."
         if unpaid := sum(payment.amount for payment in self._ledger.lost()):
             message += (
                 f" {self._desk.settings.money(unpaid)} that workers earned is not on its payroll. Without that "

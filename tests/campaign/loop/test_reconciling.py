@@ -5,9 +5,11 @@ from contextlib import suppress
 from decimal import Decimal
 
 import pytest
+from click.testing import CliRunner
 
 from orchestrator import Campaign
 from orchestrator.campaign.loop.publishing import Publisher
+from orchestrator.cli.main import main
 from orchestrator.errors import OrchestratorError
 from orchestrator.market.core import Market
 from orchestrator.money import to_cents
@@ -185,7 +187,8 @@ def test_an_older_market_stops_the_buying_until_the_newer_is_back(w, finished):
     w.market.advance(900)
     accidents.restore_market(w, old)
     hits = len(w.hits())
-    status = w.tick()
+    assert [CliRunner().invoke(main, ["tick", str(w.path)]).exit_code for _ in range(2)] == [1, 0]
+    status = w.campaign.status()
     assert "The marketplace has lost" in "".join(status.attention) and status.spent == 0
     assert len(w.hits()) == hits and not w.open_ids() and w.campaign.audit()
     assert sum(to_cents(row["amount"]) for row in w.sheet("owed.csv")) == earned
