@@ -165,12 +165,11 @@ class Chaos:
         world, newer, bought = self.world, accidents.back_up_market(self.world), len(self.world.hits())
         accidents.restore_market(world, self.old_market)
         known = len(world.hits())
-        self.recover()
-        if known < bought:
+        if known < bought:  # else the campaign may rightly carry on there, and the two databases would diverge
+            self.recover()
             assert len(world.hits()) == known, "books that are ahead of the market bought more"
             assert "has lost" in "".join(world.campaign.status().attention), "a loss went unreported"
-        if len(world.hits()) == known:
-            accidents.restore_market(world, newer)
+        accidents.restore_market(world, newer)
         self.recover()
 
     def replaced_payroll(self):
