@@ -46,6 +46,18 @@ def test_prolifics_own_pause_of_a_full_study_is_lifted(world, status, seen_first
     w.assert_settled()
 
 
+def test_prolifics_own_pause_after_a_late_completion_and_its_return_is_lifted(world):
+    w = world(numbers=12)
+    w.tick()
+    late = w.join().becomes("TIMED-OUT")
+    w.tick()
+    w.arrive()
+    late.hand_in().becomes("RETURNED")
+    assert w.study.status == "PAUSED"
+    w.tick()
+    assert w.study.status == "ACTIVE"
+
+
 @pytest.mark.parametrize("full", [False, True])
 def test_the_owners_pause_holds_whoever_returns_during_it(world, full):
     w = world(numbers=12)

@@ -101,11 +101,12 @@ class Submissions:
         return Counter(dict(self._store.run(query, study.number)))
 
     def _departures(self, submissions: Sequence[Submission]) -> dict[str, bool]:
+        """One that had timed out can have been completed late, and returned, since we last looked."""
         known = "SELECT status FROM submissions WHERE id = ?"
         return {
             each.id: bool(each.completed_at) or each.status == REJECTED or before == AWAITING_REVIEW
             for each in submissions
-            if each.status in GONE and (before := self._store.one(known, each.id)) not in GONE
+            if each.status in GONE and (before := self._store.one(known, each.id)) != each.status
         }
 
     def _behind(self, study: Study, counts: dict[str, int]) -> bool:
