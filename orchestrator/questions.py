@@ -42,13 +42,25 @@ class Answer:
     seconds: float = 0.0  # this answer's share of the time that its assignment took
 
 
+@dataclass(frozen=True, slots=True)
+class Draw:
+    """One member of the checking sample. All but the question are plain numbers, to be stored as they are."""
+
+    question: Question
+    chance: float  # that one draw of its batch picks this question
+    batch: int = 0  # the number of draws made before its batch
+    labels: int = 0  # the length of the log's `final` when it was drawn
+    answers: int = 0  # and of its `answers`
+
+
 @dataclass(frozen=True)
 class AnswerLog:
     """All that the crowd has said, oldest first, with at most one answer per worker and question."""
 
     answers: Sequence[Answer] = ()
     unanswerable: frozenset[str] = frozenset()  # keys that will get no further answer
-    final: Mapping[Question, Json] = field(default_factory=dict)  # the owner's own answers, which stand
+    final: Mapping[Question, Json] = field(default_factory=dict)  # the owner's own answers, oldest first, which stand
+    sample: Sequence[Draw] = ()  # in the order drawn; one that is not in `final` was skipped or is still to do
 
 
 @dataclass(frozen=True)
@@ -97,6 +109,11 @@ class Estimate:
     value: float
     low: float
     high: float
+    basis: Literal["model", "review"] = field(default="model", kw_only=True)  # "review": from the checking sample
+
+    @property
+    def numbers(self) -> tuple[float, float, float]:
+        return self.value, self.low, self.high
 
 
 @dataclass(frozen=True)

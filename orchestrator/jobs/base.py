@@ -1,15 +1,31 @@
 """What a kind of job gives the campaign. Every tick loads this, so it stays light."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, TypeVar
 
+from orchestrator.errors import InputError
 from orchestrator.hits.cards import Card
 from orchestrator.inputs.sections import Section
-from orchestrator.questions import USUAL_PRICES, AnswerLog, Kind, Prices, Proposal, Question, Situation, Summary
+from orchestrator.questions import (
+    USUAL_PRICES,
+    AnswerLog,
+    Draw,
+    Estimate,
+    Json,
+    Kind,
+    Prices,
+    Proposal,
+    Question,
+    Situation,
+    Summary,
+)
 from orchestrator.sheets import Sheet
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -36,6 +52,8 @@ class Outcome:
 class Job(ABC):
     """The user's data, loaded and prepared. Building one raises InputError for anything wrong in it."""
 
+    id_columns: ClassVar[tuple[str, ...]] = ("id",)  # what names a question in the owner's sheet
+
     @abstractmethod
     def propose(self, situation: Situation) -> Proposal:
         """Plan the next round."""
@@ -59,6 +77,38 @@ class Job(ABC):
     def gold(self) -> Mapping[Question, int]:
         """Questions whose answer the owner has given in `known`."""
         return {}
+
+    def draw_sample(self, log: AnswerLog, count: int) -> Sequence[Draw]:
+        """Up to `count` more draws to append to `log.sample`, none of them drawn or decided before."""
+        return []
+
+    def most_useful(self, log: AnswerLog, count: int) -> Sequence[Question]:
+        """Up to `count` questions, neither drawn nor decided, on which the owner's answer helps most. Best first."""
+        return []
+
+    def ids(self, question: Question) -> tuple[str, ...]:
+        """The question's cells under `id_columns`."""
+        return (question.key,)
+
+    def questions_by_id(self, log: AnswerLog) -> Callable[[Sequence[str]], Question]:
+        """The reverse of `ids`, for any row of the data. It raises InputError for ids that name none."""
+        questions = {self.ids(answer.question): answer.question for answer in log.answers}
+        return lambda ids: look_up(questions, tuple(ids), f"{ids[0]!r} is no question of this campaign.")
+
+    def choices(self, question: Question) -> Mapping[str, Json]:
+        """The answers that a question allows, by the label that stands for each in a sheet."""
+        return {"1": 1, "0": 0}
+
+    def estimator(self, log: AnswerLog) -> Callable[[AnswerLog], Mapping[str, Estimate]]:
+        """Predict once. The function returned takes milliseconds, for this log with labels or draws added or undone."""
+        estimates = self.outcome(log).summary.estimates
+        return lambda _: estimates
+
+
+def look_up(found: Mapping[Key, Value], key: Key, problem: str) -> Value:
+    if key not in found:
+        raise InputError(f"{problem} Correct or remove it.")
+    return found[key]
 
 
 class JobTable(Section, ABC):

@@ -1,19 +1,21 @@
 """What the match and label jobs share: a CrowdGame strategy, rule cards, rules.csv and gold."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from zlib import crc32
 
 import numpy as np
 
 from orchestrator.arrays import Ints
 from orchestrator.engines.crowdgame.adaptive import Adaptive
+from orchestrator.engines.crowdgame.answers import final_labels
 from orchestrator.engines.crowdgame.problem import Labelling, Problem, Strategy
 from orchestrator.engines.crowdgame.published.game import Paper
+from orchestrator.estimates.sampling import draw
 from orchestrator.hits.cards import Card, RuleCard, Statement, TupleCard
 from orchestrator.jobs.base import Context, Job, Outcome
 from orchestrator.jobs.game_settings import GameSettings
-from orchestrator.questions import AnswerLog, Proposal, Question, Situation, Summary
+from orchestrator.questions import AnswerLog, Draw, Proposal, Question, Situation, Summary
 from orchestrator.sheets import Sheet
 
 EXAMPLES = 3  # on a rule's card
@@ -25,10 +27,9 @@ MOST_UNASKED = 1_000  # in rules.csv: those that cover most
 class GameJob(Job):
     def __init__(self, problem: Problem, settings: GameSettings, context: Context) -> None:
         self._problem = problem
+        self._adaptive = Adaptive(problem, settings.parameters, context.seed, context.votes)
         self.strategy: Strategy = (
-            Paper(problem, settings.parameters, context.seed)
-            if settings.strategy == "paper"
-            else Adaptive(problem, settings.parameters, context.seed, context.votes)
+            Paper(problem, settings.parameters, context.seed) if settings.strategy == "paper" else self._adaptive
         )
 
     @abstractmethod
@@ -81,6 +82,21 @@ class GameJob(Job):
     def gold(self) -> Mapping[Question, int]:
         known = self._problem.known
         return {self._problem.question(at): int(known[at]) for at in np.flatnonzero(known >= 0).tolist()}
+
+    def draw_sample(self, log: AnswerLog, count: int) -> Sequence[Draw]:
+        problem = self._problem
+        drawn = [at for each in log.sample if (at := problem.index(each.question)) is not None]
+        free = np.setdiff1d(np.flatnonzero(final_labels(log, problem) < 0), drawn)
+        posterior, random = self.strategy.labelling(log).posterior[free], np.random.default_rng(len(log.sample))
+        units, chance = draw(posterior.argmax(1), 1 - posterior.max(1), np.ones(len(free)), False, count, random)
+        when = len(log.sample), len(log.final), len(log.answers)
+        return [
+            Draw(problem.question(at), p, *when) for at, p in zip(free[units].tolist(), chance.tolist(), strict=True)
+        ]
+
+    def most_useful(self, log: AnswerLog, count: int) -> Sequence[Question]:
+        waiting = {each.question for each in log.sample} - log.final.keys()
+        return [each for each in self._adaptive.most_useful(log, count + len(waiting)) if each not in waiting][:count]
 
     def _example_cards(self, rule: str, covered: Ints) -> list[TupleCard]:
         return [self.example_card(rule, question) for question in self._examples(rule, covered)]

@@ -5,7 +5,7 @@ Where the real number of rounds would take too long, it plays fewer and larger o
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from math import ceil, inf, sqrt
 from time import monotonic
@@ -52,7 +52,7 @@ class _Trial:
         """A figure once that much is spent, or at the end if that comes first."""
         marks = [mark for mark in self.marks if name in mark]
         spends = [mark["spent"].value for mark in marks]
-        parts = zip(*(astuple(mark[name]) for mark in marks), strict=True)
+        parts = zip(*(mark[name].numbers for mark in marks), strict=True)
         return Estimate(*(float(np.interp(spent, spends, part)) for part in parts))
 
 
@@ -139,7 +139,7 @@ class Forecaster:
         caps = {"answers": self._settings.max_answers, "rounds": self._cap if total <= self._budget else None}
         for name, cap in caps.items():
             if cap is not None:
-                figures[name] = Estimate(*(min(part, cap) for part in astuple(figures[name])))
+                figures[name] = Estimate(*(min(part, cap) for part in figures[name].numbers))
         return ForecastRow(self._settings.money(round(total)), figures)
 
     def _notes(self, trials: Sequence[_Trial], reach: float) -> Iterator[str]:
@@ -175,7 +175,7 @@ def _pool(figures: Sequence[Estimate]) -> Estimate:
     An estimate brings its own intervals. A count gets two standard deviations either way, on a log scale,
     since the extremes of so few rehearsals would be too narrow.
     """
-    values, lows, highs = np.array([astuple(figure) for figure in figures]).T
+    values, lows, highs = np.array([figure.numbers for figure in figures]).T
     middle, low, high = np.median(values), np.median(lows), np.median(highs)
     if len(values) > 1 and (lows == highs).all():
         margin = 2 * np.log1p(values).std(ddof=1) * sqrt(1 + 1 / len(values))

@@ -1,6 +1,6 @@
 """Label rows of text, or extract a relation between the two mentions in each."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,14 +11,14 @@ from orchestrator.engines.crowdgame.problem import Labelling, Source
 from orchestrator.estimates.model_based import precision_and_recall
 from orchestrator.hits.cards import Statement, TextCard
 from orchestrator.inputs.personal import is_personal
-from orchestrator.jobs.base import Context
+from orchestrator.jobs.base import Context, look_up
 from orchestrator.jobs.game import GameJob
 from orchestrator.jobs.label import wording
 from orchestrator.jobs.label.items import ROLES, Items
 from orchestrator.jobs.label.preparation import prepare
 from orchestrator.jobs.label.question import QuestionTemplate
 from orchestrator.jobs.label.settings import LabelSettings
-from orchestrator.questions import Question, Summary
+from orchestrator.questions import AnswerLog, Question, Summary
 from orchestrator.sheets import Sheet
 
 COLUMNS = ("id", "label", "probability", "source", "yes_answers", "no_answers")
@@ -63,6 +63,13 @@ class LabelJob(GameJob):
 
     def sheets(self, labelling: Labelling) -> Mapping[str, Sheet]:
         return {"labels.csv": Sheet(COLUMNS, list(self._rows(labelling)))}
+
+    def ids(self, question: Question) -> tuple[str, ...]:
+        return (question.detail["id"],)
+
+    def questions_by_id(self, log: AnswerLog) -> Callable[[Sequence[str]], Question]:
+        tuples = dict(zip(self.items.ids, self.items.tuple_of.tolist(), strict=True))
+        return lambda ids: self.problem.question(look_up(tuples, ids[0], f"{ids[0]!r} is no id among the items."))
 
     def personal_on_show(self) -> Sequence[str]:
         return [name for name in self._shown[:1] if is_personal(name, self.items.texts)]

@@ -1,23 +1,25 @@
 """Link two tables, or find the duplicates in one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from orchestrator.arrays import Ints
 from orchestrator.engines.crowdgame.matching.keyword_rules import Keywords, keywords_of, occurrences
+from orchestrator.engines.crowdgame.matching.pairs import pair_question
 from orchestrator.engines.crowdgame.problem import Labelling
+from orchestrator.errors import InputError
 from orchestrator.estimates.model_based import precision_and_recall
 from orchestrator.hits.cards import PairCard, Statement
 from orchestrator.hits.direction import isolated
 from orchestrator.hits.highlighting import KEYWORD
-from orchestrator.jobs.base import Context
+from orchestrator.jobs.base import Context, look_up
 from orchestrator.jobs.game import GameJob
 from orchestrator.jobs.match.preparation import prepare
 from orchestrator.jobs.match.results import Matches
 from orchestrator.jobs.match.settings import MatchSettings
-from orchestrator.jobs.match.tables import Tables, title
-from orchestrator.questions import Question, Summary
+from orchestrator.jobs.match.tables import PAIR_COLUMNS, Tables, title
+from orchestrator.questions import AnswerLog, Question, Summary
 from orchestrator.sheets import Sheet
 
 PROMPT = "Do these two records describe the same thing?"
@@ -25,6 +27,8 @@ LEFT_OUT = "The recall estimate leaves out matches that never became candidates.
 
 
 class MatchJob(GameJob):
+    id_columns = PAIR_COLUMNS
+
     def __init__(self, settings: MatchSettings, context: Context) -> None:
         self.tables = Tables(settings)
         self.problem = prepare(settings, context, self.tables)
@@ -63,6 +67,21 @@ class MatchJob(GameJob):
 
     def sheets(self, labelling: Labelling) -> Mapping[str, Sheet]:
         return Matches(self.tables, self.problem, labelling).sheets()
+
+    def ids(self, question: Question) -> tuple[str, ...]:
+        return question.detail["left"], question.detail["right"]
+
+    def questions_by_id(self, log: AnswerLog) -> Callable[[Sequence[str]], Question]:
+        def question(ids: Sequence[str]) -> Question:
+            left, right = sorted(
+                look_up(numbers, name, f"{column} {name!r} is no record's id.")
+                for column, numbers, name in zip(PAIR_COLUMNS, self.tables.numbers, ids, strict=True)
+            )
+            if left == right:
+                raise InputError(f"{ids[0]!r} is paired with itself. Correct or remove it.")
+            return pair_question(self.tables.ids[left], self.tables.ids[right])
+
+        return question
 
     def personal_on_show(self) -> Sequence[str]:
         return [title(heading) for heading in self.tables.personal if heading in self.tables.shown_headings]

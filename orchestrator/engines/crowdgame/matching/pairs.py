@@ -45,8 +45,7 @@ class Pairs:
         return np.asarray(((start - doubt @ start / doubt.sum()) / PLAIN).clip(-1, 1))
 
     def question(self, index: int) -> Question:
-        left, right = self._ids[self.left[index]], self._ids[self.right[index]]
-        return Question("tuple", pair_key(left, right), PAIR_SECONDS, {"left": left, "right": right})
+        return pair_question(self._ids[self.left[index]], self._ids[self.right[index]])
 
     def records(self, question: Question) -> tuple[int, int]:
         """The two records of a tuple check."""
@@ -99,6 +98,10 @@ class Pairs:
         start, end = np.searchsorted(self.left, [left, left + 1])
         at = int(start + np.searchsorted(self.right[start:end], right))
         return at if at < end and self.right[at] == right else None
+
+
+def pair_question(left: str, right: str) -> Question:
+    return Question("tuple", pair_key(left, right), PAIR_SECONDS, {"left": left, "right": right})
 
 
 def pair_key(left: str, right: str) -> str:
