@@ -67,6 +67,9 @@ class AnnotatorModel:
         # Where the answers and the prior are at odds, either may be to blame, so the search starts from each side.
         start = self._values()
         rivals = [np.append(start[: -len(own)], own) for own in self.calibration.rival_starts(self._shares)]
+        if prior.independent and prior.scores is not None and not self.flawless:
+            shared = [own for g in self.groups for own in (g.annotators.values, g.perception.unanimous)]
+            rivals.append(np.concatenate([*shared, self.calibration.values]))
         self._loss(min((self._search(each, STEPS[0]) for each in (start, *rivals)), key=lambda found: found[1])[0])
         self._refine(STEPS[1:])
 

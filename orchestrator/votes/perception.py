@@ -20,6 +20,8 @@ EDGES = np.concatenate([-_BETWEEN[::-1], [0], _BETWEEN])[:, None]
 # The prior, in log-odds. The spreads of signal and noise are of their logarithms.
 SIGNAL, SIGNAL_SPREAD = 2.0, 1.0
 NOISE, NOISE_SPREAD = 0.7, 0.5
+UNANIMOUS = 0.02  # the share of groups whose errors are nearly all shared: their signal and noise are both far larger
+UNANIMOUS_SCALE = 10.0
 SLOPE, SLOPE_SPREAD = 1.0, 2.0
 BIAS_SPREAD = 1.4
 # Most people get the plainest cases of every class right. Without this, "no matches" could be a crowd that says no.
@@ -34,6 +36,7 @@ class Perception:
         covariate = plainest is not None
         self._classes, self._plainest = classes, np.zeros(classes) if plainest is None else plainest
         self.values = self._usual = np.array([np.log(SIGNAL), np.log(NOISE), SLOPE * covariate, *[0] * classes])
+        self.unanimous = self._usual + np.log(UNANIMOUS_SCALE) * (np.arange(len(self._usual)) < 2)
         self._precision = np.array([SIGNAL_SPREAD, NOISE_SPREAD, SLOPE_SPREAD, *[BIAS_SPREAD] * classes]) ** -2
         self.least = np.array([-4, -2.5, 0, *[-15] * classes])
         self.most = np.array([4, 3, 15 * covariate, *[15] * classes])
@@ -76,5 +79,7 @@ class Perception:
         by_slope = (by_margin * self._covariate).sum() + short @ self._plainest / PLAIN_SPREAD
         by_noise = -(by_score * self._scores).sum()
         gradient = np.array([by_class.sum() * self.signal, by_noise, by_slope, *(by_class - by_class.mean())])
-        moved = self.values - self._usual
-        return -(self._precision @ moved**2 + short @ short) / 2, gradient - self._precision * moved
+        moved = self.values - np.array([self._usual, self.unanimous])
+        logs = np.log([1 - UNANIMOUS, UNANIMOUS]) - moved**2 @ self._precision / 2
+        total = np.logaddexp(*logs)
+        return total - short @ short / 2, gradient - self._precision * (np.exp(logs - total) @ moved)
