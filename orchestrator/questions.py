@@ -141,3 +141,4 @@ class Proposal:
     summary: Summary
     spares: Sequence[Ask] = ()
     memory: Json = None
+    reason: str = ""  # why there are no asks, if doubts remain

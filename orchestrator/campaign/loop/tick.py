@@ -167,6 +167,8 @@ class Tick:
         summary = self._desk.job.outcome(books.answers.log()).summary if summarise and books.snapshot_is_stale else None
         totals, money = books.ledger.totals(), self._desk.settings.money
         reason = f"{ENDINGS[ending]}: {money(totals.spent)} spent, and {money(totals.left)} left."
+        if ending == "nothing_left" and (why := books.store.get("no_asks")):
+            reason += f" {why}"
         if owed := books.ledger.amount("owed", "due", "sent"):
             reason += f" {money(owed)} is still owed to workers: see owed.csv."
         with books.store.transaction():

@@ -24,7 +24,7 @@ SETTLED = 1.5  # log-odds from which an answered tuple counts as checked, for th
 MOST_VALIDATIONS = 50  # in a round
 # Below this, it takes dozens of answers to match one from a careful person. The second bar is for a crowd whose answers
 # follow appearance, since some of what passes for truth in them is appearance that we can't see.
-LEAST_INFORMEDNESS, SWAYED = (0.15, 0.27), 2.0
+LEAST_INFORMEDNESS, SWAYED = (0.2, 0.27), 2.0
 INFORMEDNESS_ERROR = 2.0  # how far its estimate may be out, over the square root of the number of answers
 UNINFORMED = (
     "On doubtful questions, the answers say almost nothing that the data doesn't already show, so no more are bought. "
@@ -45,7 +45,7 @@ class Adaptive:
     def propose(self, situation: Situation) -> Plan:
         posterior, vetting, labelling = self._judge(situation.log)
         if _adds_nothing(posterior):
-            return Plan([], [], labelling)
+            return Plan([], [], labelling, UNINFORMED)
         selection = Selection(self.problem, posterior, situation, self.seed)
         worth = vetting.worth_asking(posterior.lead(posterior.scores), min(selection.size, MOST_VALIDATIONS))
         asks, spares = selection.asks([(rule_question(vetting.rules, at), gain) for at, gain in worth])

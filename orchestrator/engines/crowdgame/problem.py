@@ -95,6 +95,7 @@ class Plan:
     asks: Sequence[Ask]
     spares: Sequence[Ask]
     labelling: Labelling
+    reason: str = ""
 
 
 class Strategy(Protocol):
