@@ -13,6 +13,7 @@ BENCHMARKS = [
         "crowdgame.paper",
         "crowdgame.game",
         "label.quality",
+        "crowds.grid",
         "gather.quality",
         "campaign.prolific",
         "campaign.plan",

@@ -1,0 +1,1 @@
+"""The worst case, over a grid of crowds and data."""
