@@ -50,13 +50,13 @@ def unit(matrix: csr_array) -> csr_array:
     return csr_array(normalize(matrix)) if matrix.nnz else matrix
 
 
-def idf(matrix: csr_array) -> Floats:
-    """Each column's inverse document frequency: near 0 for a term that every row has."""
-    from sklearn.feature_extraction.text import TfidfTransformer
+def idf(matrix: csr_array, weights: Floats | None = None) -> Floats:
+    """Each column's inverse document frequency: near 0 for a term that every row has.
 
-    if not matrix.nnz:
-        return np.zeros(matrix.shape[1])
-    return np.asarray(TfidfTransformer().fit(matrix).idf_ - 1 + np.log1p(1 / (matrix.shape[0] + 1)), float)
+    `weights` say how much of a document each row is. A term that occurs at all counts as in one at least.
+    """
+    weights = np.ones(matrix.shape[0]) if weights is None else weights
+    return np.asarray(np.log((weights.sum() + 2) / (np.maximum(weights @ present(matrix), 1) + 1)))
 
 
 def products(first: csr_array, second: csr_array, left: Ints, right: Ints) -> Floats:

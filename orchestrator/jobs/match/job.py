@@ -19,7 +19,7 @@ from orchestrator.jobs.match.preparation import prepare
 from orchestrator.jobs.match.results import Matches
 from orchestrator.jobs.match.settings import MatchSettings
 from orchestrator.jobs.match.tables import PAIR_COLUMNS, Tables, title
-from orchestrator.questions import AnswerLog, Question, Summary
+from orchestrator.questions import AnswerLog, Estimate, Question, Summary
 from orchestrator.sheets import Sheet
 
 PROMPT = "Do these two records describe the same thing?"
@@ -58,10 +58,12 @@ class MatchJob(GameJob):
     def summary(self, labelling: Labelling) -> Summary:
         found = len(Matches(self.tables, self.problem, labelling))
         headline = f"{found:,} matches among {self.problem.size:,} candidate pairs"
+        estimates = precision_and_recall(labelling.probability, labelling.tally.sum())
+        recall, reach = estimates["recall"], self.tables.compared.comparable()
         return Summary(
             headline,
             found,
-            precision_and_recall(labelling.probability, labelling.tally.sum()),
+            {**estimates, "recall": Estimate(round(recall.value * reach, 3), round(recall.low * reach, 3), recall.high)},
             notes=[LEFT_OUT, *labelling.notes],
         )
 

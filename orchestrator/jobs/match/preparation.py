@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from orchestrator.arrays import Ints
-from orchestrator.engines.crowdgame.matching.candidates import MAX_PAIRS, MAX_RECORDS
-from orchestrator.engines.crowdgame.matching.features import Comparisons, compare
+from orchestrator.engines.crowdgame.matching.candidates import MAX_PAIRS, MAX_RECORDS, indirect_pairs
+from orchestrator.engines.crowdgame.matching.features import Comparer, Comparisons
 from orchestrator.engines.crowdgame.matching.model import Deduplication, Linking
 from orchestrator.engines.crowdgame.matching.pairs import Pairs
-from orchestrator.engines.crowdgame.matching.records import pair_codes
-from orchestrator.engines.crowdgame.matching.starting import starting_odds
+from orchestrator.engines.crowdgame.matching.records import Records, pair_codes
+from orchestrator.engines.crowdgame.matching.starting import starting_odds, starting_weights
 from orchestrator.errors import InputError
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.cache import Arrays, cached
@@ -36,26 +36,37 @@ def prepare(settings: MatchSettings, context: Context, tables: Tables) -> Pairs:
             "Do the blocking elsewhere, such as in Splink or Spark, and name its result in `pairs`."
         )
 
-    def build() -> Arrays:
-        pairs = compare(records, given)
-        if not len(pairs.left):
-            raise InputError(
-                "There are no candidate pairs: no two records have any text in common. Check that `compare` "
-                "names the columns that tell records apart, or list the candidates yourself in `pairs`."
-            )
-        return vars(pairs) | {"start": starting_odds(pairs)}
-
     inputs = *tables.source, tables.compared_headings, given.tobytes()
-    arrays = cached(context.cache, "pairs", inputs, build)
-    start = arrays.pop("start")
+    arrays = cached(context.cache, "comparisons", inputs, lambda: _compared(records, given))
+    start, words = arrays.pop("start"), arrays.pop("words")
     pairs = Comparisons(**arrays)
     codes = pair_codes(pairs.left, pairs.right, records.size)
     candidates = np.searchsorted(codes, given) if own else np.arange(len(codes))
     known = np.full(len(candidates), -1)
     known[np.searchsorted(codes[candidates], list(decided))] = list(decided.values())
-    model = Deduplication(pairs, start) if records.one_table else Linking(pairs, start, settings.one_to_one)
+    model = (
+        Deduplication(pairs, start, words) if records.one_table else Linking(pairs, start, words, settings.one_to_one)
+    )
     rules = candidate_rules(settings, context, tables, pairs.left[candidates], pairs.right[candidates])
     return Pairs(tables.ids, tables.numbers, model, candidates, known, rules)
+
+
+def _compared(records: Records, given: Ints) -> Arrays:
+    """The nearest neighbours, and then the pairs that their likely matches bring in, with the starting odds."""
+    comparer = Comparer(records, given)
+    codes = comparer.candidates
+    if not len(codes):
+        raise InputError(
+            "There are no candidate pairs: no two records have any text in common. Check that `compare` "
+            "names the columns that tell records apart, or list the candidates yourself in `pairs`."
+        )
+    pairs = comparer.compare(codes)
+    weights = starting_weights(pairs)
+    further = indirect_pairs(pairs.left, pairs.right, starting_odds(pairs, weights), records.size, records.lefts)
+    if len(further):
+        order, more = np.argsort(np.append(codes, further)), vars(comparer.compare(further))
+        pairs = Comparisons(**{name: np.concatenate([part, more[name]])[order] for name, part in vars(pairs).items()})
+    return vars(pairs) | {"start": starting_odds(pairs, weights), "words": comparer.corpus.keywords()}
 
 
 def _own_pairs(tables: Tables, path: Path) -> Ints:

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import expit
 
 from orchestrator.arrays import Floats, Ints, ranks
 from orchestrator.engines.crowdgame.matching.corpus import Corpus, grams, spelled
@@ -23,11 +24,14 @@ POSTINGS = 200_000_000, 6_000, 100_000
 SHORTLIST = 600_000, 25, 250
 NEIGHBOURS = 200_000, 5, 12
 ALIKE = 0.5  # clusters can be large, so in one table records this similar don't count among the neighbours
+MOST_COPIES = 12  # of identical rows, only so many can be found. The rest find those, and so join them
+LIKELY, LINKS = -2.0, 4  # a chain follows each record's best few pairs, down to these log-odds
 BATCH = 10_000_000  # postings read at once
 
 
-def nearest_pairs(corpus: Corpus, vectors: csr_array, lefts: int) -> Ints:
-    """The code of each candidate, some more than once. `vectors` give the exact cosine."""
+def nearest_pairs(corpus: Corpus, lefts: int) -> tuple[Ints, Floats]:
+    """The code of each candidate, some more than once; and for each record, how many of the others are close to it."""
+    vectors = spelled(corpus.whole, corpus.spelling(grams))
     size = corpus.size
     postings, shortlist, neighbours = (
         int(np.clip(total // size, least, most)) for total, least, most in (POSTINGS, SHORTLIST, NEIGHBOURS)
@@ -37,16 +41,34 @@ def nearest_pairs(corpus: Corpus, vectors: csr_array, lefts: int) -> Ints:
     one_table = lefts == size
     sides = (everyone, everyone) if one_table else (everyone[:lefts], everyone[lefts:])
     shortlist = shortlist if one_table else min(shortlist, 5 * neighbours)
-    found = []
+    found, close = [], np.zeros(size)
     for asking, asked in [sides] if one_table else [sides, sides[::-1]]:
-        rows, columns = _look_up(keys[asking], keys[asked], postings, shortlist)
-        apart = asking[rows] != asked[columns]
-        first, second = asking[rows[apart]], asked[columns[apart]]
+        copies = corpus.copies[asked]
+        shown = asked[ranks(copies, np.zeros(len(asked))) < MOST_COPIES]
+        stands_for = np.maximum(1, np.bincount(copies) / MOST_COPIES)
+        rows, columns = _look_up(keys[asking], keys[shown], postings, shortlist)
+        apart = asking[rows] != shown[columns]
+        first, second = asking[rows[apart]], shown[columns[apart]]
         cosine = products(vectors, vectors, first, second)
         alike = np.bincount(first, one_table & (cosine >= ALIKE))
-        keep = ranks(first, cosine) < neighbours + alike[first]
+        close += np.bincount(first, (cosine >= ALIKE) * stands_for[corpus.copies[second]], size)
+        rank, many = ranks(first, cosine), alike[first]
+        spread = (rank < 2 * neighbours) | (rank >= many) | (rank % (1 + many // (2 * neighbours)) == 0)
+        keep = (rank < neighbours + many) & spread  # of a large cluster, the nearest and an even sample of the rest
         found.append(pair_codes(first, second, size)[keep])
-    return np.concatenate(found)
+    return np.concatenate(found), close
+
+
+def indirect_pairs(left: Ints, right: Ints, odds: Floats, size: int, lefts: int) -> Ints:
+    """The codes of further candidates: the pairs that a chain of likely matches connects."""
+    ends, others, both = np.append(left, right), np.append(right, left), np.tile(odds, 2)
+    kept = (both > LIKELY) & (ranks(ends, both) < LINKS)
+    step = csr_array((expit(both[kept]), (ends[kept], others[kept])), shape=(size, size))
+    reached = (step @ step if lefts == size else step @ step @ step).tocoo()
+    order = np.argsort(-reached.data, kind="stable")
+    one, other = (np.asarray(end[order], np.int64) for end in (reached.row, reached.col))
+    codes = pair_codes(one, other, size)[one != other]
+    return np.unique(codes[~np.isin(codes, pair_codes(left, right, size))][: len(left) // 4])
 
 
 def lead(record: Ints, score: Floats) -> Floats:

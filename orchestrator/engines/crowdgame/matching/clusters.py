@@ -4,10 +4,11 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from orchestrator.arrays import Bools, Floats, Ints
+from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.matching.records import pair_codes
 
 STRANGERS = 4.0  # log-odds taken from a join in which hardly any of the pairs was alike enough to be a candidate
+LARGE = 12  # records; nobody is expected to be a candidate with more of a cluster than these
 BEST_LINK = 0.3  # how much a join is judged by its best pair, against its average pair
 
 
@@ -26,25 +27,38 @@ def agglomerate(left: Ints, right: Ints, odds: Floats, evidence: Floats) -> Floa
     records = int(right.max(initial=0)) + 1
     result, sizes = np.zeros(len(left)), np.ones(records)
     pairs, first, second = np.arange(len(left)), left, right
+    disputed = np.bincount(np.append(left, right), np.tile(evidence < 0, 2), records) > 0
     while len(pairs):
         codes, join = np.unique(pair_codes(first, second, records), return_inverse=True)
         one, other = np.divmod(codes, records)
         count, best = np.bincount(join), np.full(len(codes), -np.inf)
         np.maximum.at(best, join, odds[pairs])
         offer = (1 - BEST_LINK) * np.bincount(join, odds[pairs]) / count + BEST_LINK * best
-        offer += np.bincount(join, evidence[pairs]) - STRANGERS * (1 - count / (sizes[one] * sizes[other]))
+        fewer, more = np.minimum(sizes[one], sizes[other]), np.maximum(sizes[one], sizes[other])
+        coverage = count / (fewer * np.minimum(more, LARGE))
+        offer += np.bincount(join, evidence[pairs]) - STRANGERS * (1 - np.minimum(coverage, 1))
         result[pairs] = offer[join]
-        taken, wanted = _mutual_best(one, other, offer, records)
+        place, favourite = _preferences(one, other, offer, records)
+        taken = (place >= 0) & (favourite[one] == place) & (favourite[other] == place)
         cluster = np.arange(records)
         cluster[other[taken]] = one[taken]
-        sizes[one[taken]] += sizes[other[taken]]
-        open_still = ~taken[join] & (wanted[first] | wanted[second])
-        pairs, first, second = pairs[open_still], cluster[first[open_still]], cluster[second[open_still]]
+        # A large cluster takes in all its undisputed single records at once, or it would need a pass for each.
+        single = (sizes == 1) & ~disputed
+        for guest, host in ((one, other), (other, one)):
+            joining = (place >= 0) & (favourite[guest] == place) & single[guest] & (sizes[host] >= LARGE) & ~taken
+            cluster[guest[joining]] = cluster[host[joining]]
+        sizes = np.bincount(cluster, sizes, records)
+        wanted = np.bincount(cluster, favourite >= 0, records) > 0
+        first, second = cluster[first], cluster[second]
+        united = pairs[(first == second) & (offer[join] <= 0)]
+        result[united] = offer[offer > 0].min(initial=1)
+        open_still = (first != second) & (wanted[first] | wanted[second])
+        pairs, first, second = pairs[open_still], first[open_still], second[open_still]
     return result
 
 
-def _mutual_best(one: Ints, other: Ints, offer: Floats, records: int) -> tuple[Bools, Bools]:
-    """Which joins to make, and which clusters have an offer above 0.
+def _preferences(one: Ints, other: Ints, offer: Floats, records: int) -> tuple[Ints, Ints]:
+    """Each join's place from the worst offer up, and the place of each cluster's best; -1 for none above 0.
 
     Ties are broken by the bits that two numbers share, which pairs off a crowd of identical records at once.
     """
@@ -54,7 +68,7 @@ def _mutual_best(one: Ints, other: Ints, offer: Floats, records: int) -> tuple[B
     favourite = np.full(records, -1)
     for end in (one, other):
         np.maximum.at(favourite, end[good], place[good])
-    return (place >= 0) & (favourite[one] == place) & (favourite[other] == place), favourite >= 0
+    return place, favourite
 
 
 def transitive(left: Ints, right: Ints, labels: Ints, records: int) -> Ints:

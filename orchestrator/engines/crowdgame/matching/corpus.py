@@ -8,10 +8,13 @@ import numpy as np
 import regex
 from scipy.sparse import csr_array
 
+from orchestrator.arrays import Floats, Ints
+from orchestrator.engines.crowdgame.matching.placeholders import without_placeholders
 from orchestrator.learning.tfidf import idf, incidence, scaled, unit
 
 MAX_CHARACTERS = 1_000  # of a cell; what identifies a record comes early, and the rest only costs time
 NAME_LENGTH = 12  # words; a longer cell is prose, and must not drown out the short ones beside it
+KEYWORDS = 16  # of a record
 SHORTEST_STEM, LONGEST_STEM = 3, 20  # letters
 
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}])\p{M}+")
@@ -48,7 +51,9 @@ class Corpus:
 
     def __init__(self, fields: Sequence[Sequence[str]]) -> None:
         self.size = len(fields[0])
-        cells = [" ".join(words(cell)) for field in fields for cell in field]
+        columns = without_placeholders([[" ".join(words(cell)) for cell in field] for field in fields])
+        cells = [cell for column in columns for cell in column]
+        self.copies = _copies(zip(*columns, strict=True))
         matrix, self.vocabulary = incidence(map(str.split, cells))
         joined, _ = incidence((map("".join, pairwise(cell.split())) for cell in cells), self.vocabulary)
         stems, _ = incidence(map(_stems, self.vocabulary), self.vocabulary)
@@ -61,12 +66,31 @@ class Corpus:
         for field in self.fields:
             weight = np.minimum(1, NAME_LENGTH / np.maximum(1, np.diff(field.indptr)))
             self.whole = self.whole.maximum(scaled(field, rows=weight))
-        self.idf = idf(self.whole)
+        self.count_as(np.ones(self.size))
+
+    def count_as(self, weights: Floats) -> None:
+        """Say how much of an entity each record is, so that a word is not common just for being in a large cluster."""
+        self._weights, self.idf = weights, idf(self.whole, weights)
+
+    def keywords(self) -> Ints:
+        """For each record, the numbers of some of its words, from its shortest cells. The padding is -1."""
+        entries = self.whole.tocoo()
+        order = np.lexsort((-self.idf[entries.col], -entries.data, entries.row))
+        place = np.arange(len(order)) - self.whole.indptr[entries.row]
+        kept, result = place < KEYWORDS, np.full((self.size, KEYWORDS), -1, np.int32)
+        result[entries.row[kept], place[kept]] = entries.col[order][kept]
+        return result
 
     def spelling(self, pieces: Callable[[str], Iterable[str]]) -> csr_array:
         """Words x pieces, weighted by IDF: a product with it turns vectors of words into those of pieces."""
         matrix, _ = incidence(map(pieces, self.vocabulary))
-        return scaled(matrix, columns=idf(self.whole @ matrix))
+        return scaled(matrix, columns=idf(self.whole @ matrix, self._weights))
+
+
+def _copies(rows: Iterable[tuple[str, ...]]) -> Ints:
+    """A number for each distinct row."""
+    numbers: dict[tuple[str, ...], int] = {}
+    return np.array([numbers.setdefault(row, len(numbers)) for row in rows])
 
 
 def _stems(word: str) -> list[str]:

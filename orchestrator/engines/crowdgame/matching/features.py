@@ -13,6 +13,8 @@ from orchestrator.engines.crowdgame.matching.records import Records, amounts
 from orchestrator.learning.tfidf import present, products, scaled, unit
 
 MAX_FIELDS = 12  # compared one by one; any more count only towards the whole record
+SMALL_CLUSTER = 5  # records; a larger group of close ones counts as this many when words are weighed
+MOSTLY = 0.5  # where less of two records than this can be compared, what they share must be rare
 CODE_LENGTH = 4  # a word with a digit is a code, such as a model number, from this length
 
 
@@ -23,29 +25,62 @@ class Comparisons:
     left: Ints
     right: Ints
     features: Floats  # pairs x features, from -1 to 1; the first is the similarity of the whole records
+    rarity: Floats  # of what the two records share, as log-odds
+    partial: Bools  # whether blanks leave most of the two records uncompared
 
 
-def compare(records: Records, given: Ints) -> Comparisons:
-    """Compare the pairs with the given codes and, within the limit on records, each record's nearest neighbours."""
-    numbers = [amounts(field) for field in records.fields]
-    texts = [field for field, values in zip(records.fields, numbers, strict=True) if values is None]
-    corpus = Corpus(texts or records.fields)
-    spelling = corpus.spelling(grams)
-    vectors = spelled(corpus.whole, spelling)
-    if records.size <= MAX_RECORDS:
-        given = np.append(given, nearest_pairs(corpus, vectors, records.lefts))
-    left, right = np.divmod(np.unique(given), records.size)
+class Comparer:
+    """Finds each record's nearest neighbours, within the limit on records, and compares any pairs."""
 
-    def columns() -> Iterator[Floats]:
-        yield _cosine(vectors, left, right)
-        yield from _by_words(corpus, left, right)
-        shared = [field for field in corpus.fields if _filled(field, left, right).any()]
-        for field in shared[:MAX_FIELDS]:
-            yield from _by_field(field, corpus, spelling, left, right)
-        for values in [values for values in numbers if values is not None][:MAX_FIELDS]:
-            yield from _by_amount(values, left, right)
+    def __init__(self, records: Records, given: Ints) -> None:
+        numbers = [amounts(field) for field in records.fields]
+        texts = [field for field, values in zip(records.fields, numbers, strict=True) if values is None]
+        self._numbers = [values for values in numbers if values is not None][:MAX_FIELDS]
+        self.corpus = corpus = Corpus(texts or records.fields)
+        if records.size <= MAX_RECORDS:
+            nearest, close = nearest_pairs(corpus, records.lefts)
+            given = np.append(given, nearest)
+            corpus.count_as(1 / np.maximum(1, close / SMALL_CLUSTER))
+        self.candidates = np.unique(given)
+        ends = np.divmod(self.candidates, records.size)
+        self._shared = [field for field in corpus.fields if _filled(field, *ends).any()]
 
-    return Comparisons(left, right, np.column_stack([column.astype(np.float32) for column in columns()]))
+    def compare(self, codes: Ints) -> Comparisons:
+        corpus, (left, right) = self.corpus, np.divmod(codes, self.corpus.size)
+        spelling = corpus.spelling(grams)
+        cosine, compared = _cosine(spelled(corpus.whole, spelling), left, right), self._compared(left, right)
+        rarity = _rarity(corpus, cosine, left, right)
+
+        def columns() -> Iterator[Floats]:
+            yield cosine
+            yield from _by_words(corpus, left, right)
+            yield (1 - compared) * (1 + np.tanh(rarity / 4))
+            for field in self._shared[:MAX_FIELDS]:
+                yield from _by_field(field, corpus, spelling, left, right)
+            for values in self._numbers:
+                yield from _by_amount(values, left, right)
+
+        features = np.column_stack([column.astype(np.float32) for column in columns()])
+        return Comparisons(left, right, features, rarity, compared < MOSTLY)
+
+    def _compared(self, left: Ints, right: Ints) -> Floats:
+        """The share of a usual record's weight that lies in columns which both records fill."""
+        corpus = self.corpus
+        weights = np.array([(field.multiply(corpus.whole).power(2) @ corpus.idf**2).sum() for field in self._shared])
+        blank = (
+            weight * (1 - _filled(field, left, right)) for weight, field in zip(weights, self._shared, strict=True)
+        )
+        return np.asarray(1 - sum(blank, np.zeros(len(left))) / (weights.sum() or 1))
+
+
+def _rarity(corpus: Corpus, cosine: Floats, left: Ints, right: Ints) -> Floats:
+    """The log-odds against some stranger sharing as much, as in Fellegi and Sunter (1969).
+
+    A cosine forgets how little it was given: two nameless people of one town look like perfect copies.
+    """
+    information = scaled(present(corpus.whole), columns=corpus.idf)
+    shared, total = products(information, present(corpus.whole), left, right), information.sum(axis=1)
+    return np.asarray(np.maximum(shared, cosine**2 * np.minimum(total[left], total[right])) - np.log(corpus.size))
 
 
 def _cosine(vectors: csr_array, left: Ints, right: Ints) -> Floats:

@@ -10,6 +10,7 @@ from orchestrator.engines.crowdgame.matching.clusters import agglomerate, compon
 from orchestrator.engines.crowdgame.matching.features import Comparisons
 from orchestrator.engines.crowdgame.matching.partners import judged_tolerance, link_count_prior, propagate, sensitivity
 from orchestrator.engines.crowdgame.matching.records import pair_codes
+from orchestrator.engines.crowdgame.matching.wording import Wording
 from orchestrator.engines.crowdgame.problem import FINAL
 from orchestrator.learning.classifier import fit_binary
 
@@ -25,8 +26,9 @@ class PairModel(ABC):
 
     structure: str  # in words
 
-    def __init__(self, pairs: Comparisons, start: Floats, context: list[Floats]) -> None:
+    def __init__(self, pairs: Comparisons, start: Floats, words: Ints, context: list[Floats]) -> None:
         self.ends, self.start = (pairs.left, pairs.right), start
+        self._wording = Wording(words, *self.ends)
         features = np.column_stack([pairs.features, *context]).astype(np.float32)
         # Centred on the doubtful pairs, so that a feature's weight leaves the threshold alone.
         doubt = np.exp(-np.abs(start - start[np.abs(start).argmin()]))
@@ -37,14 +39,10 @@ class PairModel(ABC):
     def alone(self, evidence: Floats, offset: Floats | float = 0.0, weight: float = 1.0) -> Floats:
         """The log-odds of each pair, taken by itself."""
         asked = np.flatnonzero(evidence)
-        odds = self.start + offset
-        weights = (
-            self.spreads
-            * fit_binary(
-                self.design[asked] * self.spreads, evidence[asked], odds[asked], _row_weights(evidence[asked], weight)
-            )[:, 0]
-        )
-        return self._corrected(odds, weights)
+        odds, rows = self.start + offset, _row_weights(evidence[asked], weight)
+        weights = self.spreads * fit_binary(self.design[asked] * self.spreads, evidence[asked], odds[asked], rows)[:, 0]
+        odds = self._corrected(odds, weights)
+        return odds + self._wording.correction(evidence, odds, rows)
 
     @abstractmethod
     def log_odds(self, evidence: Floats, offset: Floats, weight: float) -> Floats:
@@ -71,7 +69,7 @@ class Linking(PairModel):
     )
     STRICT, RARE, LAX = -60.0, -3.0, 0.0  # log-tolerances
 
-    def __init__(self, pairs: Comparisons, start: Floats, one_to_one: bool | None) -> None:
+    def __init__(self, pairs: Comparisons, start: Floats, words: Ints, one_to_one: bool | None) -> None:
         start = start * self.TEMPERING
         ends = pairs.left, pairs.right
         leads = [np.tanh(lead(end, start) / scale) for end in ends for scale in (1, 4)]
@@ -81,20 +79,23 @@ class Linking(PairModel):
         told = {True: "at most one", False: "any number"}
         self.structure = f"{left} for a left record, {right} for a right" if one_to_one is None else told[one_to_one]
         self.tolerance_spread = TOLERANCE_SPREAD if one_to_one is None else 1e-3
-        super().__init__(pairs, start + link_count_prior(ends, start, self.tolerance), leads)
+        super().__init__(pairs, start + link_count_prior(ends, start, self.tolerance), words, leads)
 
     def log_odds(self, evidence: Floats, offset: Floats, weight: float) -> Floats:
         asked = np.flatnonzero(evidence)
+        rows = _row_weights(evidence[asked], weight)
         spreads = np.append(self.spreads, [self.tolerance_spread] * 2)
         start, tolerance = self.start + offset, self.tolerance
         odds, messages = start, propagate(self.ends, start + evidence, tolerance)
-        for _ in range(self.PASSES if len(asked) else 0):
+        for turn in range(self.PASSES if len(asked) else 0):
             # The messages are taken as linear in the tolerances, which makes them two more weights.
             slope = sensitivity(messages[:, asked], tolerance).T
             fixed = start[asked] + messages[:, asked].sum(axis=0) - slope @ (tolerance - self.tolerance)
             design = np.hstack([self.design[asked], slope]) * spreads
-            weights = spreads * fit_binary(design, evidence[asked], fixed, _row_weights(evidence[asked], weight))[:, 0]
+            weights = spreads * fit_binary(design, evidence[asked], fixed, rows)[:, 0]
             odds = self._corrected(start, weights[:-2])
+            if turn == self.PASSES - 1:
+                odds += self._wording.correction(evidence, odds + messages.sum(axis=0), rows)
             tolerance = np.minimum(self.tolerance + weights[-2:], self.LAX)
             messages = propagate(self.ends, odds + evidence, tolerance, messages)
         return np.asarray(odds + messages.sum(axis=0))
@@ -105,10 +106,10 @@ class Deduplication(PairModel):
 
     structure = "any number, in clusters"
 
-    def __init__(self, pairs: Comparisons, start: Floats) -> None:
+    def __init__(self, pairs: Comparisons, start: Floats, words: Ints) -> None:
         both = np.concatenate([pairs.left, pairs.right])
         leads = np.sort(lead(both, np.tile(start, 2)).reshape(2, -1), axis=0)
-        super().__init__(pairs, start, list(np.tanh(leads / 4)))
+        super().__init__(pairs, start, words, list(np.tanh(leads / 4)))
 
     def log_odds(self, evidence: Floats, offset: Floats, weight: float) -> Floats:
         return agglomerate(*self.ends, self.alone(evidence, offset, weight), evidence) - evidence
