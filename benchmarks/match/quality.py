@@ -90,7 +90,8 @@ def public(data: Path) -> list[Case]:
         case("Chicago childcare", "chicago_childcare", ["sites.csv"], 3_000, 0.95, 0.975),
     ]
     recorded = replace(even[0], answers=1_000, recorded=data / "abt_buy" / "recorded.csv", target=0.975)
-    return [*even, recorded, *(replace(each, accuracy=None, target=None) for each in even)]
+    thrifty = replace(even[1], name="Amazon-Google on a quarter", answers=4_000)
+    return [*even, thrifty, recorded, *(replace(each, accuracy=None, target=None) for each in even)]
 
 
 def generated(folder: Path) -> Iterator[Case]:
@@ -175,7 +176,7 @@ were developed on these three sets and on the generated shapes below.
 {results}
 
 The recorded crowd adds nothing: given how alike two records look, its answers say almost nothing of whether they
-match. The strategy finds that out and sets them aside, so the figure there is the model's own.
+match. The strategy finds that out and stops buying them, so the figure there is the model's own.
 
 ### More money
 

@@ -63,7 +63,10 @@ class MatchJob(GameJob):
         return Summary(
             headline,
             found,
-            {**estimates, "recall": Estimate(round(recall.value * reach, 3), round(recall.low * reach, 3), recall.high)},
+            {
+                **estimates,
+                "recall": Estimate(round(recall.value * reach, 3), round(recall.low * reach, 3), recall.high),
+            },
             notes=[LEFT_OUT, *labelling.notes],
         )
 

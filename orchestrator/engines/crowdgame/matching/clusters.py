@@ -47,7 +47,7 @@ def agglomerate(left: Ints, right: Ints, odds: Floats, evidence: Floats) -> Floa
         for guest, host in ((one, other), (other, one)):
             joining = (place >= 0) & (favourite[guest] == place) & single[guest] & (sizes[host] >= LARGE) & ~taken
             cluster[guest[joining]] = cluster[host[joining]]
-        sizes = np.bincount(cluster, sizes, records)
+        sizes = np.bincount(cluster, sizes, records).astype(float)
         wanted = np.bincount(cluster, favourite >= 0, records) > 0
         first, second = cluster[first], cluster[second]
         united = pairs[(first == second) & (offer[join] <= 0)]

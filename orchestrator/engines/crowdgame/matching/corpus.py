@@ -77,7 +77,7 @@ class Corpus:
         entries = self.whole.tocoo()
         order = np.lexsort((-self.idf[entries.col], -entries.data, entries.row))
         place = np.arange(len(order)) - self.whole.indptr[entries.row]
-        kept, result = place < KEYWORDS, np.full((self.size, KEYWORDS), -1, np.int32)
+        kept, result = place < KEYWORDS, np.full((self.size, KEYWORDS), -1)
         result[entries.row[kept], place[kept]] = entries.col[order][kept]
         return result
 

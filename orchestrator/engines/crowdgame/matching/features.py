@@ -54,13 +54,13 @@ class Comparer:
         def columns() -> Iterator[Floats]:
             yield cosine
             yield from _by_words(corpus, left, right)
-            yield (1 - compared) * (1 + np.tanh(rarity / 4))
+            yield (1 - compared) * np.tanh(rarity / 4)
             for field in self._shared[:MAX_FIELDS]:
                 yield from _by_field(field, corpus, spelling, left, right)
             for values in self._numbers:
                 yield from _by_amount(values, left, right)
 
-        features = np.column_stack([column.astype(np.float32) for column in columns()])
+        features: Floats = np.column_stack([np.asarray(column, np.float32) for column in columns()])
         return Comparisons(left, right, features, rarity, compared < MOSTLY)
 
     def _compared(self, left: Ints, right: Ints) -> Floats:

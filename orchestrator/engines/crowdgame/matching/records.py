@@ -41,7 +41,9 @@ class Records:
     def comparable(self) -> float:
         """The share of pairs that fill some column in common. Matches among the rest can seldom be found."""
         sides = [slice(None)] * 2 if self.one_table else [slice(self.lefts), slice(self.lefts, None)]
-        left, right = (np.array([[bool(cell) for cell in _sample(field[side])] for field in self.fields]) for side in sides)
+        left, right = (
+            np.array([[bool(cell) for cell in _sample(field[side])] for field in self.fields]) for side in sides
+        )
         shared = left.any(axis=1) & right.any(axis=1)
         left, right = (filled[shared][:, filled[shared].any(axis=0)].astype(np.float32) for filled in (left, right))
         return float((left.T @ right > 0).mean()) if shared.any() else 1.0
