@@ -37,17 +37,21 @@ class VoteSet:
 
 
 def public_sets(data: Path) -> dict[str, VoteSet]:
-    return {folder.name: _read(folder) for folder in sorted((data / "votes").iterdir())}
+    return {folder.name: _read(folder / "answers.csv", "task") for folder in sorted((data / "votes").iterdir())}
 
 
-def _read(folder: Path) -> VoteSet:
+def text_set(folder: Path) -> VoteSet:
+    return _read(folder / "recorded.csv", "id")
+
+
+def _read(path: Path, key: str) -> VoteSet:
     """Where a worker answered a task twice, the first answer stands."""
-    answers, truths = read_table(folder / "answers.csv"), read_table(folder / "truth.csv")
+    answers, truths = read_table(path), read_table(path.with_name("truth.csv"))
     (tasks, item), (workers, worker), (labels, label) = (
-        np.unique(answers.column(name), return_inverse=True) for name in ("task", "worker", "label")
+        np.unique(answers.column(name), return_inverse=True) for name in (key, "worker", "label")
     )
     first = np.sort(np.unique(item * len(workers) + worker, return_index=True)[1])
-    known = dict(zip(truths.column("task"), np.searchsorted(labels, truths.column("label")), strict=True))
+    known = dict(zip(truths.column(key), np.searchsorted(labels, truths.column("label")), strict=True))
     annotations = Annotations(item[first], worker[first], label[first], len(tasks), len(labels))
     return VoteSet(annotations, np.array([known.get(task, UNKNOWN) for task in tasks]))
 

@@ -8,7 +8,7 @@ Counts and rates are indexed by annotator, label given, class perceived and leve
 """
 
 import numpy as np
-from scipy.special import expit, log_expit
+from scipy.special import expit
 
 from orchestrator.arrays import Floats
 from orchestrator.votes.annotations import shares
@@ -26,12 +26,12 @@ GROUP_MISTAKES_WEIGHT, TASTE_WEIGHT = 1, 4  # in wrong answers for each label
 class Annotators:
     """The parameters are the group's log-discrimination, each annotator's deviation from it, and their biases."""
 
-    def __init__(self, answers: Floats, classes: int) -> None:
-        self._answers, self._classes = answers, classes
+    def __init__(self, answers: Floats, classes: int, dtype: type) -> None:
+        self._answers, self._classes, self._dtype = answers, classes, dtype
         self._blind = -np.log(classes - 1)  # the log-odds of a guess
         self._clarity = CLARITY - self._blind * np.minimum(CLARITY / np.median(CLARITY), 1)
         self._variances = VARIANCES
-        self._mistakes = _mistakes(np.zeros((len(answers), classes, classes)))
+        self._learn_mistakes(np.zeros((len(answers), classes, classes)))
         self.values = np.zeros(1 + len(answers) * (1 + classes))
         self.least, self.most = (np.append(sign * 2.0, np.full(len(self.values) - 1, sign * 30.0)) for sign in (-1, 1))
 
@@ -52,26 +52,23 @@ class Annotators:
         return np.asarray(expit(spam - honest))
 
     @property
-    def group_mistakes(self) -> Floats:
-        """How wrong answers divide on the whole, by label given and class perceived."""
-        return np.asarray(np.average(self._mistakes, axis=0, weights=self._answers))
-
-    @property
     def group_accuracy(self) -> Floats:
         """The chance that one more answer gives the class perceived, by class and clarity."""
         return np.asarray(np.average(expit(self._log_odds()), axis=0, weights=self._answers))
 
     def log_rates(self) -> Floats:
         odds, diagonal = self._log_odds(), range(self._classes)
-        right = log_expit(odds)
-        rates = (right - odds)[:, None] + np.log(self._mistakes + np.eye(self._classes))[..., None]
-        rates[:, diagonal, diagonal] = right
+        wrong = -np.log1p(np.exp(-np.abs(odds))) - np.maximum(odds, 0)
+        rates = wrong[:, None] + self._log_mistakes
+        rates[:, diagonal, diagonal] = wrong + odds
+        self._right = np.exp(wrong + odds)
         return np.asarray(rates)
 
     def log_prior(self, counts: Floats, weight: float) -> tuple[float, Floats]:
-        """The log-prior, and the gradient of the log-posterior, given the expected counts."""
-        residual = np.einsum("wcch->wch", counts) - counts.sum(1) * expit(self._log_odds())
-        by_discrimination, by_bias = self.scale * residual.sum(1) @ self._clarity, residual.sum(2)
+        """The log-prior, and the gradient of the log-posterior, given the counts at the last `log_rates`."""
+        residual = np.einsum("wcch->wch", counts) - np.einsum("wach->wch", counts) * self._right
+        by_discrimination = self.scale * np.einsum("wch->wh", residual) @ self._clarity
+        by_bias = residual @ np.ones(len(CLARITY))
         deviation, spammer, freedom = self._deviation, self.spammer, BIAS_TAILS + self._classes - 1
         pull = (1 - spammer) * deviation / self._variances[0] + spammer * (deviation + 1) / SPAMMER_VARIANCE
         size = (self._bias**2).sum(1, keepdims=True) / self._variances[1]
@@ -91,7 +88,13 @@ class Annotators:
         size *= (BIAS_TAILS + 1) / (BIAS_TAILS + size / self._variances[1])
         scatter = np.array([self._deviation**2, size]) @ honest
         self._variances = (scatter + VARIANCES_WEIGHT * VARIANCES) / (determined + VARIANCES_WEIGHT)
-        self._mistakes = _mistakes(counts.sum(3) * (1 - np.eye(self._classes)))
+        self._learn_mistakes(np.einsum("wach->wac", counts) * (1 - np.eye(self._classes)))
+
+    def _learn_mistakes(self, wrong: Floats) -> None:
+        mistakes = _mistakes(wrong)
+        self._log_mistakes: Floats = np.log(mistakes + np.eye(self._classes)).astype(self._dtype)[..., None]
+        self.group_mistakes = np.average(mistakes, axis=0, weights=self._answers)
+        """How wrong answers divide on the whole, by label given and class perceived."""
 
     @property
     def _deviation(self) -> Floats:
@@ -104,7 +107,8 @@ class Annotators:
     def _log_odds(self) -> Floats:
         """Of giving the class perceived, by annotator, class and clarity."""
         bias = self._bias - self._bias.mean(1, keepdims=True) + self._blind
-        return np.asarray(self.scale * (1 + self._deviation)[:, None, None] * self._clarity + bias[..., None])
+        sight = np.outer(self.scale * (1 + self._deviation), self._clarity)
+        return np.asarray(sight.astype(self._dtype)[:, None] + bias.astype(self._dtype)[..., None])
 
     def _log_densities(self) -> tuple[Floats, Floats]:
         """Of each annotator's discrimination, as an honest one and as a spammer."""

@@ -16,10 +16,14 @@ LAPSE, LAPSE_SPREAD = 0.01, 1.7  # the spread is of its log-odds
 class Calibration:
     """The parameters are the logarithm of a factor on the scores, the lapse's log-odds, and each class's shift.
 
-    Where the prior lapses, an item's class is drawn from the `base_rates`.
+    Where the prior lapses, an item's class is drawn from the `base_rates`. One column of `scores` may serve all
+    items, and then `assumed` more items are spread evenly over the classes.
     """
 
-    def __init__(self, scores: Floats, base_rates: Floats, shift_spread: float, factor_spread: float) -> None:
+    def __init__(
+        self, scores: Floats, base_rates: Floats, shift_spread: float, factor_spread: float, assumed: float = 0.0
+    ) -> None:
+        self._assumed = assumed / len(scores)
         self._scores, self._base_rates, classes = scores - scores.mean(0), base_rates[:, None], len(scores)
         self._precision = np.array([factor_spread, LAPSE_SPREAD, *[shift_spread / 2] * classes]) ** -2
         self.values = np.zeros(2 + classes)
@@ -49,6 +53,8 @@ class Calibration:
 
     def log_prior(self, posterior: Floats) -> tuple[float, Floats]:
         """The log-prior and the log-posterior's gradient, given the posterior that followed from `chances`."""
+        if self._scores.shape[1] == 1:
+            posterior = posterior.sum(1, keepdims=True, dtype=float) + self._assumed
         scaled, lapse, shift, ratio = self._scaled, self.lapse, self.shift, posterior / self._chances
         surprise = (1 - lapse) * scaled * (ratio - (scaled * ratio).sum(0))
         by_factor = self.factor * (surprise * self._scores).sum()
@@ -57,7 +63,8 @@ class Calibration:
         power = (SHIFT_TAILS + 1) * (len(shift) - 1) / len(shift)
         by_shift = surprise.sum(1) - power * self._precision[2:] * shift / (SHIFT_TAILS + size)
         cost = power * np.log1p(size / SHIFT_TAILS).sum() + pull @ self.values[:2]
-        return -cost / 2, np.append([by_factor, by_lapse] - pull, by_shift - by_shift.mean())
+        assumed = self._assumed * np.log(self._chances[:, 0]).sum()
+        return assumed - cost / 2, np.append([by_factor, by_lapse] - pull, by_shift - by_shift.mean())
 
     def rival_starts(self, shares: Floats) -> list[Floats]:
         """Values at which the prior, and not the annotators, would be to blame for these shares of the classes."""

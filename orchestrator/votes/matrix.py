@@ -1,5 +1,7 @@
 """Annotations as a sparse matrix, so that each half of an EM step is one product."""
 
+from typing import Any
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -7,6 +9,7 @@ from orchestrator.arrays import Floats
 from orchestrator.votes.annotations import Annotations
 
 MAX_RATES = 500_000  # workers times classes squared; past it, the least busy workers are modelled as one
+SINGLE_PRECISION = 5000  # items times classes; past it, speed is worth more than the last digits
 
 
 class AnnotationMatrix:
@@ -18,10 +21,10 @@ class AnnotationMatrix:
         self.classes = annotations.classes
         self.workers = min(int(np.count_nonzero(answers)), max(MAX_RATES // self.classes**2, 1))
         self.worker = worker = np.minimum(rank, self.workers - 1)[annotations.worker]
-        self.activity = np.bincount(worker) / len(worker)
+        self.dtype: Any = np.float32 if annotations.items * self.classes > SINGLE_PRECISION else np.float64
         cells = (annotations.item, worker * self.classes + annotations.label)
         shape = (annotations.items, self.workers * self.classes)
-        self._by_item = csr_array((np.ones(len(worker)), cells), shape=shape)
+        self._by_item = csr_array((np.ones(len(worker), self.dtype), cells), shape=shape)
         self._by_cell = self._by_item.T
 
     def counts(self, belief: Floats) -> Floats:

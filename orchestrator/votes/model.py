@@ -6,11 +6,12 @@
 Everything takes its most probable value, with true classes and perceptions summed out. Answers pin down the last
 step well. They say little about the first two, since a biased crowd and a biased prior leave much the same answers,
 and with thousands of items the smallest misfit would decide between those. So the likelihood is tempered (Miller and
-Dunson, 2019): however many items there are, they count there as `ENOUGH_ITEMS`.
+Dunson, 2019): however many items lack a final label, they count there as `ENOUGH_ITEMS`.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
@@ -23,14 +24,15 @@ from orchestrator.votes.annotators import Annotators
 from orchestrator.votes.calibration import Calibration
 from orchestrator.votes.groups import Group
 from orchestrator.votes.matrix import normalised
-from orchestrator.votes.perception import Perception
+from orchestrator.votes.perception import ANCHORED, UNANCHORED, Expectation, Perception
 
 ENOUGH_ITEMS = 100, 1500  # with no prior, and with one
 STEPS = 8, 8, 12  # of L-BFGS, with the annotators' prior learned anew between them
 CERTAIN = 20.0  # the log-likelihood ratio of an answer that is taken at its word
 UNPROVEN_WEIGHT = 4  # in agreements
 # How far a prior may be out: its shift in log-odds, and the logarithm of a factor on it.
-INDEPENDENT_SPREADS, LEARNED_SPREADS, SHARES_SPREADS = (0.5, 0.25), (1.5, 0.4), (3.0, 0.01)
+INDEPENDENT_SPREADS, LEARNED_SPREADS, SHARES_SPREADS = (0.5, 0.25), (1.5, 0.4), (1.5, 0.01)
+EVEN_ITEMS = 30  # with no prior, so many items are assumed, evenly over the classes: a small set can't lose a class
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Prior:
     independent: bool = True  # False if it knows only what the same annotators taught it
     covariate: Floats | None = None  # from -1 to 1, how much the item looks like each class
     final: Ints | None = None  # a class that stands whatever the answers say, or -1
+    perception: Expectation | None = None  # in place of the usual one
 
 
 NO_PRIOR = Prior()
@@ -54,9 +57,11 @@ class AnnotatorModel:
         self._tally = tally = annotations.tally()
         self._shares = softmax(np.log(shares(tally == tally.max(1, keepdims=True)).sum(0) + 1))  # by majority
         final = np.full(annotations.items, -1) if prior.final is None else prior.final
-        self._log_allowed = np.where((final < 0) | (final == np.arange(annotations.classes)[:, None]), 0, -np.inf)
-        self._weight = 1 / (1 + annotations.items / ENOUGH_ITEMS[prior.scores is not None])
-        self.groups = [Group(own, prior.covariate) for own in _by_group(annotations, group)]
+        allowed = (final < 0) | (final == np.arange(annotations.classes)[:, None])
+        self._log_allowed = np.zeros(1) if allowed.all() else np.where(allowed, 0, -np.inf)
+        self._weight = 1 / (1 + np.count_nonzero(final < 0) / ENOUGH_ITEMS[prior.scores is not None])
+        usual = prior.perception or (UNANCHORED if prior.scores is None else ANCHORED)
+        self.groups = [Group(own, prior.covariate, usual) for own in _by_group(annotations, group)]
         agreements = flawless.agreements(annotations, final)
         self.flawless = agreements is not None
         if self.flawless and prior.independent and prior.scores is not None:
@@ -67,10 +72,12 @@ class AnnotatorModel:
         # Where the answers and the prior are at odds, either may be to blame, so the search starts from each side.
         start = self._values()
         rivals = [np.append(start[: -len(own)], own) for own in self.calibration.rival_starts(self._shares)]
-        if prior.independent and prior.scores is not None and not self.flawless:
+        if prior.independent and usual is ANCHORED and not self.flawless:
             shared = [own for g in self.groups for own in (g.annotators.values, g.perception.unanimous)]
             rivals.append(np.concatenate([*shared, self.calibration.values]))
-        self._loss(min((self._search(each, STEPS[0]) for each in (start, *rivals)), key=lambda found: found[1])[0])
+        # With no prior, the annotators go first: until they are told apart, their disagreement passes for shared noise.
+        searches = (self._search(each, STEPS[0], only_annotators=prior.scores is None) for each in (start, *rivals))
+        self._loss(min(searches, key=lambda found: found[1])[0])
         self._refine(STEPS[1:])
 
     def refit(self, prior: Prior) -> None:
@@ -81,7 +88,7 @@ class AnnotatorModel:
     @property
     def evidence(self) -> Floats:
         """The log-likelihood of each item's answers, by class, up to a constant."""
-        return np.asarray((self._log_likelihood - self._log_likelihood.max(0)).T)
+        return np.asarray((self._log_likelihood - self._log_likelihood.max(0)).T, float)
 
     @property
     def posterior(self) -> Floats:
@@ -102,7 +109,7 @@ class AnnotatorModel:
 
     def _calibration(self, prior: Prior) -> Calibration:
         if prior.scores is None:
-            return Calibration(np.log(self._shares)[:, None], self._shares, *SHARES_SPREADS)
+            return Calibration(np.log(self._shares)[:, None], self._shares, *SHARES_SPREADS, self._weight * EVEN_ITEMS)
         spreads = INDEPENDENT_SPREADS if prior.independent else LEARNED_SPREADS
         return Calibration(np.ascontiguousarray(prior.scores.T), self._base_rates(prior), *spreads)
 
@@ -114,12 +121,15 @@ class AnnotatorModel:
         if self.flawless:
             self._log_likelihood = CERTAIN * (self._tally.T > 0)
 
-    def _search(self, start: Floats, steps: int) -> tuple[Floats, float]:
+    def _search(self, start: Floats, steps: int, *, only_annotators: bool = False) -> tuple[Floats, float]:
         """It goes in units of about one posterior standard deviation, so that a few steps are enough."""
         items = len(self._tally) * self._weight
         curvatures = [(self._weight * g.annotators.curvature(), g.perception.curvature(items)) for g in self.groups]
         unit = np.concatenate([*map(np.concatenate, curvatures), self.calibration.curvature(items)]) ** -0.5
         least, most = (np.concatenate([getattr(part, end) for part in self._parts]) for end in ("least", "most"))
+        if only_annotators:
+            free = np.concatenate([np.full(len(part.values), isinstance(part, Annotators)) for part in self._parts])
+            least, most = np.where(free, [least, most], start)
 
         def scaled_loss(moved: Floats) -> tuple[float, Floats]:
             loss, gradient = self._loss(moved * unit)
@@ -133,13 +143,13 @@ class AnnotatorModel:
         """The negative log-posterior and its gradient. The parts are left at these values."""
         for part in self._parts:
             part.values, values = np.split(values, [len(part.values)])
-        self._log_likelihood = np.sum([group.log_likelihood() for group in self.groups], axis=0)
-        log_chances = np.log(self.calibration.chances())
-        posterior, log_totals = normalised(self._log_likelihood + log_chances + self._log_allowed)
+        self._log_likelihood = reduce(np.add, [group.log_likelihood() for group in self.groups])
+        log_prior = np.log(self.calibration.chances()) + self._log_allowed
+        posterior, log_totals = normalised(self._log_likelihood + log_prior.astype(self._log_likelihood.dtype))
         terms = [group.log_prior(posterior, self._weight) for group in self.groups]
         terms.append(self.calibration.log_prior(self._weight * posterior))
         priors, gradients = zip(*terms, strict=True)
-        return -self._weight * log_totals.sum() - sum(priors), -np.concatenate(gradients)
+        return -self._weight * log_totals.sum(dtype=float) - sum(priors), -np.concatenate(gradients)
 
 
 def _by_group(annotations: Annotations, group: Ints | None) -> list[Annotations]:

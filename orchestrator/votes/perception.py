@@ -8,6 +8,8 @@ Above 0 the item comes across as its true class, and below 0 it fools everyone. 
 Arrays are indexed by true class, level of margin and item.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import expit
 
@@ -17,13 +19,23 @@ from orchestrator.votes.annotators import CLARITY
 _BETWEEN = (CLARITY[1:] + CLARITY[:-1]) / 2
 EDGES = np.concatenate([-_BETWEEN[::-1], [0], _BETWEEN])[:, None]
 
-# The prior, in log-odds. The spreads of signal and noise are of their logarithms.
-SIGNAL, SIGNAL_SPREAD = 2.0, 1.0
-NOISE, NOISE_SPREAD = 0.7, 0.5
+
+class Expectation(NamedTuple):
+    """The prior, in log-odds. The spreads of signal and noise are of their logarithms."""
+
+    signal: float
+    signal_spread: float
+    noise: float
+    noise_spread: float
+    bias_spread: float
+
+
+ANCHORED = Expectation(2.0, 1.0, 0.7, 0.5, 1.4)
+# With no prior for the items, one class and much noise would explain any answers, so this is firmer.
+UNANCHORED = Expectation(2.0, 0.6, 0.7, 0.7, 0.5)
 UNANIMOUS = 0.02  # the share of groups whose errors are nearly all shared: their signal and noise are both far larger
 UNANIMOUS_SCALE = 10.0
 SLOPE, SLOPE_SPREAD = 1.0, 2.0
-BIAS_SPREAD = 1.4
 # Most people get the plainest cases of every class right. Without this, "no matches" could be a crowd that says no.
 PLAIN_MARGIN, PLAIN_SPREAD = 0.5, 0.5
 
@@ -31,13 +43,14 @@ PLAIN_MARGIN, PLAIN_SPREAD = 0.5, 0.5
 class Perception:
     """The parameters are log-signal, log-noise, the slope, and a bias for each class."""
 
-    def __init__(self, classes: int, plainest: Floats | None) -> None:
+    def __init__(self, classes: int, plainest: Floats | None, usual: Expectation) -> None:
         """`plainest` is the covariate of each class's plain cases, if the items have one."""
         covariate = plainest is not None
         self._classes, self._plainest = classes, np.zeros(classes) if plainest is None else plainest
-        self.values = self._usual = np.array([np.log(SIGNAL), np.log(NOISE), SLOPE * covariate, *[0] * classes])
+        self.values = self._usual = np.array([*np.log([usual.signal, usual.noise]), SLOPE * covariate, *[0] * classes])
+        spreads = [usual.signal_spread, usual.noise_spread, SLOPE_SPREAD, *[usual.bias_spread] * classes]
+        self._precision = np.array(spreads) ** -2
         self.unanimous = self._usual + np.log(UNANIMOUS_SCALE) * (np.arange(len(self._usual)) < 2)
-        self._precision = np.array([SIGNAL_SPREAD, NOISE_SPREAD, SLOPE_SPREAD, *[BIAS_SPREAD] * classes]) ** -2
         self.least = np.array([-4, -2.5, 0, *[-15] * classes])
         self.most = np.array([4, 3, 15 * covariate, *[15] * classes])
 

@@ -4,14 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
+from typing import TypeAlias
 
 import numpy as np
-from scipy.special import expit, logit
 
 from orchestrator.arrays import Floats, Ints
 from orchestrator.questions import Answer, AnswerLog
 from orchestrator.votes.annotations import Annotations, codes
-from orchestrator.votes.suspicion import CONVINCING, consult_peers, copying, guessing
+from orchestrator.votes.model import AnnotatorModel, Prior
+from orchestrator.votes.suspicion import CONVINCING, copying, guessing
+
+Posteriors: TypeAlias = Mapping[str, float] | Mapping[str, Sequence[float]]
 
 LEAST_CHECKED = 15  # tuple checks, before a worker can be called a guesser
 CONSTANT_SHARE = 0.9  # a guesser who gives one answer this often is constant, and any other is random
@@ -28,11 +31,11 @@ class WorkerQuality:
     flags: Mapping[str, str]  # "random", "constant", "too fast" or "copying", each with its reason
 
 
-def assess(log: AnswerLog, gold: Mapping[str, int], posteriors: Mapping[str, float]) -> list[WorkerQuality]:
+def assess(log: AnswerLog, gold: Mapping[str, int], posteriors: Posteriors) -> list[WorkerQuality]:
     """Every worker in the log, the busiest first.
 
-    `gold` and `posteriors` (the engine's chance of yes) are by question key, and either may be empty. Only tuple
-    checks have a right answer, so other answers count for speed alone.
+    `gold` and `posteriors` (the engine's chance of yes, or of each class) are by question key, and either may be
+    empty. Only tuple checks have a right answer, so other answers count for speed alone.
     """
     by_worker: defaultdict[str, list[Answer]] = defaultdict(list)
     for answer in log.answers:
@@ -60,36 +63,47 @@ class _Review:
     include the worker's own answer, which can only speak for the worker.
     """
 
-    def __init__(self, checks: Sequence[Answer], gold: Mapping[str, int], posteriors: Mapping[str, float]) -> None:
+    def __init__(self, checks: Sequence[Answer], gold: Mapping[str, int], posteriors: Posteriors) -> None:
         keys, item = codes([answer.question.key for answer in checks])
         self._names, worker = codes([answer.worker for answer in checks])
-        self._all = Annotations(item, worker, np.array([answer.value for answer in checks], np.int64), len(keys))
-        known = np.array([gold.get(key, -1) for key in keys])
+        label, known = (
+            np.array([answer.value for answer in checks], np.int64),
+            np.array([gold.get(k, -1) for k in keys]),
+        )
+        judged = [at for at, key in enumerate(keys) if key in posteriors and known[at] < 0]
+        believed = np.array([posteriors[keys[at]] for at in judged])
+        believed = np.column_stack([1 - believed, believed]) if believed.ndim == 1 else believed
+        self._all = Annotations(
+            item, worker, label, len(keys), max(believed.shape[1], label.max() + 1, known.max() + 1)
+        )
         kept = (known[item] >= 0) | _in_first_round(checks, item) | (not posteriors)
-        self._unprompted = replace(self._all, item=item[kept], worker=worker[kept], label=self._all.label[kept])
-        self._peers = consult_peers(self._unprompted, known)
-        believed = np.where(known >= 0, known, [posteriors.get(key, np.nan) for key in keys])
-        self._chance: Floats = np.where(np.isnan(believed), expit(self._peers.odds), believed)
+        self._unprompted = replace(self._all, item=item[kept], worker=worker[kept], label=label[kept])
+        model = AnnotatorModel(self._unprompted, Prior(final=known))
+        self._crowd, self._gold, self._chances = model.groups[0], known >= 0, model.posterior
+        self._chances[judged] = np.pad(believed, [(0, 0), (0, self._all.classes - believed.shape[1])])
 
     def accuracy(self) -> dict[str, float]:
-        annotations, chance = self._all, self._chance[self._all.item]
-        right = np.bincount(annotations.worker, np.where(annotations.label, chance, 1 - chance))
+        annotations = self._all
+        right = np.bincount(annotations.worker, self._chances[annotations.item, annotations.label])
         return dict(zip(self._names, (right / np.bincount(annotations.worker)).tolist(), strict=True))
 
     def flags(self) -> Iterator[tuple[str, str, str]]:
         """Each worker, flag and reason."""
-        annotations = self._all
-        answers, yeses = np.bincount(annotations.worker), np.bincount(annotations.worker, annotations.label)
-        due = np.bincount(annotations.worker, self._chance[annotations.item])
-        constant = np.maximum(yeses, answers - yeses) >= CONSTANT_SHARE * answers
-        accuracy = self.accuracy()
-        for at in np.flatnonzero((self._guessing() > CONVINCING) & (answers >= LEAST_CHECKED)):
-            name, said = self._names[at], f"said yes to {yeses[at]:,.0f} of {answers[at]:,} questions"
+        annotations, accuracy = self._all, self.accuracy()
+        given = replace(annotations, item=annotations.worker, items=len(self._names)).tally()
+        answers, binary = given.sum(1), annotations.classes == 2
+        constant = given.max(1) >= CONSTANT_SHARE * answers
+        named = np.ones_like(answers) if binary else given.argmax(1)  # the label that a reason speaks of
+        due = np.bincount(annotations.worker, self._chances[annotations.item, named[annotations.worker]])
+        erred = answers * (1 - np.array(list(accuracy.values()))) >= 1  # always no is fine where no is always right
+        for at in np.flatnonzero((self._guessing() > CONVINCING) & (answers >= LEAST_CHECKED) & erred):
+            name, verb = self._names[at], "said yes" if binary else "gave one label"
+            said = f"{verb} to {given[at, named[at]]:,} of {answers[at]:,} questions"
             if constant[at]:
                 yield name, "constant", f"{said}, where about {due[at]:,.0f} deserved it"
             else:
                 yield name, "random", f"{said} with no regard to the answer, and was {accuracy[name]:.0%} right"
-        for copy in copying(self._unprompted, self._peers):
+        for copy in copying(self._unprompted, self._crowd):
             if not constant[list(copy.workers)].any():
                 reason = f"on {copy.same:,} of {copy.shared:,} shared questions, mistakes included"
                 for one, other in (copy.workers, copy.workers[::-1]):
@@ -98,11 +112,10 @@ class _Review:
     def _guessing(self) -> Floats:
         """A question with no peer and no gold says nothing of its worker in the first test."""
         some, every, workers = self._unprompted, self._all, len(self._names)
-        odds = self._peers.odds[some.item] - self._peers.given
-        checked = (np.bincount(some.item)[some.item] > 1) | np.isin(expit(odds), (0, 1))
+        checked = np.flatnonzero((np.bincount(some.item)[some.item] > 1) | self._gold[some.item])
         return np.maximum(
-            guessing(some.worker[checked], some.label[checked], odds[checked], workers),
-            guessing(every.worker, every.label, logit(self._chance)[every.item], workers),
+            guessing(some.worker[checked], some.label[checked], self._crowd.perceived_without(checked), workers),
+            guessing(every.worker, every.label, self._chances[every.item], workers),
         )
 
 

@@ -1,7 +1,8 @@
-"""How much better guessing or copying explains a worker's yes/no answers than honest work does.
+"""Likelihood ratio tests for guessing and for copying, in any number of classes.
 
-Each test is a Bayes factor. An honest worker's reaches F with a chance of about 1/F, however often it is
-looked at, and answers that nothing can be checked against leave it where it was.
+The model of annotators says how each item came across to the others. A worker's attention is the share of questions
+on which they give that class; on the rest they give labels at rates of their own (Hovy et al., 2013). With two
+classes it is Youden's J. Answers that nothing can be checked against leave the ratios where they were.
 """
 
 from collections.abc import Iterator
@@ -9,73 +10,41 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import expit, logit, logsumexp, softmax
+from scipy.special import logit, logsumexp
 
 from orchestrator.arrays import Floats, Ints
-from orchestrator.votes.annotations import Annotations
-from orchestrator.votes.confusion import Confusions
-from orchestrator.votes.majority import majority
-from orchestrator.votes.matrix import AnnotationMatrix, normalised
+from orchestrator.votes.annotations import Annotations, shares
+from orchestrator.votes.groups import Group
 
 CONVINCING = np.log(50)
-PEER_STEPS = 15
-GOLD_ODDS = 1000.0  # in logs: no number of annotations outweighs it
-SURENESS = np.linspace(-7, 7, 29)  # log-odds are rounded to these, so the work grows only with the workers
-
-LEAST_EDGE = 0.35  # an honest worker's sensitivity and specificity add up to at least 1 plus this
-USUAL_RIGHT_ODDS = 2.0  # in logs; honest rates are normal about it
-RIGHT_ODDS_SPREAD = 1.3
-FLAWLESS_SHARE = 0.05  # so that always saying no is not suspect where no is always right
-GUESSERS = np.array([0.005, 0.05, 0.15, 0.3, 0.4, 0.5, 0.6, 0.7, 0.85, 0.95, 0.995])  # their chances of yes
-GUESSER_SHARES = np.array([6, 1, 1, 1, 2, 4, 2, 1, 1, 1, 6]) / 26
+HONEST = np.array([0.35, 0.5, 0.65, 0.8, 0.9, 0.999])  # the attention of honest workers
+HONEST_SHARES = np.array([1, 3, 6, 6, 3, 1]) / 20
+HABIT_STEPS = 4  # of EM
 
 COPY_SLIP = 0.01  # how often a copier's answer differs
 LEAST_OVERLAP = 15
 MOST_COMPARED = 2000  # the busiest workers; the table of pairs grows with the square of this
 
 
-def _honest_workers() -> tuple[Floats, Floats]:
-    """Their chances of yes by (truth, kind of worker), and each kind's share."""
-    odds = np.reshape(np.meshgrid(*[np.arange(-2, 7.1, 0.5)] * 2), (2, -1))
-    odds = odds[:, expit(odds).sum(0) >= 1 + LEAST_EDGE]
-    usual = softmax(-(((odds - USUAL_RIGHT_ODDS) / RIGHT_ODDS_SPREAD) ** 2).sum(0) / 2)
-    flawless = odds.min(0) == odds.max()
-    return expit(odds * [[-1], [1]]), (1 - FLAWLESS_SHARE) * usual + FLAWLESS_SHARE * flawless
+def guessing(worker: Ints, label: Ints, expected: Floats, workers: int) -> Floats:
+    """Each worker's log-likelihood ratio for ignoring the question. `expected` has a row of chances for each answer."""
+    due, classes = expected[np.arange(len(label)), label], expected.shape[1]
+
+    def fit(attention: float) -> Floats:
+        habit = _habit(worker, label, due, attention, classes)
+        return np.bincount(worker, np.log(attention * due + (1 - attention) * habit), workers).astype(float)
+
+    return np.asarray(fit(0) - logsumexp([fit(attention) for attention in HONEST], 0, HONEST_SHARES[:, None]))
 
 
-HONEST, HONEST_SHARES = _honest_workers()
-_HONEST_SAYS = np.array([1 - HONEST, HONEST])  # by label, truth and kind
-_TRUTH = expit([-SURENESS, SURENESS])  # by truth and sureness
-
-
-@dataclass(frozen=True)
-class Peers:
-    """The log-odds of yes that each item has, and the part of them that each annotation gave."""
-
-    odds: Floats
-    given: Floats
-
-
-def consult_peers(annotations: Annotations, gold: Ints) -> Peers:
-    """Plain EM, so that one annotation's part can be taken out again. `gold` is 1, 0, or -1 for none."""
-    poll = AnnotationMatrix(annotations)
-    confusions, belief = Confusions(poll.workers, 2), majority(annotations).probability.T
-    known = GOLD_ODDS * np.array([gold == 0, gold == 1])
-    for _ in range(PEER_STEPS):
-        rates = confusions.update(poll.counts(belief))
-        scores = poll.log_likelihood(np.log(rates)) + np.log(belief.sum(1) + 1)[:, None] + known
-        belief, _ = normalised(scores)
-    return Peers(scores[1] - scores[0], np.log(rates[..., 1] / rates[..., 0])[poll.worker, annotations.label])
-
-
-def guessing(worker: Ints, label: Ints, odds: Floats, workers: int) -> Floats:
-    """Each worker's log Bayes factor for ignoring the question. `odds` are each answer's item's."""
-    cell = (worker * 2 + label) * len(SURENESS) + _sureness(odds)
-    counts = np.bincount(cell, minlength=workers * 2 * len(SURENESS)).reshape(workers, 2, -1)
-    honest = np.tensordot(counts, np.log(np.einsum("lzk,zs->lsk", _HONEST_SAYS, _TRUTH)))
-    guessed = counts.sum(2) @ np.log([1 - GUESSERS, GUESSERS])
-    factor: Floats = logsumexp(guessed, 1, GUESSER_SHARES) - logsumexp(honest, 1, HONEST_SHARES)
-    return factor
+def _habit(worker: Ints, label: Ints, due: Floats, attention: float, classes: int) -> Floats:
+    """For each answer, the likeliest rate at which its worker gives that label when not attending."""
+    cell, guessed = worker * classes + label, np.ones(len(label))
+    for _ in range(HABIT_STEPS if attention else 1):
+        counts = np.bincount(cell, guessed, (worker.max(initial=0) + 1) * classes).reshape(-1, classes)
+        habit = shares(np.asarray(counts + 1e-9)).ravel()[cell]
+        guessed = (1 - attention) * habit / (attention * due + (1 - attention) * habit)
+    return np.asarray(habit)
 
 
 @dataclass(frozen=True)
@@ -85,7 +54,7 @@ class Copy:
     same: int
 
 
-def copying(annotations: Annotations, peers: Peers) -> Iterator[Copy]:
+def copying(annotations: Annotations, crowd: Group) -> Iterator[Copy]:
     """Pairs who answer alike even where everyone else says that they are wrong. Who copies is unknown."""
     places = csr_array((np.arange(len(annotations.item)) + 1, (annotations.worker, annotations.item)))
     threshold = CONVINCING + np.log(places.shape[0])  # each worker's partner was picked from all the others
@@ -94,34 +63,33 @@ def copying(annotations: Annotations, peers: Peers) -> Iterator[Copy]:
         items, *at = np.intersect1d(places.indices[one], places.indices[other], return_indices=True)
         both = np.array([places.data[one][at[0]], places.data[other][at[1]]]) - 1
         labels = annotations.label[both]
-        if _copy_factor(labels, peers.odds[items] - peers.given[both].sum(0)) > threshold:
+        if _copy_ratio(labels, crowd.perceived_without(*both)) > threshold:
             yield Copy(pair, len(items), int(np.sum(labels[0] == labels[1])))
 
 
 def _likest_pairs(annotations: Annotations) -> list[tuple[int, int]]:
     """Each busy worker with the one other who would be the likeliest copy if answers were coin tosses."""
-    answers = np.bincount(annotations.worker)
-    busy = np.argsort(-answers, kind="stable")[:MOST_COMPARED]
-    signs = csr_array((2 * annotations.label - 1, (annotations.worker, annotations.item)))[busy]
-    shared = (abs(signs) @ abs(signs).T).toarray()
-    differing = (shared - (signs @ signs.T).toarray()) / 2
-    likeness = shared * np.log(2) + differing * logit(COPY_SLIP)
+    busy = np.argsort(-np.bincount(annotations.worker), kind="stable")[:MOST_COMPARED]
+
+    def in_common(column: Ints) -> Floats:
+        marks = csr_array((np.ones(len(column)), (annotations.worker, column)))[busy]
+        return np.asarray((marks @ marks.T).toarray())
+
+    shared, same = in_common(annotations.item), in_common(annotations.item * annotations.classes + annotations.label)
+    likeness = shared * np.log(2) + (shared - same) * logit(COPY_SLIP)
     likeness[(shared < LEAST_OVERLAP) | np.eye(len(busy), dtype=bool)] = 0
     pairs = np.sort([busy, busy[likeness.argmax(1)]], axis=0).T[likeness.max(1) > 0]
     return [(one, other) for one, other in np.unique(pairs, axis=0).tolist()]
 
 
-def _copy_factor(labels: Ints, odds: Floats) -> float:
+def _copy_ratio(labels: Ints, expected: Floats) -> float:
     """One worker and an echo, against two independent workers of one kind, whichever kind fits best."""
-    counts = np.zeros((2, 2, len(SURENESS)))
-    np.add.at(counts, (labels[0], labels[1], _sureness(odds)), 1)
-    guessers = np.array([[1 - GUESSERS] * 2, [GUESSERS] * 2])
-    says = np.concatenate([_HONEST_SAYS, guessers], axis=2)
-    echo = np.where(np.eye(2), 1 - COPY_SLIP, COPY_SLIP)
-    copied = np.tensordot(counts, np.log(np.einsum("azk,ab,zs->absk", says, echo, _TRUTH)), 3)
-    apart = np.tensordot(counts, np.log(np.einsum("azk,bzk,zs->absk", says, says, _TRUTH)), 3)
-    return float(copied.max() - apart.max())
-
-
-def _sureness(odds: Floats) -> Ints:
-    return np.searchsorted((SURENESS[1:] + SURENESS[:-1]) / 2, odds)
+    due, classes, same = expected[np.arange(len(expected)), labels], expected.shape[1], labels[0] == labels[1]
+    echo = np.log(np.where(same, 1 - COPY_SLIP, COPY_SLIP / (classes - 1))).sum()
+    copied, apart = [], []
+    for attention in (0, *HONEST):
+        habit = _habit(np.zeros(labels.size, int), labels.ravel(), due.ravel(), attention, classes).reshape(2, -1)
+        said = attention * due + (1 - attention) * habit
+        copied.append(np.log(said[0]).sum() + echo)
+        apart.append(np.log(said[0] * said[1] + attention**2 * due[0] * (same - due[1])).sum())
+    return float(max(copied) - max(apart))

@@ -6,7 +6,7 @@ from html import escape
 from orchestrator.engines.crowdgather.domain import ANY
 from orchestrator.engines.crowdgather.engine import Gatherer
 from orchestrator.engines.crowdgather.queries import Mention, Query, QuerySpace
-from orchestrator.engines.crowdgather.resolution.checks import Check
+from orchestrator.engines.crowdgather.resolution.checks import Check, weighted_checks
 from orchestrator.engines.crowdgather.resolution.entities import Entity
 from orchestrator.engines.crowdgather.richness.estimate import Part
 from orchestrator.engines.crowdgather.summary import summarise
@@ -18,7 +18,6 @@ from orchestrator.jobs.gather import tables
 from orchestrator.jobs.gather.settings import GatherSettings
 from orchestrator.questions import AnswerLog, Proposal, Question, Situation
 from orchestrator.sheets import Sheet
-from orchestrator.votes.lopsided import lopsided
 from orchestrator.votes.majority import majority
 
 # Of the 65,535 bytes that a HIT holds: for a card's exclude list, and for its form with the values that it offers.
@@ -32,7 +31,7 @@ class GatherJob(Job):
         self.domain = tables.read_domain(settings)
         self.engine = Gatherer(
             QuerySpace(self.domain, settings.sets_own_prices, settings.fields),
-            vote=lopsided if context.votes == "weighted" else majority,
+            vote=weighted_checks if context.votes == "weighted" else majority,
             strategy=settings.strategy,
             known=tables.read_known(settings, self.domain),
             aliases=tables.read_aliases(settings.aliases, settings.encoding),

@@ -13,6 +13,8 @@ from orchestrator.engines.crowdgather.queries import Mention
 from orchestrator.engines.crowdgather.responses import Response
 from orchestrator.questions import AnswerLog, Question
 from orchestrator.votes.annotations import Annotations, Posterior
+from orchestrator.votes.perception import Expectation
+from orchestrator.votes.weighted import weighted
 
 Vote: TypeAlias = Callable[[Annotations, Floats | None], Posterior]
 
@@ -20,6 +22,13 @@ Vote: TypeAlias = Callable[[Annotations, Floats | None], Posterior]
 FACT_SECONDS = 12
 PAIR_SECONDS = 6
 MOST_VOTES = 5  # on one check
+# Nearly every check is true, so voters who often can't find a real entity look the same as voters who guess. They are
+# taken to tell true from false as people usually do, and to lean as far as need be. A yes then counts for much.
+CHECKERS = Expectation(signal=2.5, signal_spread=0.1, noise=0.7, noise_spread=0.3, bias_spread=3.0)
+
+
+def weighted_checks(annotations: Annotations, prior: Floats | None) -> Posterior:
+    return weighted(annotations, prior, CHECKERS)
 
 
 class Check(NamedTuple):

@@ -10,16 +10,16 @@ by enough to get them checked. How common each rate is in this crowd is fitted b
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaln, softmax
+from scipy.special import betaln, expit, softmax
 
 from orchestrator.arrays import Floats, Ints
 
-RATES = np.array([0.002, 0.02, 0.2, 0.8])  # the share of a worker's entries that are invented
-SLOPPY_CROWD = np.array([0.62, 0.26, 0.04, 0.08])  # the prior share of workers at each rate
+RATES = expit(np.linspace(-6, 1.5, 4))  # the share of a worker's entries that are invented, from hardly any to most
+SLOPPY_CROWD = softmax(-np.log(3) * np.arange(len(RATES)))  # before any evidence, each is a third as common as the last
 SLOPPY_SLIPS = 0.02  # the rate of plain slips from which a crowd gets all of that prior
 PRIOR_WORKERS = 30
 OVERLAP_WEIGHT = 0.5  # an honest specialist also names what others don't, so this evidence is discounted
-UNTIDY_ODDS = np.array([0.5, 2, 2, 2])  # at each rate, against the crowd's
+UNTIDY_ODDS = np.geomspace(0.5, 2, len(RATES))  # at each rate, from half the crowd's to twice
 UNTIDY_CONCENTRATION = 10  # of the beta distribution of a worker's own share of untidy rows
 EM_STEPS = 8
 
