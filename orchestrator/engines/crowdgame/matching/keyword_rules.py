@@ -11,6 +11,7 @@ from functools import cached_property
 from itertools import chain
 
 import numpy as np
+import regex
 from scipy.sparse import csr_array
 
 from orchestrator.arrays import Ints
@@ -34,6 +35,8 @@ MOST_COVERED = 10_000_000  # pairs, summed over the rules
 CHUNK = 5_000  # pairs aligned at once
 
 _BETWEEN = re.compile(r"\s+(?:vs\.?|versus|/)\s+|[,|]", re.IGNORECASE)
+# A number with a currency's sign, or a cell that holds only an amount with decimals.
+_PRICE = regex.compile(r"\p{Sc} ?\d[\d,.]*|(?<![\d,.])\d[\d,.]* ?\p{Sc}|^\d[\d,.]*[.,]\d\d?(?: ?[A-Za-z]{3})?$")
 
 
 def parse(text: str) -> str:
@@ -65,6 +68,7 @@ class Keywords:
         fields = sorted(records.fields, key=lambda cells: sum(map(len, cells)) / max(1, sum(map(bool, cells))))
         # Each record's words in order. Joined, they take a fraction of the memory.
         self._texts = [" ".join(chain.from_iterable(map(words, cells))) for cells in zip(*fields, strict=True)]
+        self._fields, self._stride = fields, 1 + records.size // RECORDS_TO_LEARN_FROM
 
     def discover(self, left: Ints, right: Ints) -> list[str]:
         """The pairs of words that are most often each other's nearest, among those that two records don't share."""
@@ -105,10 +109,19 @@ class Keywords:
 
     def _alternatives(self, one: str, other: str) -> bool:
         """Whether a record says one word instead of the other. Function words, in any language, come together."""
-        if not all(is_content(word) or word[0].isdigit() for word in (one, other)):
+        if not (self._is_keyword(one) and self._is_keyword(other)):
             return False
         ours, theirs = self._records_with[one], self._records_with[other]
         return len(ours & theirs) <= MOST_TOGETHER * min(len(ours), len(theirs))
+
+    def _is_keyword(self, word: str) -> bool:
+        """A number counts unless it is mostly part of a price, which differs from shop to shop."""
+        return is_content(word) or (word[0].isdigit() and 2 * self._in_prices[word] < len(self._records_with[word]))
+
+    @cached_property
+    def _in_prices(self) -> Counter[str]:
+        cells = (cell[:MAX_CHARACTERS].strip() for field in self._fields for cell in field[:: self._stride])
+        return Counter(word for cell in cells for price in _PRICE.findall(cell) for word in set(words(price)))
 
     @cached_property
     def _records_with(self) -> dict[str, set[int]]:
@@ -120,7 +133,7 @@ class Keywords:
 
     @cached_property
     def _sample(self) -> list[str]:
-        return self._texts[:: 1 + len(self._texts) // RECORDS_TO_LEARN_FROM]
+        return self._texts[:: self._stride]
 
     @cached_property
     def _vocabulary(self) -> list[str]:

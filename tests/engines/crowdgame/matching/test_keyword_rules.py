@@ -52,3 +52,12 @@ def test_function_words_make_no_rule(little):
     found = Keywords(Records([names], len(names))).discover(*np.triu_indices(len(names), 1))
     assert "canon vs sony" in found
     assert " vs ".join(little) not in found
+
+
+@pytest.mark.parametrize("price", ["${}.{}", "{}.{}", "{},{} €", "{}.{} USD", "now only £{}.{}!"])
+def test_prices_make_no_rule_though_other_numbers_do(price):
+    rows = list(product(BRANDS, (12, 18), (49, 79), ("00", "99")))
+    names = [f"new {brand} brand {volts} volt drill" for brand, volts, _, _ in rows]
+    prices = [price.format(*row[2:]) for row in rows]
+    found = Keywords(Records([names, prices], len(rows))).discover(*np.triu_indices(len(rows), 1))
+    assert [rule for rule in found if any(map(str.isdigit, rule))] == ["12 vs 18"]
