@@ -24,7 +24,7 @@ class Team:
     members: frozenset[str]  # those who are present; while none is, all who could come
     away: int  # others who could take them
     shut_out: int  # those who failed the screening test, or are barred
-    anyone_idle: bool  # a member is waiting for work
+    idle: int  # members who are present, and waiting for work
 
 
 @dataclass(frozen=True)

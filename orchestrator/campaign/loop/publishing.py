@@ -135,5 +135,8 @@ class Publisher:
     def _allowance(self, hit: Hit) -> tuple[str, int, int] | None:
         if self._settings.worker_share == 1:
             return None
-        limit = ceil(self._settings.worker_share * self._books.store.get("ordered"))
+        store = self._books.store
+        limit = ceil(self._settings.worker_share * store.get("ordered"))
+        if store.get("leeway_at") == store.get("answers", 0):  # no HIT fitted anybody's share
+            limit += len(hit.fields) - 1
         return self._hits.campaign_id, len(hit.fields), limit

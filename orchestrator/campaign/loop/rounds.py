@@ -22,7 +22,7 @@ class Rounds:
         self._desk, self._books = desk, desk.books
         self._marketplace, self._tariff = marketplace, tariff
         self._publisher = Publisher(desk, marketplace)
-        self._staffing = Staffing(desk.books, marketplace)
+        self._staffing = Staffing(desk, marketplace)
         self._buyer = CampaignBuyer(desk, tariff, marketplace, self._staffing)
 
     def fit_to_team(self) -> bool:
@@ -49,6 +49,8 @@ class Rounds:
         Late answers still count afterwards.
         """
         books, rules = self._books, self._desk.settings.rounds
+        if self._staffing.at_cap and not self._buyer.ending():
+            return False
         hits = books.hits.where("round = ?", books.round)
         live = [hit for hit in hits if hit.state in {"intended", "open"}]
         if not live:

@@ -2,9 +2,10 @@
 
 import json
 
+from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.marketplaces.base import Marketplace
 from orchestrator.campaign.records import Team
-from orchestrator.campaign.storage.books import Books
+from orchestrator.campaign.storage.hits import Hit
 
 # The fields that every member of the team ?1 has answered.
 _EXHAUSTED = """
@@ -17,10 +18,19 @@ _ANSWERED_BY = "SELECT worker FROM json_each(?) AS mine CROSS JOIN answers ON fi
 class Staffing:
     """It does nothing on a marketplace where anybody may turn up, or while nobody can work."""
 
-    def __init__(self, books: Books, marketplace: Marketplace) -> None:
-        self._books, self._gateway = books, marketplace.gateway
-        self._team = marketplace.team() or Team(frozenset(), 0, 0, anyone_idle=False)
-        self.members, self.anyone_idle = self._team.members, self._team.anyone_idle
+    def __init__(self, desk: Desk, marketplace: Marketplace) -> None:
+        self._books, self._gateway, self._share = desk.books, marketplace.gateway, desk.settings.worker_share
+        self._team = marketplace.team() or Team(frozenset(), away=0, shut_out=0, idle=0)
+        self.members, self.anyone_idle = self._team.members, self._team.idle > 0
+
+    @property
+    def at_cap(self) -> bool:
+        """Whether `workers.max_share` lets these members do no more, so that nothing should be ordered."""
+        return bool(self._books.store.get("capped") == self._cap)
+
+    @property
+    def _cap(self) -> list[object]:
+        return [self._share, *sorted(self.members)]
 
     def note_changes(self) -> None:
         """Whatever was given up may be asked again once somebody has come."""
@@ -34,6 +44,9 @@ class Staffing:
             )
         else:
             alerts.clear("nobody")
+        if store.get("capped") and not self.at_cap:
+            alerts.clear("max-share")
+            store.set(capped=None)
         if self.members != (before := set(store.get("team", ()))):
             with store.transaction():
                 store.set(team=sorted(self.members))
@@ -43,15 +56,35 @@ class Staffing:
                     alerts.clear("short-handed")
 
     def take_back(self) -> bool:
-        """Expire the HITs that no member can take, since each has answered some of their questions. True if any."""
-        books, taken = self._books, False
-        for hit in books.hits.where("state = 'open' AND expires_at > 0") if self.members else ():
-            if self.members.issubset(books.store.column(_ANSWERED_BY, json.dumps(hit.fields))):
-                self._gateway.expire(hit.hit_id)
-                books.hits.update(hit, expires_at=0)
-                self.tell_owner()
-                taken = True
-        return taken
+        """Expire the HITs that no member can take. True if any."""
+        books = self._books
+        hits = books.hits.where("state = 'open' AND expires_at > 0") if self.members else []
+        if stuck := [hit for hit in hits if self._all_have_answered_some_of(hit)]:
+            self.tell_owner()
+        elif (
+            self._share < 1 and self._team.idle == len(self.members) and (stuck := [hit for hit in hits if hit.vacant])
+        ):
+            self._note_shares_used_up()
+        for hit in stuck:
+            self._gateway.expire(hit.hit_id)
+            books.hits.update(hit, expires_at=0)
+        return bool(stuck)
+
+    def _all_have_answered_some_of(self, hit: Hit) -> bool:
+        return self.members.issubset(self._books.store.column(_ANSWERED_BY, json.dumps(hit.fields)))
+
+    def _note_shares_used_up(self) -> None:
+        """If the shares add up, only the HITs' sizes are in the way, and the publisher gets one try with leeway."""
+        store, answers = self._books.store, self._books.store.get("answers", 0)
+        if len(self.members) * self._share >= 1 and store.get("leeway_at") != answers:
+            store.set(leeway_at=answers)
+            return
+        store.set(capped=self._cap)
+        self._books.alerts.post(
+            "max-share",
+            f"Everyone who is there to work has reached workers.max_share ({self._share:g}), so nothing is on offer. "
+            "Raise it, or invite more people: the work goes on at the next tick.",
+        )
 
     def give_up_exhausted(self) -> None:
         """So that the engine doesn't spend its rounds on asking for what can't be had."""

@@ -149,6 +149,30 @@ def test_a_quick_worker_does_not_wait_for_a_slow_one(team):
     assert list(votes(w).values()) == [1] * 24
 
 
+@pytest.mark.parametrize("remedy", ["raise it", "invite"])
+def test_a_share_too_small_for_the_team_is_kept_and_the_owner_is_told(team, remedy):
+    w = team("AANN", "ABOB", workers={"max_share": 0.25})
+    with pytest.raises(AssertionError, match="has reached workers.max_share"):
+        work_to_the_end(w, "AANN", "ABOB")
+    assert not w.open_ids() and w.tick().rounds == 2
+    assert Counter(answer.worker for answer in w.campaign.log().answers) == {"AANN": 6, "ABOB": 6}
+    newcomers = ["ACY", "ADI"] if remedy == "invite" else []
+    for name in newcomers:
+        w.market.invite(name)
+    if not newcomers:
+        w.amend(workers={"max_share": 0.5})
+    assert not work_to_the_end(w, "AANN", "ABOB", *newcomers).attention
+    assert list(votes(w).values()) == [1] * 24
+
+
+@pytest.mark.parametrize(("numbers", "batch"), [(18, 18), (23, 7), (31, 13)])
+def test_shares_that_just_add_up_finish_whatever_the_size_of_the_hits(team, numbers, batch):
+    w = team("AANN", "ABOB", numbers=numbers, toy={"batch": batch}, workers={"max_share": 0.5})
+    assert not work_to_the_end(w, "AANN", "ABOB").attention
+    given = Counter(answer.worker for answer in w.campaign.log().answers)
+    assert given.total() == numbers and max(given.values()) < numbers / 2 + 6
+
+
 def test_workers_are_told_what_to_expect(team):
     w = team("AANN", "ABOB", max_rounds=2)
     w.tick()
