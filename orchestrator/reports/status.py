@@ -74,7 +74,7 @@ class Status:
             f"{self.answers:,} answers from {self.workers:,} workers in {self.rounds:,} rounds; "
             f"{self.open_hits:,} HITs open",
         )
-        if self.hourly_wage is not None:
+        if self.hourly_wage:
             coming = f"; {money(self.top_ups_expected)} of top-ups expected" if self.top_ups_expected else ""
             yield "Wage", f"{money(self.hourly_wage)} an hour (median){coming}"
         yield from (("Attention", message) for message in self.attention)

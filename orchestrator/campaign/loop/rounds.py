@@ -30,6 +30,11 @@ class Rounds:
         self._staffing.note_changes()
         return self._staffing.take_back()
 
+    @property
+    def waiting_for_owner(self) -> bool:
+        """More could be bought, but nobody present may give more answers."""
+        return self._staffing.at_cap and not self._buyer.ending()
+
     def repost(self) -> None:
         """Order again what closed HITs did not bring, as far as the caps allow."""
         books = self._books
@@ -49,7 +54,7 @@ class Rounds:
         Late answers still count afterwards.
         """
         books, rules = self._books, self._desk.settings.rounds
-        if self._staffing.at_cap and not self._buyer.ending():
+        if self.waiting_for_owner:
             return False
         hits = books.hits.where("round = ?", books.round)
         live = [hit for hit in hits if hit.state in {"intended", "open"}]

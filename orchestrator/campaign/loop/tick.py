@@ -40,7 +40,7 @@ class Tick:
         self._publisher = Publisher(desk, marketplace)
         self._reconciler = Reconciler(desk, marketplace)
         self._failures: list[OrchestratorError] = []
-        self._closing = False  # a cap rules out another round
+        self._outlook: Outlook = "Active"  # what workers are told while the campaign runs
 
     def run(self) -> None:
         books = self._books
@@ -64,7 +64,7 @@ class Tick:
                 roster.enforce(self._desk, self._marketplace)
         with self._workers_come_first():
             if outlook := OUTLOOKS.get(books.state):
-                self._announce("Closing" if self._closing and outlook == "Active" else outlook)
+                self._announce(self._outlook if outlook == "Active" else outlook)
         self._funding.recruit()
         if self._failures:
             raise self._failures[0]
@@ -151,7 +151,10 @@ class Tick:
             ending = rounds.advance()
         roster.enforce(self._desk, self._marketplace)
         self._publish()
-        self._closing = ending in ("max_answers", "max_rounds")  # money may yet come back, and buy more
+        if ending in ("max_answers", "max_rounds"):  # money may yet come back, and buy more
+            self._outlook = "Closing"
+        elif rounds.waiting_for_owner:
+            self._outlook = "Paused"
         if ending:
             self._finish(ending)
 

@@ -152,9 +152,9 @@ def test_a_quick_worker_does_not_wait_for_a_slow_one(team):
 @pytest.mark.parametrize("remedy", ["raise it", "invite"])
 def test_a_share_too_small_for_the_team_is_kept_and_the_owner_is_told(team, remedy):
     w = team("AANN", "ABOB", workers={"max_share": 0.25})
-    with pytest.raises(AssertionError, match="has reached workers.max_share"):
+    with pytest.raises(AssertionError, match=r"has reached workers\.max_share"):
         work_to_the_end(w, "AANN", "ABOB")
-    assert not w.open_ids() and w.tick().rounds == 2
+    assert not w.open_ids() and w.tick().rounds == 2 and "is paused" in home(w, "AANN")
     assert Counter(answer.worker for answer in w.campaign.log().answers) == {"AANN": 6, "ABOB": 6}
     newcomers = ["ACY", "ADI"] if remedy == "invite" else []
     for name in newcomers:
@@ -222,6 +222,7 @@ def test_colleagues_work_unpaid_up_to_the_cap_on_answers(team):
     assert "Unpaid" in home(w, "AANN")
     status = work_to_the_end(w, "AANN")
     assert (status.ending, status.answers, status.spent) == ("max_answers", 18, 0)
+    assert "Wage" not in str(status)
 
 
 @pytest.mark.parametrize(
