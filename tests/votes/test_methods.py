@@ -82,6 +82,19 @@ def test_weighted_sees_through_spammers_and_is_calibrated(classes):
     assert probability.max(1).mean() == pytest.approx(accuracy, abs=0.03)
 
 
+def test_a_unanimous_vote_for_a_rare_class_stands():
+    crowd = independent(np.arange(600) % 2, [0.7] * 10, 3)
+    label = np.where((np.arange(len(crowd.item)) % 20 == 7) | (crowd.item == 0), 2, crowd.label)
+    annotations = replace(crowd, label=label, classes=3)
+    assert annotations.tally()[np.arange(600), weighted(annotations).probability.argmax(1)].all()
+
+
+def test_a_crowd_of_mostly_guessers_is_not_taken_for_one_class_and_noise():
+    truth = np.arange(1000) % 2
+    annotations = independent(truth, [0.9] * 6 + [0.5] * 24, 20)
+    assert np.mean(weighted(annotations).probability.argmax(1) == truth) > 0.95
+
+
 def test_lone_ballots_are_believed_but_not_for_certain():
     annotations = independent(np.arange(300) % 2, [0.9] * 10, 1)
     probability = weighted(annotations).probability

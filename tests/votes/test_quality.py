@@ -6,7 +6,7 @@ import pytest
 from orchestrator.questions import Answer, AnswerLog, Question
 from orchestrator.simulation.voters import voters
 from orchestrator.votes.quality import assess
-from tests.votes.crowds import NumberedTruth
+from tests.votes.crowds import NumberedTruth, independent
 
 TRUTH = (np.random.default_rng(0).random(1200) < 0.3).astype(int)
 QUESTIONS = [Question("tuple", str(at), 6) for at in range(len(TRUTH))]
@@ -57,6 +57,17 @@ def test_an_honest_crowd_is_measured_and_not_flagged(accuracy):
     assert not any(quality.flags for quality in qualities)
     assert np.mean([quality.accuracy for quality in qualities]) == pytest.approx(accuracy, abs=0.02)
     assert np.median([quality.seconds for quality in qualities]) == pytest.approx(6, rel=0.1)
+
+
+def test_poor_work_is_flagged_among_many_classes():
+    rng, truth = np.random.default_rng(2), np.arange(600) % 6
+    crowd = independent(truth, [0.85] * 12, 3, classes=6)
+    rows = zip(crowd.item.tolist(), crowd.worker.tolist(), crowd.label.tolist(), strict=True)
+    answers = [Answer(QUESTIONS[item], f"w{worker}", label, 1, 6) for item, worker, label in rows]
+    shared = (truth[:200] + (rng.random(200) < 0.2)) % 6
+    answers += by("die", rng.integers(6, size=80)) + by("same", [4] * 80) + by("one", shared) + by("other", shared)
+    found = {worker: list(reasons) for worker, reasons in flags(answers, {}).items()}
+    assert found == {"die": ["random"], "same": ["constant"], "one": ["copying"], "other": ["copying"]}
 
 
 def test_always_saying_no_is_fine_where_no_is_always_right():
