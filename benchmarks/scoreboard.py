@@ -37,6 +37,7 @@ What falls short, in brief:
 - The recorded matching crowd adds nothing to the model, and rules add nothing measurable to `adaptive`.
 - The published game beats its own halves less clearly than in its paper.
 - With the realistic crowd, checks on misspellings miss their target.
+- A lone coder who misses matches can do harm, and a label job's first answers can score below their majority.
 - The estimate of how many entities remain can be ten times out.
 - Weighted votes on recorded crowds are still too sure of themselves.
 - The defaults were developed on these data sets, so no figure is held out.
