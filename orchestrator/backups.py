@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from orchestrator.errors import OrchestratorError
 
-SIDE_FILES = shutil.ignore_patterns("*.db-wal", "*.db-shm", "*.lock")
+DISPENSABLE = shutil.ignore_patterns("*.db-wal", "*.db-shm", "*.lock", "cache")
 
 
 def back_up(folder: Path, out: Path) -> None:
@@ -18,7 +18,7 @@ def back_up(folder: Path, out: Path) -> None:
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".backup-", dir=out.parent) as drafts:
-            draft = shutil.copytree(folder, Path(drafts, "draft"), ignore=SIDE_FILES, copy_function=_copy)
+            draft = shutil.copytree(folder, Path(drafts, "draft"), ignore=DISPENSABLE, copy_function=_copy)
             draft.chmod(0o700)
             draft.rename(out)
     except (OSError, sqlite3.Error) as error:

@@ -211,7 +211,7 @@ class Campaign:
         if self.status().state == "new":
             raise OrchestratorError("This campaign has not started, so it has no state to back up.")
         with lock(self.folder, LOCK_WAIT):
-            back_up(self.folder, Path(out) / self.folder.name)
+            back_up(self.folder.parent, Path(out))
 
     def restart(self) -> None:
         """Throw a dry run away. A campaign that people have worked on can't be."""

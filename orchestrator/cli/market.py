@@ -168,11 +168,10 @@ def payroll(state: Path, out: Path | None) -> None:
     """List who is owed what. Write it with --out, pay them, and give the file to mark-paid."""
     with _office(state) as office:
         sheet = office.payroll()
-        if out:
-            office.protect_payroll(out)
+        is_payroll = bool(out and office.protect_payroll(out))
         if earlier := office.unmarked_payroll(out):
             click.echo(f"This includes what {earlier} lists. If you paid that, give it to mark-paid first.", err=True)
-        _show(sheet, out)
+        _show(sheet, out, earlier=is_payroll)
         if out:
             office.note_payroll(out)
 
@@ -213,7 +212,8 @@ def _links(office: Office, names: tuple[str, ...], anyone: bool, locale: str | N
     return Sheet(("name", "link"), [*personal, (ANYONE, office.open_link())] if anyone else personal)
 
 
-def _show(sheet: Sheet, out: Path | None) -> None:
+def _show(sheet: Sheet, out: Path | None, *, earlier: bool = False) -> None:
+    """`earlier` says that `out` holds an earlier version of this list."""
     from orchestrator.reports.exports import as_csv
     from orchestrator.reports.writer import Writer
 
@@ -221,7 +221,7 @@ def _show(sheet: Sheet, out: Path | None) -> None:
         context = click.get_current_context()
         command, state = context.command.name, context.params["state"]
         writer = Writer(state / f"{command}.written", f"this market's `{command}`")
-        writer.write({out: as_csv(sheet)}, private=True, earlier=lambda path: path == state / LINKS_FILE)
+        writer.write({out: as_csv(sheet)}, private=True, earlier=lambda path: earlier or path == state / LINKS_FILE)
         click.echo(f"Wrote {out}")
         return
     lines = [list(map(str, line)) for line in (sheet.columns, *sheet.rows)]

@@ -11,15 +11,16 @@ SHARE = 0.1  # of the filled cells. It is low, since showing a column by mistake
 # These are matched against whole words of the name, so `microphone` and `hotel` are not personal.
 _NAMES = re.compile(
     r"\b(e ?mail\w*|\w*pass ?word\w*|passwd|pwd|pw|pass ?(code|phrase)|passwort|secret|(api|access|auth) ?(key|token)"
-    r"|birth ?(date|day)\w*|(date ?of|of) ?birth|birth$|dob|d o b|geburtsdatum|naissance|nacimiento|salary|diagnosis)\b"
+    r"|user ?pass|birth ?(date|day|dt)\w*|(date ?of|of) ?birth|birth$|bdate|bday|dob|d o b"
+    r"|geburtsdatum|naissance|nacimiento|salary|diagnosis)\b"
 )
 _NAMES_OF_NUMBERS = re.compile(
     r"\b(ssn\w*|s s n|ss$|ss ?(no|nr|num\w*|id)|soc\w* ?(sec|ins)\w*|social$|nat\w* ?(id\w*|ins\w*|reg\w*|no|num\w*)"
     r"|ni ?(no|num\w*)|nin|sin|i?tin|tax ?(payer|id|no|num|file|code)\w*|nhs|medica(re|id)|mrn|medical ?record\w*"
     r"|passport\w*|driv\w*( s)? ?lic\w*|licen[cs]e ?(no|num\w*)|id ?card|identity|person\w* ?(id|no|num\w*)"
     r"|aadh?aa?r|cpf|curp|dni|nie|bsn|pesel|nric|fiscale|iban|bank ?acc\w*|(account|acct|card|cc) ?(no|num\w*)"
-    r"|(credit|debit) ?card\w*|routing|sort ?code|cvv|cvc|pin|income|born"
-    r"|(tele|cell|home|work|mobile)?phone\w*|tele?fono?|tel|mobile|cell|fax|whatsapp)\b"
+    r"|(credit|debit) ?card\w*|routing|sort ?code|cvv|cvc|pin|income|born|citizen\w* ?(id|no|num\w*)"
+    r"|(tele|cell|home|work|mobile)?phone\w*|tele?fono?|tel|mobile|cell|fax|whatsapp|(contact|mob|ph) ?(no|num\w*))\b"
     r"|電話|电话|身份证|マイナンバー|생년월일|주민"
 )
 _NUMBER = re.compile(r"\d(\W{0,2}\d){2}")
@@ -41,7 +42,7 @@ _VALUES = re.compile(
 
 
 def is_personal(name: str, cells: Sequence[str]) -> bool:
-    """A name such as `phone` counts only over numbers, since a shop's `phone` is a product."""
+    """A name such as `phone` counts only over cells with a number in them, since it may also be a kind of product."""
     filled = list(filter(None, cells))
     sample = [unicodedata.normalize("NFKC", cell[:LONGEST]) for cell in filled[:: len(filled) // SAMPLE + 1]]
 

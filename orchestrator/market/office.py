@@ -118,8 +118,11 @@ class Office:
             debts = self.market.accounts.payroll()
         return Sheet(PAYROLL_COLUMNS, [(d.worker, d.name, to_decimal(d.amount), d.through) for d in debts])
 
-    def protect_payroll(self, path: Path) -> None:
-        """Refuse to replace a payroll with unmarked lines, which is the only record of what its owner has paid."""
+    def protect_payroll(self, path: Path) -> bool:
+        """Refuse to replace a payroll with unmarked lines, which is the only record of what its owner has paid.
+
+        True if the file is a payroll of this market's workers, however it has been edited.
+        """
         lines = self._lines(path)
         with self.market.transaction():
             now = {(debt.worker, debt.through) for debt in self.market.accounts.payroll()}
@@ -128,6 +131,7 @@ class Office:
                     f"{path} is a payroll that is not marked as paid, so it was not replaced. If you have paid it, "
                     f"run `orchestrator market mark-paid {path}` first. If you have not, delete it."
                 )
+            return bool(lines) and all(self._workers.find(worker) for worker, _ in lines)
 
     def note_payroll(self, path: Path) -> None:
         with self.market.transaction():

@@ -117,6 +117,8 @@ class Driver:
 
     def _work(self) -> None:
         desk, books = self.desk, self.desk.books
+        if books.store.get("file") != desk.settings.path.name:
+            books.store.set(file=desk.settings.path.name)  # by which a renamed file finds its state again
         if books.state == "finished":
             try:
                 binding.amend(desk)

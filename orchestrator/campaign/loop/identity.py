@@ -35,12 +35,25 @@ def earlier_hits(desk: Desk, gateway: Gateway) -> list[RemoteHit]:
 
 
 def under_first_name(settings: Settings, claimed: set[str]) -> Settings:
-    """The settings under the name of a state beside the file that has the same terms, and is not `claimed`."""
-    for path in sorted(settings.path.parent.glob(f"*.campaign/{settings.marketplace.kind}/{DATABASE}")):
+    """The settings under the name of a state beside the file, that is not `claimed` and has no other file.
+
+    It is one that this file has ticked, or that has its terms. Failing that, the only unfinished one of the same job
+    will do, since nothing else would pay its workers.
+    """
+    folder, unfinished = settings.path.parent, []
+    for path in sorted(folder.glob(f"*.campaign/{settings.marketplace.kind}/{DATABASE}")):
         earlier = settings.model_copy(update={"name": path.parents[1].stem})
-        if earlier.name not in claimed:
-            with suppress(OrchestratorError), closing(Store(path)) as store:
-                desk = Desk(earlier, path.parent, Books(store))
-                if desk.books.round and binding.check_terms(desk):
-                    return earlier
-    return settings
+        if earlier.name in claimed:
+            continue
+        with suppress(OrchestratorError), closing(Store(path)) as store:
+            books, file = Books(store), store.get("file")
+            if not books.round or store.get("terms")["job"] != settings.job_kind:
+                continue
+            if file == settings.path.name:
+                return earlier
+            if not (file and (folder / file).exists()):
+                if books.state != "finished":
+                    unfinished.append(earlier)
+                binding.check_terms(Desk(earlier, path.parent, books))
+                return earlier
+    return unfinished[0] if len(unfinished) == 1 else settings

@@ -2,7 +2,6 @@
 
 from contextlib import ExitStack
 from datetime import UTC, datetime
-from functools import cache
 from pathlib import Path
 
 from orchestrator.campaign.desk import Desk
@@ -13,7 +12,7 @@ from orchestrator.errors import InputError, OrchestratorError
 from orchestrator.inputs.tables import read_table
 from orchestrator.money import to_decimal
 from orchestrator.reports.exports import as_csv
-from orchestrator.reports.writer import Writer
+from orchestrator.reports.writer import NotOurs, Writer
 from orchestrator.sheets import Sheet
 
 
@@ -35,13 +34,15 @@ def export(desk: Desk, writer: Writer, folder: Path) -> list[Path]:
             sheets = {name: _marked_simulated(sheet) for name, sheet in sheets.items()}
         files = {folder / name: as_csv(sheet) for name, sheet in sheets.items()}
 
-    @cache
-    def ours_unrecorded() -> bool:
-        if folder.resolve() == desk.folder / "results":  # where `run` writes, which must not fail at its very end
-            return True
-        return not writer.wrote(folder / "answers.csv") and _holds_earlier_export(folder, books)
-
-    paths = writer.write(files, earlier=lambda _: ours_unrecorded())
+    own_folder = folder.resolve() == desk.folder / "results"  # where `run` writes, which must not fail at its very end
+    listed, recorded = _listed_assignments(folder), writer.wrote(folder / "answers.csv")
+    ours = listed <= set(books.store.column("SELECT assignment_id FROM assignments"))  # no other campaign has these ids
+    if recorded and not (ours or own_folder) and desk.settings.marketplace.real_workers:
+        raise NotOurs(
+            f"Nothing was written, because {folder / 'answers.csv'} has paid answers that this campaign's state lacks, "
+            "as after losing or restoring it. Tick to take them back, or choose another --out."
+        )
+    paths = writer.write(files, earlier=lambda _: own_folder or bool(listed and ours and not recorded))
     if failure:
         raise InputError(f"{failure}", f"So {folder} has the answers and the ledger as of now, but not the result.")
     return paths
@@ -76,13 +77,12 @@ def _marked_simulated(sheet: Sheet) -> Sheet:
     return Sheet((*sheet.columns, "dry_run"), ((*row, "simulated") for row in sheet.rows))
 
 
-def _holds_earlier_export(folder: Path, books: Books) -> bool:
-    """Whether its answers.csv lists this campaign's assignments, whose ids no other campaign has, and no others."""
+def _listed_assignments(folder: Path) -> set[str]:
+    """Those of the export that is in the folder already."""
     try:
-        listed = set(read_table(folder / "answers.csv").column("assignment_id"))
+        return set(read_table(folder / "answers.csv").column("assignment_id"))
     except InputError:
-        return False
-    return bool(listed) and listed <= set(books.store.column("SELECT assignment_id FROM assignments"))
+        return set()
 
 
 def _payments(payments: list[Payment], currency: str) -> Sheet:

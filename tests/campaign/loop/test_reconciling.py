@@ -166,6 +166,7 @@ def test_a_renamed_file_keeps_its_campaign_and_a_copied_one_is_another(w):
     accidents.rename_file(w)
     assert w.campaign.stop().spent > 0
     w.assert_settled()
+    assert Campaign(shutil.copy(w.path, w.folder / "third.toml")).status().state == "new"
 
 
 @on("self-hosted", "prolific", "mturk")
@@ -259,6 +260,50 @@ def test_a_payroll_that_is_not_marked_is_not_replaced(w):
     assert accidents.market_command(w, "payroll", "--out", file).exit_code == 0 and file.read_bytes() != first
 
 
+def test_a_payroll_that_was_edited_and_marked_makes_way_for_the_next(w):
+    file = w.folder / "payroll.csv"
+    rounds(w, 1)
+    accidents.market_command(w, "payroll", "--out", file)
+    file.write_text(edited := "".join(file.read_text().splitlines(keepends=True)[:2]))
+    assert accidents.market_command(w, "mark-paid", file).exit_code == 0
+    assert accidents.market_command(w, "payroll", "--out", file).exit_code == 0
+    assert (w.folder / "payroll.earlier-1.csv").read_text() == edited != file.read_text()
+
+
+def test_a_renamed_file_whose_data_changed_too_still_stops_and_pays(w):
+    w.work()
+    with (w.folder / "numbers.csv").open("a") as numbers:
+        numbers.write("1000\n")
+    accidents.rename_file(w)
+    hits = len(w.hits())
+    with pytest.raises(OrchestratorError, match="has changed"):
+        w.tick()
+    with suppress(OrchestratorError):
+        w.campaign.stop()
+    assert (w.campaign.status().state, len(w.hits())) == ("finished", hits)
+    assert {each["AssignmentStatus"] for each in w.assignments()} == {"Approved"}
+
+
+def test_an_older_state_does_not_replace_an_export_until_it_has_caught_up(w):
+    assert not w.sheet("answers.csv")
+    backup = accidents.back_up_state(w)
+    rounds(w, 1)
+    answers = w.sheet("answers.csv")
+    shutil.rmtree(w.campaign.folder)
+    shutil.copytree(backup / w.campaign.folder.name, w.campaign.folder)
+    with pytest.raises(OrchestratorError, match="state lacks"):
+        w.sheet("answers.csv")
+    w.tick()
+    assert len(w.sheet("answers.csv")) == len(answers) > 0
+
+
+def test_a_restored_backup_knows_which_files_the_campaign_wrote(w):
+    w.sheet("answers.csv")
+    accidents.restore_state(w, accidents.back_up_state(w))
+    rounds(w, 1)
+    assert w.sheet("answers.csv") and not list((w.folder / "out").glob("*.earlier-*"))
+
+
 def test_a_backup_is_private_and_replaces_nothing(w):
     backup = w.folder / "backup"
     assert accidents.market_command(w, "backup", "--out", backup).exit_code == 0
@@ -266,3 +311,6 @@ def test_a_backup_is_private_and_replaces_nothing(w):
     assert "new folder" in accidents.market_command(w, "backup", "--out", backup).output
     with pytest.raises(OrchestratorError, match="new folder"):
         w.campaign.backup(w.campaign.folder.parent)
+    with pytest.raises(OrchestratorError, match="new folder"):
+        w.campaign.backup(backup)
+    assert accidents.back_up_state(w).stat().st_mode & 0o077 == 0
