@@ -1,6 +1,7 @@
 """What differs between Linux, macOS and Windows."""
 
 import os
+import shlex
 import subprocess
 import sys
 from contextlib import suppress
@@ -19,6 +20,12 @@ def relative(path: Path, start: Path | None = None) -> Path:
         return Path(os.path.relpath(path, start))
     except ValueError:
         return path.absolute()
+
+
+def as_typed(path: Path) -> str:
+    """The path as an argument of a command in this system's shell."""
+    name = str(relative(path))
+    return subprocess.list2cmdline([name]) if os.name == "nt" else shlex.quote(name)
 
 
 def create_private(path: Path) -> None:

@@ -21,6 +21,7 @@ from orchestrator.campaign.marketplaces.base import connect
 from orchestrator.campaign.marketplaces.registry import REHEARSAL, TEST_STUDY
 from orchestrator.campaign.payments.audit import audit
 from orchestrator.campaign.preparation.opening import blank_desk
+from orchestrator.campaign.results.appraisal import appraise
 from orchestrator.campaign.results.exports import export
 from orchestrator.campaign.results.rehearsal import Rehearsed
 from orchestrator.campaign.results.status import read_status
@@ -32,10 +33,12 @@ from orchestrator.jobs.base import Outcome
 from orchestrator.questions import AnswerLog
 from orchestrator.reports.status import Status
 from orchestrator.reports.writer import NotOurs, Writer
+from orchestrator.review.records import FOLDER as REVIEW
 
 if TYPE_CHECKING:
     from orchestrator.campaign.preparation.check import Findings
     from orchestrator.reports.forecast import Forecast
+    from orchestrator.review.session import ReviewSession
 
 LOCK_WAIT = 120  # seconds that a command typed by a person waits for a tick to end
 
@@ -105,7 +108,9 @@ class Campaign:
         from orchestrator.campaign.preparation.plan import Forecaster
         from orchestrator.reports.page import forecast_page
 
-        with blank_desk(self._reload(), self.folder) as desk:
+        if self._reload().solo:
+            raise OrchestratorError('With kind = "solo" nothing is bought, so there is nothing to plan.')
+        with blank_desk(self.settings, self.folder) as desk:
             forecast = Forecaster(desk).forecast()
         if out:
             self._write_page(Path(out), forecast_page(forecast), any_marketplace=True)
@@ -166,7 +171,11 @@ class Campaign:
                     say(alert.message)
                     alerts.mark(alert, "printed")
                 if _at_rest(status) or not again():
-                    return status
+                    break
+            if self.settings.marketplace.real_workers:
+                return status
+            appraise(driver.desk)  # while the job is loaded
+            return read_status(driver.desk)
 
     def pause(self) -> Status:
         """Publish nothing more. Open HITs stay open, and ticks still collect and pay."""
@@ -208,33 +217,47 @@ class Campaign:
 
     def backup(self, out: str | PathLike[str]) -> None:
         """Copy the state, at any moment, into a new folder that can take the place of NAME.campaign."""
-        if self.status().state == "new":
+        if self.status().state == "new" and not self.folder.with_name(REVIEW).exists():
             raise OrchestratorError("This campaign has not started, so it has no state to back up.")
         with lock(self.folder, LOCK_WAIT):
             back_up(self.folder.parent, Path(out))
 
     def restart(self) -> None:
-        """Throw a dry run away. A campaign that people have worked on can't be."""
+        """Throw a dry run away, but not the owner's labels. A campaign that people have worked on can't be."""
         if not self._reload().simulated:
             raise OrchestratorError("Only a dry run can be restarted. Give a new campaign another `name` or --state.")
         with lock(self.folder, LOCK_WAIT):
             shutil.rmtree(self.folder)
 
+    @contextmanager
+    def review(self) -> Iterator[ReviewSession]:
+        """The owner's own labels, at any time. Ticks go on meanwhile."""
+        from orchestrator.review.session import ReviewSession
+
+        self._reload()
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with open_desk(settings := self.settings, self.folder, create=True) as desk:
+            binding.check_terms(desk)
+            yield ReviewSession(
+                desk.records, desk.crowd_answers, self._writer(any_marketplace=True), settings.job.encoding
+            )
+
     # Looking
 
     def status(self) -> Status:
         with open_desk(self._reload(), self.folder) as desk:
+            appraise(desk)
             return read_status(desk)
 
     def log(self) -> AnswerLog:
         """The answers that the result rests on."""
         with self.desk() as desk:
-            return desk.books.answers.log()
+            return desk.log()
 
     def outcome(self) -> Outcome:
         """The result as of now, with its sheets."""
         with self.desk() as desk:
-            return desk.job.outcome(desk.books.answers.log())
+            return desk.job.outcome(desk.log())
 
     def history(self) -> list[Snapshot]:
         """The result, the answers and the spend before each round, and at the end."""
@@ -267,7 +290,7 @@ class Campaign:
         """Every difference between the ledger and the marketplace."""
         if forgotten := self._forgotten_hits():
             return [f"The state is missing, and the marketplace has {forgotten} HIT(s). `tick --live` recovers it."]
-        if self.status().state == "new":
+        if self.status().state == "new" or self.settings.solo:
             return []
         with drive(self.settings, self.folder, LOCK_WAIT) as driver:
             if differences := audit(driver.desk, driver.marketplace):
@@ -285,7 +308,7 @@ class Campaign:
         """
         with self.desk() as desk:
             set_standing(desk, workers, standing)
-            desk.books.take_snapshot(desk.job.outcome(desk.books.answers.log()).summary)
+            desk.books.take_snapshot(desk.job.outcome(desk.log()).summary)
 
 
 def init(
@@ -297,6 +320,7 @@ def init(
     entity: str | None = None,
     encoding: str = "utf-8",
     force: bool = False,
+    solo: bool = False,
     say: Say = _silent,
 ) -> Campaign:
     """Write a commented campaign for these files. `say` is told what was made of them."""
@@ -304,7 +328,7 @@ def init(
 
     if Path(out).exists() and not force:
         raise OrchestratorError(f"{out} exists already. Give another name to --out, or add --force.")
-    Starter(Path(out), encoding, say).write([*map(Path, files)], str(budget), job, question, entity)
+    Starter(Path(out), encoding, say, solo).write([*map(Path, files)], str(budget), job, question, entity)
     return Campaign(out)
 
 

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import cached_property
+from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from orchestrator.campaign.settings import Settings
 from orchestrator.campaign.storage.books import Books
 from orchestrator.inputs.credentials import Credentials
+from orchestrator.inputs.tables import Table, read_table
 from orchestrator.jobs.base import Context, Job
 from orchestrator.jobs.registry import JOBS
-from orchestrator.questions import Question
+from orchestrator.questions import AnswerLog, Question
+from orchestrator.review.records import FOLDER, Records, revision
 
 if TYPE_CHECKING:
     from orchestrator.hits.pages import Pages
     from orchestrator.simulation.crowd import Crowd
+
+SAME_FRAME = {"strategy", "show"}  # bound keys whose change leaves the same things to sample from
 
 
 class Desk:
@@ -34,6 +40,33 @@ class Desk:
         context = Context(settings.seed, settings.votes.method, cache, settings.replay, prices)
         job: Job = JOBS[settings.job_kind].load("job")(settings.job, context)
         return job
+
+    @property
+    def review_folder(self) -> Path:
+        return self.folder.parent / FOLDER
+
+    @cached_property
+    def records(self) -> Records:
+        """The owner's draws and labels. What is gathered, and so can be sampled, differs from run to run."""
+        settings, job, run = self.settings, self.settings.job, self.books.store.get("id", "")
+        keys = job.model_dump(exclude_defaults=True, exclude={*job.amendable, *SAME_FRAME})
+        for key in [key for key, value in keys.items() if isinstance(value, Path)]:
+            table = job.required(key) and read_table(keys[key], encoding=job.encoding, required=job.required(key))
+            keys[key] = table.digest() if isinstance(table, Table) else None
+        frame = sorted(keys.items()), settings.replay is None, settings.job_kind == "gather" and run
+        asked = keys.get("question") or keys.get("entity", "")
+        return Records(self.review_folder, self.job, blake2b(ascii(frame).encode()).hexdigest()[:32], asked, run)
+
+    def crowd_answers(self) -> tuple[AnswerLog, Collection[str]]:
+        """What workers have said, and which of them are experts."""
+        experts = self.settings.workers.find_experts(self.books.store.get("names", {}))
+        return self.books.answers.log(), set(filter(None, experts.values()))
+
+    def log(self) -> AnswerLog:
+        """All that the result rests on: workers' answers, and the owner's labels and sample."""
+        self.books.owner_revision = revision(self.review_folder)
+        crowd, experts = self.crowd_answers()
+        return self.records.join(crowd, experts) if experts or self.books.owner_revision else crowd
 
     @cached_property
     def gold(self) -> dict[Question, int]:

@@ -18,14 +18,15 @@ def load_settings(path: Path) -> Settings:
     file = CampaignFile(path)
     tables = ("marketplace", *SECTIONS, *JOBS)
     top = {key: value for key, value in file.tables.items() if key not in tables}
-    header = file.section(Header, "", {"name": path.stem, **top}, tables)
+    marketplace = _marketplace(file)
+    defaults = {"name": path.stem} | ({"budget": "0"} if marketplace and marketplace.kind == "solo" else {})
+    header = file.section(Header, "", defaults | top, tables)
     sections = {name: file.section(model, name, file.tables.get(name, {})) for name, model in SECTIONS.items()}
     jobs = {
         name: file.section(JOBS[name].load("settings"), name, file.tables[name]) for name in JOBS if name in file.tables
     }
     if len(jobs) != 1:
         file.complain("", "", f"a campaign needs exactly one of {', '.join(f'[{name}]' for name in JOBS)}.")
-    marketplace = _marketplace(file)
     file.finish()
     ((job_kind, job),) = jobs.items()
     values = {**dict(header or ()), **sections, "job_kind": job_kind, "job": job, "marketplace": marketplace}

@@ -1,6 +1,7 @@
 """What a campaign sends to a marketplace and gets back. Times are epoch seconds, on the marketplace's clock."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 from orchestrator.money import Cents, Fees
@@ -25,6 +26,7 @@ class Team:
     away: int  # others who could take them
     shut_out: int  # those who failed the screening test, or are barred
     idle: int  # members who are present, and waiting for work
+    names: Mapping[str, str] = field(default_factory=dict)  # by id, of those whom the owner invited by name
 
 
 @dataclass(frozen=True)

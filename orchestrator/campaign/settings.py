@@ -1,7 +1,7 @@
 """The keys and tables of a campaign file. `loading` reads one."""
 
 from abc import ABC
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
@@ -48,6 +48,12 @@ class WorkerSettings(Section):
     bar_flagged: bool | None = None
     screening_questions: int = Field(0, ge=0, le=20)
     screening_pass_percent: int = Field(80, ge=0, le=100)
+    experts: list[str] = Field(default_factory=list)
+
+    def find_experts(self, names: Mapping[str, str]) -> dict[str, str | None]:
+        """Each expert's id, if anybody has that name. `names` holds no name that a worker chose."""
+        ids = {" ".join(name.casefold().split()): worker for worker, name in names.items()}
+        return {name: name if name in names else ids.get(" ".join(name.casefold().split())) for name in self.experts}
 
 
 class RoundSettings(Section):
@@ -146,6 +152,10 @@ class Settings(Header):
         return self.marketplace.kind == "simulated"
 
     @property
+    def solo(self) -> bool:
+        return self.marketplace.kind == "solo"
+
+    @property
     def replay(self) -> Path | None:
         """The recorded crowd, if this is a run on one."""
         return self.simulation.recorded if self.simulated else None
@@ -165,7 +175,7 @@ class Settings(Header):
 
     def conflicts(self) -> Iterator[tuple[str, str, str]]:
         """The table, the key and the reason, for each setting that others rule out."""
-        if not self.pay.unpaid:
+        if self.solo or not self.pay.unpaid:
             return
         if not (self.marketplace.invited or self.simulated):
             yield "pay", "hourly", 'only people whom you invite can work unpaid: use kind = "self-hosted", or pay them.'

@@ -73,10 +73,11 @@ def run(campaign: Campaign, live: bool, restart: bool) -> None:
         campaign.restart()
     with _saying_what_is_live(campaign), _progress() as progress:
         status = campaign.run(live=live, say=_say, progress=progress)
-    click.echo(status)
-    results = campaign.folder / "results"
-    names = ", ".join(path.name for path in campaign.export(results))
-    click.echo(f"  {'Files':<11}{relative(results)}{os.sep}: {names}")
+    results, files = campaign.folder / "results", ""
+    try:
+        files = f"{relative(results)}{os.sep}: {', '.join(path.name for path in campaign.export(results))}"
+    finally:
+        click.echo(status.text(files))
     if status.state != "finished":
         raise OrchestratorError("The campaign is paused. `orchestrator resume` lets it go on.")
 

@@ -15,6 +15,7 @@ COMMANDS = {
     "prepare": ["init", "check", "preview", "plan"],
     "drive": ["rehearse", "run", "tick", "pause", "resume", "stop", "backup"],
     "inspect": ["status", "export", "audit", "workers", "report"],
+    "review": ["review"],
     "aggregate": ["aggregate"],
     "market": ["market"],
 }

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import os
-import shlex
 from pathlib import Path
-from subprocess import list2cmdline
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,7 +10,7 @@ import click
 import orchestrator
 from orchestrator.cli.options import FILE, FOLDER, takes_campaign
 from orchestrator.errors import InputError
-from orchestrator.system import relative
+from orchestrator.system import as_typed, relative
 
 if TYPE_CHECKING:
     from orchestrator import Campaign
@@ -27,6 +24,7 @@ if TYPE_CHECKING:
 @click.option("--question", help="The yes/no question to ask about each row of text.")
 @click.option("--entity", help='What to gather, such as "food bank in Ohio".')
 @click.option("--encoding", default="utf-8", show_default=True, help="Of the files.")
+@click.option("--solo", is_flag=True, help="Hire nobody, and give the labels yourself.")
 @click.option("--force", is_flag=True, help="Replace the campaign file if it exists.")
 def init(files: tuple[Path, ...], **options: Any) -> None:
     """Look at your FILES and write a commented campaign that runs.
@@ -35,11 +33,13 @@ def init(files: tuple[Path, ...], **options: Any) -> None:
     column or you give --question. With --entity, a list is gathered, starting from a file if you give one.
     """
     campaign = orchestrator.init(*files, say=click.echo, **options)
-    name = str(relative(campaign.path))
-    file = list2cmdline([name]) if os.name == "nt" else shlex.quote(name)
+    file = as_typed(campaign.path)
     click.echo(f"Wrote {file}. Read it, and write its `instructions`. None of these steps costs anything:")
-    for command in ("check", "preview", "plan", "run", "report"):
+    steps = ("review", "report") if campaign.settings.solo else ("check", "preview", "plan", "run", "report")
+    for command in steps:
         click.echo(f"  orchestrator {command} {file}")
+    if campaign.settings.solo:
+        click.echo(f"  orchestrator export {file} --out results")
 
 
 @click.command()

@@ -66,7 +66,7 @@ class Buyer(ABC):
         while True:
             situation = self.situation()
             proposal = self.propose(situation)
-            asks = self.obtainable(proposal.asks)
+            asks = self.obtainable(self._with_double_coding(proposal.asks, situation))
             if asks or self.log().unanswerable == situation.log.unanswerable:
                 break
         if share := self.terms.gold_share:
@@ -127,6 +127,14 @@ class Buyer(ABC):
         asked = {ask.question for ask in asks}
         return packer.pack(asks, (spare for spare in spares if spare.question not in asked))
 
+    def _with_double_coding(self, asks: Sequence[Ask], situation: Situation) -> list[Ask]:
+        """First come the answers that the double-coded questions still lack, whatever the engine thinks of them."""
+        chosen = [question for question in self.double_coded() if question.key not in situation.log.unanswerable]
+        answered, wanted = self.workers_of(chosen), {ask.question: ask.answers for ask in asks}
+        lacking = {q: 2 - len(answered.get(q.key, ())) - situation.open.get(q, 0) for q in chosen}
+        first = [Ask(q, max(count, wanted.get(q, 0))) for q, count in lacking.items() if count > 0]
+        return [*first, *(ask for ask in asks if lacking.get(ask.question, 0) <= 0)]
+
     def _why_nothing_was_bought(self, asks: Sequence[Ask], situation: Situation) -> Ending:
         if not asks:
             return self._cap_reached() or "nothing_left"
@@ -147,6 +155,10 @@ class Buyer(ABC):
     @abstractmethod
     def gold(self) -> Mapping[Question, int]:
         """The known answers that may be mixed into HITs."""
+
+    @abstractmethod
+    def double_coded(self) -> Sequence[Question]:
+        """The questions that go to two people, for agreement."""
 
     @abstractmethod
     def render(self, questions: Sequence[Question]) -> str:

@@ -78,6 +78,10 @@ class Job(ABC):
         """Questions whose answer the owner has given in `known`."""
         return {}
 
+    def double_coded(self) -> Sequence[Question]:
+        """The random questions that go to two people, for agreement."""
+        return []
+
     def draw_sample(self, log: AnswerLog, count: int) -> Sequence[Draw]:
         """Up to `count` more draws to append to `log.sample`, none of them drawn or decided before."""
         return []

@@ -27,6 +27,7 @@ MOST_UNASKED = 1_000  # in rules.csv: those that cover most
 class GameJob(Job):
     def __init__(self, problem: Problem, settings: GameSettings, context: Context) -> None:
         self._problem = problem
+        self._double_code = settings.double_code, context.seed
         self._adaptive = Adaptive(problem, settings.parameters, context.seed, context.votes)
         self.strategy: Strategy = (
             Paper(problem, settings.parameters, context.seed) if settings.strategy == "paper" else self._adaptive
@@ -82,6 +83,12 @@ class GameJob(Job):
     def gold(self) -> Mapping[Question, int]:
         known = self._problem.known
         return {self._problem.question(at): int(known[at]) for at in np.flatnonzero(known >= 0).tolist()}
+
+    def double_coded(self) -> Sequence[Question]:
+        """The head of one random order, so that raising `double_code` keeps those already chosen."""
+        count, seed = self._double_code
+        order = np.random.default_rng([seed, crc32(b"double_code")]).permutation(self._problem.size if count else 0)
+        return list(map(self._problem.question, order[:count].tolist()))
 
     def draw_sample(self, log: AnswerLog, count: int) -> Sequence[Draw]:
         problem = self._problem

@@ -12,9 +12,12 @@ from orchestrator.jobs.base import JobTable
 class GameSettings(JobTable):
     """The defaults are the paper's for matching."""
 
+    amendable = JobTable.amendable | {"double_code"}
+
     strategy: Literal["adaptive", "paper"] = "adaptive"
     known: UserFile | None = None
     rules: UserFile | None = None
+    double_code: int = Field(0, ge=0)
 
     # For `paper` only: see `GameParameters`. From a gamma of 1/3 up, a rule that is mostly wrong would lower the loss.
     gamma: float = Field(0.001, gt=0, lt=1 / 3)

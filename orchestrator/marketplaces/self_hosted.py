@@ -72,6 +72,11 @@ class TeamMarket(OwnMarket):
             if people and not anyone:
                 raise OrchestratorError(f"{settings.path}: {message}")
             warnings.append(message)
+        if strangers := [name for name, worker in settings.workers.find_experts(team.names).items() if not worker]:
+            warnings.append(
+                f"workers.experts names {', '.join(strangers)}, whom you have not invited. A name counts only after "
+                "`orchestrator market invite NAME`, since anybody can sign up under it."
+            )
         if 0 < people * settings.worker_share < 1:
             warnings.append(f"{people} worker(s) can't give all the answers under workers.max_share. Raise it.")
         return facts, warnings

@@ -9,6 +9,7 @@ from markupsafe import Markup
 from orchestrator.hits.pages import built_in, environment
 from orchestrator.questions import Estimate
 from orchestrator.reports.charts import Point, curve
+from orchestrator.reports.figures import figures, is_share
 from orchestrator.reports.forecast import Forecast
 from orchestrator.reports.page_data import Report
 
@@ -21,7 +22,6 @@ TITLES = {
 }
 GENERATOR = b'  <meta name="generator" content="crowd-orchestrator">\n'
 NOTICES = (b"<b>A dry run.</b>", b"<b>A replay.</b>")
-SHARES = ("precision", "recall")
 
 
 def report_page(report: Report) -> bytes:
@@ -31,7 +31,9 @@ def report_page(report: Report) -> bytes:
         (spent, {"found": Estimate(*[summary.found] * 3), **summary.estimates}) for spent, summary in report.history
     ]
     charts = _charts(series, titles, status.currency) if status.answers else []
-    return _render("report.html", charts=charts, titles=titles, **vars(report))
+    return _render(
+        "report.html", charts=charts, figures=figures(status.summary.estimates, status.truth), **vars(report)
+    )
 
 
 def forecast_page(forecast: Forecast) -> bytes:
@@ -43,9 +45,9 @@ def forecast_page(forecast: Forecast) -> bytes:
 def _charts(series: Sequence[tuple[float, dict[str, Estimate]]], titles: dict[str, str], currency: str) -> list[Markup]:
     charts = []
     for name, title in titles.items():
-        points: list[Point] = [(spent, figures[name]) for spent, figures in series if name in figures]
+        points: list[Point] = [(spent, each[name]) for spent, each in series if name in each]
         if len(points) > 1:
-            charts.append(curve(points, across=f"spend in {currency}", title=title, share=name in SHARES))
+            charts.append(curve(points, across=f"spend in {currency}", title=title, share=is_share(name)))
     return charts
 
 

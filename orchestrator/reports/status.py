@@ -1,14 +1,26 @@
 """A campaign at a glance."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from decimal import Decimal
 
 from orchestrator.money import Money, to_cents
 from orchestrator.questions import Estimate, Json, Summary
+from orchestrator.reports.figures import figures
 
 LONGEST_BREAKDOWN = 10
-WORDING = {"next_10": "the next 10.00 would bring"}  # other estimates go by their names
+SAMPLE_SIZE = 100  # labels that a first check takes
+
+
+@dataclass(frozen=True)
+class Checking:
+    """How far the owner's review has come."""
+
+    labels: int = 0  # that are final, from either queue
+    checked: int = 0  # those in the checking sample
+    to_do: int = 0  # drawn, and not yet labelled
+    set_aside: int = 0  # given to rows, or to a question, that have changed since
+    advice: str = ""  # that more labels would add little
 
 
 @dataclass(frozen=True)
@@ -36,6 +48,10 @@ class Status:
     summary: Summary
     attention: Sequence[str]
     folder: str
+    review: Checking
+    review_command: str
+    review_minutes: int  # that `SAMPLE_SIZE` labels take
+    truth: Mapping[str, float]  # what the estimates should be, in a dry run with a truth file
 
     @property
     def estimates(self) -> dict[str, Estimate]:
@@ -44,26 +60,53 @@ class Status:
     def to_json(self) -> dict[str, Json]:
         """Money is in decimal strings."""
         own = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "summary"}
+        own["review"] = asdict(self.review)
         return {k: str(v) if isinstance(v, Decimal) else v for k, v in own.items()} | asdict(self.summary)
 
     def money(self, amount: Decimal) -> Money:
         return Money(to_cents(amount), self.currency)
 
-    def __str__(self) -> str:
-        title = f"{self.name}: {self.state}. {self.reason or ''}".strip()
-        return "\n".join([title, *(f"  {label:<11}{text}" for label, text in self._lines())])
+    @property
+    def how_to_review(self) -> str:
+        done, effort = self.review, f"{SAMPLE_SIZE} %slabels take about {self.review_minutes} minutes"
+        if not done.labels:
+            why = "Nothing is labelled yet" if self.marketplace == "solo" else "No vote shows an error that all share"
+            return f"{why}. To check the figures, run `{self.review_command}`: {effort % ''}."
+        waiting = f", which has {done.to_do:,} still to do" if done.to_do else ""
+        more = done.advice or f"To go on, run `{self.review_command}`: {effort % 'more '}."
+        return f"{done.labels:,} final labels, {done.checked:,} of them in the checking sample{waiting}. {more}"
 
-    def _lines(self) -> Iterator[tuple[str, str]]:
-        money = self.money
-        dry_run = "simulated workers: a dry run, in which no money moves"
-        yield "Crowd", dry_run if self.marketplace == "simulated" else f"{self.marketplace} {self.endpoint or ''}"
+    def __str__(self) -> str:
+        return self.text()
+
+    def text(self, files: str = "") -> str:
+        """`files` says where the results were written."""
+        title = f"{self.name}: {self.state}. {self.reason or ''}".strip()
+        return "\n".join([title, *(f"  {label:<11}{text}" for label, text in self._lines(files))])
+
+    def _lines(self, files: str) -> Iterator[tuple[str, str]]:
+        crowds = {"simulated": "simulated workers: a dry run, in which no money moves", "solo": "none: you work alone"}
+        yield "Crowd", crowds.get(self.marketplace, f"{self.marketplace} {self.endpoint or ''}")
         yield "Result", self.summary.headline
-        for name, estimate in self.summary.estimates.items():
-            yield "", f"{WORDING.get(name, name)} {_show_estimate(name, estimate)}"
+        for figure in figures(self.summary.estimates, self.truth, ".3f"):
+            true = f"; in truth {figure.true}" if figure.true else ""
+            basis = "checked" if figure.checked else "unchecked"
+            yield "", f"{figure.title} about {figure.value} (90% interval {figure.interval}, {basis}){true}"
         largest = sorted(self.summary.breakdown.items(), key=lambda part: -part[1].value)
         for name, estimate in largest[:LONGEST_BREAKDOWN]:
-            yield "", f"  remaining in {name}: {_show_estimate('remaining', estimate)}"
+            (figure,) = figures({"remaining": estimate}, {})
+            yield "", f"  remaining in {name}: about {figure.value} (90% interval {figure.interval})"
         yield from (("", note) for note in self.summary.notes)
+        if self.marketplace != "solo":
+            yield from self._costs()
+        if files:
+            yield "Files", files
+        yield from (("Attention", message) for message in self.attention)
+        if self.summary.estimates or self.review.labels or self.job in ("match", "label"):
+            yield "Review", self.how_to_review
+
+    def _costs(self) -> Iterator[tuple[str, str]]:
+        money = self.money
         yield (
             "Money",
             f"{money(self.spent)} spent, {money(self.reserved)} reserved, "
@@ -77,9 +120,3 @@ class Status:
         if self.hourly_wage:
             coming = f"; {money(self.top_ups_expected)} of top-ups expected" if self.top_ups_expected else ""
             yield "Wage", f"{money(self.hourly_wage)} an hour (median){coming}"
-        yield from (("Attention", message) for message in self.attention)
-
-
-def _show_estimate(name: str, estimate: Estimate) -> str:
-    style = ".3f" if name in {"precision", "recall"} else ",.0f"
-    return f"about {estimate.value:{style}} (90% interval {estimate.low:{style}} to {estimate.high:{style}})"

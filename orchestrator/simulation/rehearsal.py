@@ -142,6 +142,9 @@ class _MemoryBuyer(Buyer):
     def gold(self) -> Mapping[Question, int]:
         return self.job.gold()
 
+    def double_coded(self) -> Sequence[Question]:
+        return self.job.double_coded()
+
     def render(self, questions: Sequence[Question]) -> str:
         return ""
 

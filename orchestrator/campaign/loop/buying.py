@@ -32,6 +32,9 @@ class CampaignBuyer(Buyer):
         screening = self._books.store.get("screening", {}).get("keys", ())
         return {question: label for question, label in self._desk.gold.items() if question.key not in screening}
 
+    def double_coded(self) -> Sequence[Question]:
+        return self._desk.job.double_coded()
+
     def render(self, questions: Sequence[Question]) -> str:
         """Shuffled, so that a question's place gives away neither gold nor what the model expects."""
         desk = self._desk
@@ -51,7 +54,7 @@ class CampaignBuyer(Buyer):
         )
 
     def log(self) -> AnswerLog:
-        return self._books.answers.log()
+        return self._desk.log()
 
     def open_questions(self) -> Mapping[Question, int]:
         return self._books.hits.open_questions()

@@ -119,6 +119,9 @@ class Driver:
         desk, books = self.desk, self.desk.books
         if books.store.get("file") != desk.settings.path.name:
             books.store.set(file=desk.settings.path.name)  # by which a renamed file finds its state again
+        if desk.settings.solo:
+            books.move(("running", "stopping"), "finished", "Nobody is hired, so there is nothing to run.")
+            return
         if books.state == "finished":
             try:
                 binding.amend(desk)
@@ -130,7 +133,7 @@ class Driver:
             return
         self._look_back()
         if books.snapshot_is_stale:
-            books.take_snapshot(desk.job.outcome(books.answers.log()).summary)
+            books.take_snapshot(desk.job.outcome(desk.log()).summary)
 
     def _look_back(self) -> None:
         desk, ledger, store = self.desk, self.desk.books.ledger, self.desk.books.store

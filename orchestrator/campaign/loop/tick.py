@@ -167,7 +167,7 @@ class Tick:
         if not self._funding.wind_up():
             return
         self._announce("Finished")  # first, since a finished campaign no longer connects
-        summary = self._desk.job.outcome(books.answers.log()).summary if summarise and books.snapshot_is_stale else None
+        summary = self._desk.job.outcome(self._desk.log()).summary if summarise and books.snapshot_is_stale else None
         totals, money = books.ledger.totals(), self._desk.settings.money
         reason = f"{ENDINGS[ending]}: {money(totals.spent)} spent, and {money(totals.left)} left."
         if ending == "nothing_left" and (why := books.store.get("no_asks")):

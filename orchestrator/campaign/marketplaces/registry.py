@@ -6,6 +6,7 @@ MARKETPLACES = {
     "prolific": "orchestrator.marketplaces.prolific.kind:Prolific",
     "mturk-sandbox": "orchestrator.marketplaces.mturk.amazon:AmazonSandbox",
     "mturk": "orchestrator.marketplaces.mturk.amazon:Amazon",
+    "solo": "orchestrator.marketplaces.solo:Solo",
 }
 
 # What `Campaign.rehearse` runs. Prolific has no sandbox, so its package brings a stand-in.

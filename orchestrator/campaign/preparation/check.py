@@ -50,6 +50,10 @@ class Preflight:
 
     def run(self) -> Findings:
         loaded = self._inputs()
+        if self._settings.solo:
+            self._found.facts["marketplace"] = "none: you give the labels yourself, in `orchestrator review`"
+            self._wording()
+            return self._found
         with self._noting():
             pages = self._desk.pages
             pages.html([])
@@ -161,7 +165,7 @@ class Preflight:
         if any(UNWRITTEN in value for _, value in settings.job if isinstance(value, str)):
             notes = self._found.warnings if settings.simulated else self._found.problems
             notes.append(f"{settings.path}: put your own question in place of the one that `init` wrote.")
-        if not settings.instructions.strip():
+        if not (settings.instructions.strip() or settings.solo):
             self._found.warnings.append("There are no `instructions`, so workers must guess what you mean.")
 
 

@@ -33,6 +33,7 @@ class Starter:
     out: Path
     encoding: str
     say: Callable[[str], None]
+    solo: bool = False
 
     def write(
         self, files: Sequence[Path], budget: str, job: str | None, question: str | None, entity: str | None
@@ -40,6 +41,8 @@ class Starter:
         amount = _amount(budget)
         tables = [self._read(path) for path in files]
         job = job or _likely_job(tables, question, entity)
+        if job == "gather" and self.solo:
+            raise InputError("A list is gathered by other people, so leave out --solo.")
         if job == "match" and len(tables) in (1, 2):
             keys = self._match(tables)
         elif job == "label" and len(tables) == 1:
@@ -56,7 +59,7 @@ class Starter:
         about = entity or " ".join(path.stem for path in files)
         words = re.findall(r"\w+", about if self.out.stem == "campaign" else self.out.stem)
         name = "-".join(words).lower()[:60] or "campaign"
-        write_file(self.out, _render(name=name, budget=amount, job=job, keys=keys).encode())
+        write_file(self.out, _render(name=name, budget=amount, job=job, keys=keys, solo=self.solo).encode())
 
     def _read(self, path: Path) -> Table:
         if path.resolve() == self.out.resolve():

@@ -23,7 +23,7 @@ def export(desk: Desk, writer: Writer, folder: Path) -> list[Path]:
         try:
             binding.check_terms(desk)
             one_instant.enter_context(books.store.transaction("DEFERRED"))
-            sheets = dict(desk.job.outcome(books.answers.log()).sheets)
+            sheets = dict(desk.job.outcome(desk.log()).sheets)
         except OrchestratorError as error:
             if not books.round:
                 raise

@@ -11,6 +11,7 @@ from statistics import median
 from typing import Any
 
 from orchestrator.campaign.desk import Desk
+from orchestrator.campaign.results.appraisal import checking, true_scores
 from orchestrator.campaign.results.status import read_status
 from orchestrator.campaign.workers.roster import Worker, list_workers
 from orchestrator.inputs.personal import is_personal
@@ -29,9 +30,14 @@ Row = dict[str, Any]
 
 def gather_report(desk: Desk, *, worker_ids: bool = False) -> Report:
     """Without `worker_ids`, workers are numbered by how much they answered."""
-    log = desk.books.answers.log()
+    log = desk.log()
     outcome = desk.job.outcome(log)
-    status = replace(read_status(desk), summary=outcome.summary)
+    status = replace(
+        read_status(desk),
+        summary=outcome.summary,
+        review=checking(desk, log, outcome),
+        truth=true_scores(desk, outcome),
+    )
     history = {shot.spent / 100: shot.summary for shot in desk.books.snapshots()}
     history[float(status.spent)] = outcome.summary
     sheets = outcome.sheets
@@ -39,7 +45,7 @@ def gather_report(desk: Desk, *, worker_ids: bool = False) -> Report:
     return Report(
         status,
         _design(desk),
-        _work(desk, log),
+        _work(desk, desk.books.answers.log()),
         history=sorted(history.items()),
         sources=dict(Counter(row["source"] for row in decisions).most_common()),
         rules=_rules(outcome),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from math import ceil
 from statistics import median
 
 from orchestrator.campaign.desk import Desk
@@ -10,7 +11,10 @@ from orchestrator.campaign.storage.ledger import Totals
 from orchestrator.hits.pricing import RECENT
 from orchestrator.money import Cents, to_cents, to_decimal
 from orchestrator.questions import Summary
-from orchestrator.reports.status import Status
+from orchestrator.reports.status import SAMPLE_SIZE, Checking, Status
+from orchestrator.system import as_typed
+
+LABEL_SECONDS = 9  # that the owner needs, where no question has been timed yet
 
 
 def read_status(desk: Desk) -> Status:
@@ -19,6 +23,11 @@ def read_status(desk: Desk) -> Status:
         totals = books.ledger.totals() if store.get("terms") else Totals(to_cents(settings.budget), 0, 0)
         tariff = replace(settings.tariff(), pace=paces(books, FEWEST))
         latest, wage = books.snapshots(last=1), _hourly_wage(desk)
+        appraised = store.get("appraised", {})
+        review = Checking(**appraised.get("checking", {}))
+        seconds = store.one("SELECT avg(seconds) FROM (SELECT seconds FROM questions WHERE kind = 'tuple' LIMIT 100)")
+        usual = desk.folder.parent == settings.path.parent / f"{settings.name}.campaign"
+        state = "" if usual else f" --state {as_typed(desk.folder.parent)}"
         return Status(
             name=settings.name,
             job=settings.job_kind,
@@ -43,8 +52,12 @@ def read_status(desk: Desk) -> Status:
             workers=store.one("SELECT count(*) FROM workers"),
             open_hits=store.one("SELECT count(*) FROM hits WHERE state = 'open'"),
             summary=latest[0].summary if latest else Summary("Nothing yet", 0),
-            attention=list(_attention(desk)),
+            attention=list(_attention(desk, review)),
             folder=str(desk.folder),
+            review=review,
+            review_command=f"orchestrator review {as_typed(settings.path)}{state}",
+            review_minutes=ceil(SAMPLE_SIZE * (seconds or LABEL_SECONDS) / 60),
+            truth=appraised.get("truth", {}),
         )
 
 
@@ -58,12 +71,17 @@ def _hourly_wage(desk: Desk) -> Cents | None:
     return round(median(known)) if known else None
 
 
-def _attention(desk: Desk) -> Iterator[str]:
+def _attention(desk: Desk, review: Checking) -> Iterator[str]:
     books, settings = desk.books, desk.settings
     alerts = {alert.name: alert.message for alert in books.alerts.active() if alert.event != "finished"}
     yield from alerts.values()
     untouched = not books.store.get("answers") and books.hits.in_state("open")
     if untouched and "untaken" not in alerts and not settings.simulated:
         yield f"Nobody has taken a HIT yet. If that lasts: {settings.marketplace.why_untaken}"
+    if review.set_aside:
+        yield (
+            f"{review.set_aside:,} of your labels are not used, because their rows or the question have changed since. "
+            "They are kept, and count again if you put those back."
+        )
     if books.state == "stopping":
         yield "It ends once the workers who hold HITs have submitted or run out of time, and are paid. Keep ticking."

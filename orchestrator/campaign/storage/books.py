@@ -32,6 +32,7 @@ class Books:
         self.hits = HitRepository(store)
         self.answers = Answers(store, self.hits)
         self.alerts = Alerts(store)
+        self.owner_revision = 0  # of the review, when the log was last read
 
     @property
     def state(self) -> State:
@@ -78,7 +79,7 @@ class Books:
     def take_snapshot(self, summary: Summary) -> None:
         numbers = (self.round, self.store.get("answers", 0), self.ledger.totals().spent)
         self.store.run("INSERT INTO snapshots VALUES (NULL, ?, ?, ?, ?)", *numbers, json.dumps(asdict(summary)))
-        self.store.set(snapshot_of=self.revision)
+        self.store.set(snapshot_of=self.revision, snapshot_of_owner=self.owner_revision)
 
     def snapshots(self, last: int = -1) -> list[Snapshot]:
         rows = self.store.run("SELECT round, answers, spent, summary FROM snapshots ORDER BY id DESC LIMIT ?", last)

@@ -104,5 +104,5 @@ def _assess(desk: Desk, outcome: Outcome | None = None) -> dict[str, WorkerQuali
     if not everyone.answers:
         return {}
     gold = {question.key: label for question, label in desk.gold.items()}
-    posteriors = (outcome or desk.job.outcome(desk.books.answers.log())).posteriors
+    posteriors = (outcome or desk.job.outcome(desk.log())).posteriors
     return {quality.worker: quality for quality in assess(everyone, gold, posteriors)}

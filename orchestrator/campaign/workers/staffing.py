@@ -35,6 +35,9 @@ class Staffing:
     def note_changes(self) -> None:
         """Whatever was given up may be asked again once somebody has come."""
         store, alerts = self._books.store, self._books.alerts
+        if not self._team.names.items() <= (names := store.get("names", {})).items():
+            store.set(names={**names, **self._team.names})
+            store.add("revision")
         if self._team.shut_out and not self.members:
             alerts.clear("short-handed")
             alerts.post(

@@ -71,9 +71,11 @@ class HitOperations(Operations):
 
     def list_available_workers(self, qualification_requirements: shapes.Requirements | None = None) -> Reply:
         able = self._market.projects.available(self._as_json(qualification_requirements))
+        linked = self._market.workers.with_links()
         return {
             "Workers": [{"WorkerId": each.worker, "Present": each.present, "Idle": each.idle} for each in able],
-            "NumUnqualified": len(self._market.workers.with_links()) - len(able),
+            "NumUnqualified": len(linked) - len(able),
+            "InvitedNames": {worker["id"]: worker["name"] for worker in linked if not worker["self_named"]},
         }
 
     def _as_json(self, requirements: shapes.Requirements | None) -> str:

@@ -169,7 +169,8 @@ class MturkGateway(Gateway):
         reply = self.client.call_ours("ListAvailableWorkers", QualificationRequirements=wanted)
         able = reply["Workers"]
         members = frozenset(each["WorkerId"] for each in [each for each in able if each["Present"]] or able)
-        return Team(members, len(able) - len(members), reply["NumUnqualified"], sum(each["Idle"] for each in able))
+        idle = sum(each["Idle"] for each in able)
+        return Team(members, len(able) - len(members), reply["NumUnqualified"], idle, reply["InvitedNames"])
 
     def announce(self, project: str, outlook: Outlook, requirements: Sequence[Requirement]) -> None:
         wanted = list(map(_requirement, requirements))

@@ -231,3 +231,16 @@ def test_colleagues_work_unpaid_up_to_the_cap_on_answers(team):
 def test_unpaid_work_needs_a_cap_and_people_who_were_invited(team, settings, advice):
     with pytest.raises(InputError, match=advice):
         team(pay={"hourly": "0"}, **settings).tick()
+
+
+@pytest.mark.parametrize("self_named", [False, True])
+def test_an_expert_is_known_by_the_name_that_the_owner_gave(team, self_named):
+    w = team("AANN", toy={"votes": 1}, workers={"experts": ["ann  lee"]})
+    with w.market.core.transaction():
+        ann = w.market.core.workers.named("AANN", self_named=False)
+        w.market.core.store.update("workers", ann, name="Ann Lee", self_named=self_named)
+    w.tick()
+    w.do("AANN", w.open_ids()[0])
+    w.tick()
+    log = w.campaign.log()
+    assert (bool(log.final), bool(log.answers)) == (not self_named, self_named)

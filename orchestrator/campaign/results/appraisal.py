@@ -1,0 +1,54 @@
+"""Keeps `status` abreast of the owner's labels and of a dry run's truth, which no tick has to wait for."""
+
+from contextlib import suppress
+from dataclasses import asdict
+
+from orchestrator.campaign.desk import Desk
+from orchestrator.campaign.loop import binding
+from orchestrator.errors import OrchestratorError
+from orchestrator.jobs.base import Outcome
+from orchestrator.questions import AnswerLog, Json
+from orchestrator.reports.status import Checking
+from orchestrator.review import records
+
+
+def appraise(desk: Desk) -> None:
+    """It loads the job only if something has changed. If the inputs can't be read, the last figures stay."""
+    books, store, settings = desk.books, desk.books.store, desk.settings
+    owner = records.revision(desk.review_folder)
+    edits = [path.stat().st_mtime_ns for path in settings.files if settings.solo and path.exists()]
+    seen = store.get("appraised", {})
+    stale = owner != store.get("snapshot_of_owner", 0) or bool(owner and seen.get("inputs") != [owner, *edits])
+    scored = settings.simulated and settings.simulation.truth and books.round
+    if not (stale or (scored and seen.get("snapshot") != _latest(desk))):
+        return
+    with suppress(OrchestratorError):
+        binding.check_terms(desk)
+        revision, log = books.revision, desk.log()
+        outcome = desk.job.outcome(log)
+        notes = {"checking": asdict(checking(desk, log, outcome)), "truth": true_scores(desk, outcome)}
+        with store.transaction():
+            if stale:
+                books.take_snapshot(outcome.summary)
+                store.set(snapshot_of=revision)  # a tick may have brought answers meanwhile
+            store.set(appraised={"inputs": [owner, *edits], "snapshot": _latest(desk), **notes})
+
+
+def checking(desk: Desk, log: AnswerLog, outcome: Outcome) -> Checking:
+    from orchestrator.review.progress import advice, checked
+
+    done = checked(log)
+    set_aside = desk.records.set_aside(log) if records.revision(desk.review_folder) else 0
+    return Checking(len(log.final), done, len(log.sample) - done, set_aside, advice(desk.job, log, outcome))
+
+
+def true_scores(desk: Desk, outcome: Outcome) -> dict[str, float]:
+    if not (desk.settings.simulated and (truth := desk.settings.simulation.truth)):
+        return {}
+    from orchestrator.simulation import scores
+
+    return scores.true_scores(desk.job, outcome, truth)
+
+
+def _latest(desk: Desk) -> Json:
+    return desk.books.store.one("SELECT max(id) FROM snapshots")

@@ -1,0 +1,51 @@
+"""Estimates in words, the same in `status`, the report and the review page."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from orchestrator.questions import Estimate
+
+SHARES = ("accuracy", "precision", "recall", "share", "real")  # by the first word of an estimate's name
+TITLES = {  # other estimates go by their names
+    "real": "share of the rows that are real",
+    "matches": "number of matches",
+    "next_10": "the next 10.00 would bring",
+    "share": "share of yes",
+    "alpha": "Krippendorff's alpha",
+}
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    title: str
+    value: str
+    interval: str
+    checked: bool  # against the owner's sample
+    true: str | None  # in a dry run that has a truth file
+    bar: tuple[float, float]  # the interval's place on a scale from 0 to 1
+
+
+def is_share(name: str) -> bool:
+    return name.startswith(SHARES)
+
+
+def figures(estimates: Mapping[str, Estimate], truth: Mapping[str, float], share: str = ".1%") -> list[Figure]:
+    """`share` is the format of those that lie between 0 and 1."""
+    shown = []
+    for name, each in estimates.items():
+        style = share if is_share(name) else ".2f" if name == "alpha" else ",.0f"
+        low, value, scale = f"{each.low:{style}}", f"{each.value:{style}}", 1 if is_share(name) else 2 * each.value or 1
+        bounded = each.high is not None and each.high < float("inf")
+        shown.append(
+            Figure(
+                name,
+                TITLES.get(name, name),
+                value,
+                f"{low} to {each.high:{style}}" if bounded else f"{low} or more",
+                each.basis == "review",
+                f"{truth[name]:{style}}" if name in truth else None,
+                (min(1, each.low / scale), min(1, each.high / scale) if bounded else 1),
+            )
+        )
+    return shown

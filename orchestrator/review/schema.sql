@@ -1,0 +1,1 @@
+-- The owner's review has a database of its own. Format 1 had none.

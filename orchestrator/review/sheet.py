@@ -1,0 +1,127 @@
+"""The owner's sheet, out to a spreadsheet and back.
+
+Excel rewrites ids that look like numbers or dates, so a row is known by its `ref`, and its ids only have to fit.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from math import isclose
+from pathlib import Path
+
+from orchestrator.errors import InputError
+from orchestrator.inputs.cells import FLAGS, number
+from orchestrator.inputs.headers import column_key
+from orchestrator.inputs.tables import read_table
+from orchestrator.jobs.base import Job
+from orchestrator.questions import Json, Question
+from orchestrator.review.records import cells
+from orchestrator.sheets import Sheet
+
+MOST_PROBLEMS = 10
+EXACT_DIGITS = 11  # Excel shows a longer number as 1.23457E+11, and saves what it shows
+_MONTH = "(jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
+_DATE = re.compile(rf"(?i)(\d{{1,4}}|{_MONTH})([-/.: ]+(\d{{1,4}}|{_MONTH}|[ap]m))+|{_MONTH}\d+|\d+{_MONTH}")
+
+
+def blank_sheet(job: Job, questions: Sequence[Question], refs: Sequence[str]) -> Sheet:
+    cards = list(map(job.card, questions))
+    shown, ids = list(map(cells, cards)), set(map(column_key, job.id_columns))
+    names = list(dict.fromkeys(name for each in shown for name in each if column_key(name) not in ids))
+    headings = [f"shown {name}" if column_key(name) in {"question", "label", "ref"} else name for name in names]
+    rows = [
+        [*job.ids(question), card.prompt, *map(texts.get, names), None, ref]  # type: ignore[union-attr]
+        for question, card, texts, ref in zip(questions, cards, shown, refs, strict=True)
+    ]
+    return Sheet([*job.id_columns, "question", *headings, "label", "ref"], rows)
+
+
+def answer_of(job: Job, question: Question, label: object) -> Json:
+    """The answer that a label stands for, however people and spreadsheets spell it."""
+    choices, typed = job.choices(question), str(label).strip().casefold()
+    value = number(typed)
+    for spelling in (typed, str(FLAGS.get(typed)), "" if value is None else f"{value:g}"):
+        for name, answer in choices.items():
+            if name.casefold() == spelling:
+                return answer
+    allowed = "1 or 0, or yes or no" if choices.keys() == {"0", "1"} else f"one of {', '.join(choices)}"
+    raise InputError(f"the label is {str(label)!r}. Write {allowed}, or leave it blank.")
+
+
+def read_labels(
+    path: Path,
+    encoding: str,
+    job: Job,
+    by_ref: Mapping[str, Question | None],
+    find: Callable[[Sequence[str]], Question],
+) -> dict[Question, Json]:
+    """The filled rows of a sheet. The InputError names each wrong line."""
+    table = read_table(path, encoding=encoding, required=[*job.id_columns, "label"])
+    refs = table.column("ref") if table.has("ref") else [""] * len(table)
+    handed_out = {job.ids(question): question for question in by_ref.values() if question}
+    by_look: dict[tuple[str, ...], list[tuple[str, ...]]] = {}
+    for ids in handed_out:
+        by_look.setdefault(tuple(map(_look, ids)), []).append(ids)
+
+    def identify(ids: tuple[str, ...], ref: str) -> Question:
+        if not ref:
+            alike = [each for each in by_look.get(tuple(map(_look, ids)), ()) if each != ids and _fit(each, ids)]
+            if len(alike) > 1 or (alike and ids in handed_out):
+                raise InputError(f"{_named(ids)} may be Excel's spelling of {_named(alike[0])}. Keep the column `ref`.")
+            return handed_out[alike[0]] if alike else find(ids)
+        if ref not in by_ref:
+            raise InputError(f"this campaign gave out no row with the ref {ref!r}. Is the sheet another campaign's?")
+        if not (question := by_ref[ref]):
+            raise InputError(f"{_named(ids)}, or the question, has changed since this sheet was made. Remove the row.")
+        if not _fit(job.ids(question), ids):
+            raise InputError(
+                f"the row for {_named(job.ids(question))} now says {_named(ids)}. Put that back, or if only some "
+                "columns were sorted, undo the sort. A row that you add yourself needs a blank `ref`."
+            )
+        return question
+
+    labels: dict[Question, Json] = {}
+    lines: dict[Question, int] = {}
+    problems = []
+    for row, (label, ref, *named) in enumerate(
+        zip(table.column("label"), refs, *map(table.column, job.id_columns), strict=True)
+    ):
+        try:
+            question = identify(tuple(named), ref.lower()) if label or ref else None
+            if question and label:
+                answer, line = answer_of(job, question, label), lines.setdefault(question, table.lines[row])
+                if labels.setdefault(question, answer) != answer:
+                    raise InputError(f"line {line} gives the same item another label. Keep one of them.")
+        except InputError as error:
+            problems.append(str(table.problem(row, str(error))))
+    if problems:
+        more = f" {len(problems) - MOST_PROBLEMS:,} more lines are wrong." if len(problems) > MOST_PROBLEMS else ""
+        raise InputError(*problems[:MOST_PROBLEMS], f"No label was taken in.{more}")
+    return labels
+
+
+def _named(ids: Sequence[str]) -> str:
+    return " and ".join(map(repr, ids))
+
+
+def _value(cell: str) -> float | None:
+    return number(cell) if number(cell) is not None else number(cell, ",")
+
+
+def _look(cell: str) -> str:
+    """What is left of an id in the narrowest of Excel's spellings."""
+    return cell.casefold() if (value := _value(cell)) is None else f"{value:.5e}"
+
+
+def _fit(ids: Sequence[str], saved: Sequence[str]) -> bool:
+    return all(map(_may_become, ids, saved))
+
+
+def _may_become(name: str, cell: str) -> bool:
+    """Whether a spreadsheet may have saved the id as that cell."""
+    if name.casefold() == cell.casefold() or (_DATE.fullmatch(name) and _DATE.fullmatch(cell)):
+        return True
+    was, now = _value(name), _value(cell)
+    if was is None or now is None:
+        return False
+    rounding = 6e-3 if "e" in cell.lower() else 1e-14 if len(name) > EXACT_DIGITS else 0
+    return isclose(was, now, rel_tol=rounding)
