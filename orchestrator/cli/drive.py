@@ -122,7 +122,7 @@ def stop(campaign: Campaign) -> None:
     try:
         status = campaign.stop()
     except OrchestratorError:
-        if campaign.settings.marketplace.on_payroll:
+        if campaign.settings.marketplace.on_payroll and campaign.status().state == "stopping":
             click.echo(LOST_MARKET, err=True)
         raise
     click.echo(status)

@@ -278,8 +278,8 @@ def test_a_renamed_file_whose_data_changed_too_still_stops_and_pays(w):
     hits = len(w.hits())
     with pytest.raises(OrchestratorError, match="has changed"):
         w.tick()
-    with suppress(OrchestratorError):
-        w.campaign.stop()
+    said = CliRunner().invoke(main, ["stop", str(w.path)]).output
+    assert "has changed" in said and "database is lost" not in said
     assert (w.campaign.status().state, len(w.hits())) == ("finished", hits)
     assert {each["AssignmentStatus"] for each in w.assignments()} == {"Approved"}
 
