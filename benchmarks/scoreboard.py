@@ -18,7 +18,7 @@ BENCHMARKS = [
         "campaign.prolific",
         "campaign.plan",
     ),
-    *("votes.quality", "votes.flags", "votes.crowd_fit"),
+    *("votes.quality", "votes.priors", "votes.flags", "votes.crowd_fit"),
     *("campaign.faults", "campaign.prolific --faults 1000"),
     *("campaign.loop_speed", "campaign.commands_speed", "match.speed", "label.speed", "gather.speed"),
     *("votes.speed", "market.speed", "campaign.limits_speed"),
