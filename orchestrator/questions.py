@@ -63,6 +63,9 @@ class AnswerLog:
     sample: Sequence[Draw] = ()  # in the order drawn; one that is not in `final` was skipped or is still to do
 
 
+NO_ANSWERS = AnswerLog()
+
+
 @dataclass(frozen=True)
 class Prices:
     """Forecasts in cents, everything included, for planning. The ledger keeps the exact amounts."""

@@ -1,37 +1,22 @@
-"""Precision and recall without ground truth, from the probabilities of the labels.
+"""Mistakes counted without ground truth, from the probabilities of the labels.
 
-The probabilities give the number of wrong "yes" and wrong "no" labels to expect. Each count is uncertain twice
-over: by chance, and because the probabilities may all be off in the same direction. The second part is a
-log-normal factor, wide for a model that nobody has checked and narrower as answers come in.
+The count that they imply is uncertain three times over: by chance; because they may all be off in the same direction,
+by a log-normal factor that narrows as answers come in; and because the whole crowd may share an error. No vote shows
+that last part, so no number of answers narrows it.
 """
 
 import numpy as np
 
-from orchestrator.arrays import Floats
-from orchestrator.questions import Estimate
+from orchestrator.estimates.population import SIMULATIONS, Mistakes
 
-DRAWS = 4_000
 UNCHECKED_SPREAD, CHECKED_SPREAD = 1.2, 0.7  # of the logarithm of that factor
 HALF_CHECKED = 200  # answers
+SHARED = 0.3, 2.5  # a beta distribution for the share of rows lost to a shared error: median 0.03, 1 in 20 above 0.46
 
 
-def precision_and_recall(chance: Floats, answers: int) -> dict[str, Estimate]:
-    """Each with its 90% interval. Recall is among the tuples: it knows of nothing that is not one."""
-    random = np.random.default_rng(0)
-    yes = chance > 0.5
-    unchecked = HALF_CHECKED / (HALF_CHECKED + answers)
-    spread = CHECKED_SPREAD + (UNCHECKED_SPREAD - CHECKED_SPREAD) * unchecked
-
-    def mistakes(doubts: Floats) -> Floats:
-        expected = random.gamma(doubts.sum() + 0.5, size=DRAWS) * random.lognormal(0, spread, DRAWS)
-        return -len(doubts) * np.expm1(-expected / max(1, len(doubts)))
-
-    right, missed = yes.sum() - mistakes(1 - chance[yes]), mistakes(chance[~yes])
-    if not yes.any():
-        return dict.fromkeys(("precision", "recall"), Estimate(0.0, 0.0, 1.0))
-    return {"precision": _interval(right / yes.sum()), "recall": _interval(right / (right + missed + 1e-9))}
-
-
-def _interval(draws: Floats) -> Estimate:
-    low, middle, high = np.quantile(draws, [0.05, 0.5, 0.95])
-    return Estimate(round(float(middle), 3), float(np.floor(low * 1e3) / 1e3), float(np.ceil(high * 1e3) / 1e3))
+def mistakes(expected: float, rows: float, at_risk: float, answers: int, random: np.random.Generator) -> Mistakes:
+    """Among some `rows`, of which a shared error could reach `at_risk`."""
+    spread = CHECKED_SPREAD + (UNCHECKED_SPREAD - CHECKED_SPREAD) * HALF_CHECKED / (HALF_CHECKED + answers)
+    seen = random.gamma(expected + 0.5, size=SIMULATIONS) * random.lognormal(0, spread, SIMULATIONS)
+    seen = -rows * np.expm1(-seen / max(1, rows))
+    return Mistakes(expected, seen, seen + random.beta(*SHARED, SIMULATIONS) * np.minimum(at_risk, rows - seen))

@@ -1,21 +1,22 @@
 """What the match and label jobs share: a CrowdGame strategy, rule cards, rules.csv and gold."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from zlib import crc32
 
 import numpy as np
 
 from orchestrator.arrays import Ints
 from orchestrator.engines.crowdgame.adaptive import Adaptive
-from orchestrator.engines.crowdgame.answers import final_labels
 from orchestrator.engines.crowdgame.problem import Labelling, Problem, Strategy
 from orchestrator.engines.crowdgame.published.game import Paper
-from orchestrator.estimates.sampling import draw
+from orchestrator.estimates.figures import Figures
 from orchestrator.hits.cards import Card, RuleCard, Statement, TupleCard
 from orchestrator.jobs.base import Context, Job, Outcome
 from orchestrator.jobs.game_settings import GameSettings
-from orchestrator.questions import AnswerLog, Draw, Proposal, Question, Situation, Summary
+from orchestrator.jobs.reviewing import Review
+from orchestrator.questions import NO_ANSWERS, AnswerLog, Draw, Estimate, Proposal, Question, Situation, Summary
 from orchestrator.sheets import Sheet
 
 EXAMPLES = 3  # on a rule's card
@@ -26,8 +27,7 @@ MOST_UNASKED = 1_000  # in rules.csv: those that cover most
 
 class GameJob(Job):
     def __init__(self, problem: Problem, settings: GameSettings, context: Context) -> None:
-        self._problem = problem
-        self._double_code = settings.double_code, context.seed
+        self._problem, self._seed, self._double_code = problem, context.seed, settings.double_code
         self._adaptive = Adaptive(problem, settings.parameters, context.seed, context.votes)
         self.strategy: Strategy = (
             Paper(problem, settings.parameters, context.seed) if settings.strategy == "paper" else self._adaptive
@@ -49,15 +49,28 @@ class GameJob(Job):
         """The rule in a worker's words."""
 
     @abstractmethod
-    def summary(self, labelling: Labelling) -> Summary: ...
+    def review(self, labelling: Labelling, log: AnswerLog) -> Review: ...
 
     @abstractmethod
-    def sheets(self, labelling: Labelling) -> Mapping[str, Sheet]:
-        """The exports besides rules.csv."""
+    def estimates(self, figures: Figures) -> Mapping[str, Estimate]: ...
+
+    @abstractmethod
+    def headline(self, labelling: Labelling, log: AnswerLog) -> Summary:
+        """The summary, but for its estimates."""
+
+    @abstractmethod
+    def sheets(self, labelling: Labelling, log: AnswerLog = NO_ANSWERS) -> Mapping[str, Sheet]:
+        """The exports of the labels themselves."""
+
+    def estimate_sheets(self, figures: Figures) -> Mapping[str, Sheet]:
+        return {}
+
+    def summary(self, labelling: Labelling, log: AnswerLog = NO_ANSWERS) -> Summary:
+        return replace(self.headline(labelling, log), estimates=self.estimates(self.review(labelling, log).figures()))
 
     def propose(self, situation: Situation) -> Proposal:
         plan = self.strategy.propose(situation)
-        return Proposal(plan.asks, self.summary(plan.labelling), plan.spares, reason=plan.reason)
+        return Proposal(plan.asks, self.summary(plan.labelling, situation.log), plan.spares)
 
     def card(self, question: Question) -> Card:
         if question.kind != "rule":
@@ -69,9 +82,16 @@ class GameJob(Job):
     def outcome(self, log: AnswerLog) -> Outcome:
         labelling = self.strategy.labelling(log)
         rules, answered = labelling.rules, np.flatnonzero(labelling.tally.any(axis=1)).tolist()
+        review = self.review(labelling, log)
+        figures = review.figures()
         return Outcome(
-            self.summary(labelling),
-            {**self.sheets(labelling), "rules.csv": Sheet(RULE_COLUMNS, list(self._rule_rows(labelling)))},
+            replace(self.headline(labelling, log), estimates=self.estimates(figures)),
+            {
+                **self.sheets(labelling, log),
+                **self.estimate_sheets(figures),
+                **review.sheets(self),
+                "rules.csv": Sheet(RULE_COLUMNS, list(self._rule_rows(labelling))),
+            },
             posteriors={self._problem.question(at).key: float(labelling.probability[at]) for at in answered},
             rule_examples={
                 rule: self._example_cards(rule, rules.covered(at))
@@ -86,20 +106,16 @@ class GameJob(Job):
 
     def double_coded(self) -> Sequence[Question]:
         """The head of one random order, so that raising `double_code` keeps those already chosen."""
-        count, seed = self._double_code
+        count, seed = self._double_code, self._seed
         order = np.random.default_rng([seed, crc32(b"double_code")]).permutation(self._problem.size if count else 0)
         return list(map(self._problem.question, order[:count].tolist()))
 
     def draw_sample(self, log: AnswerLog, count: int) -> Sequence[Draw]:
-        problem = self._problem
-        drawn = [at for each in log.sample if (at := problem.index(each.question)) is not None]
-        free = np.setdiff1d(np.flatnonzero(final_labels(log, problem) < 0), drawn)
-        posterior, random = self.strategy.labelling(log).posterior[free], np.random.default_rng(len(log.sample))
-        units, chance = draw(posterior.argmax(1), 1 - posterior.max(1), np.ones(len(free)), False, count, random)
-        when = len(log.sample), len(log.final), len(log.answers)
-        return [
-            Draw(problem.question(at), p, *when) for at, p in zip(free[units].tolist(), chance.tolist(), strict=True)
-        ]
+        return self.review(self.strategy.labelling(log), log).draw(count, self._seed)
+
+    def estimator(self, log: AnswerLog) -> Callable[[AnswerLog], Mapping[str, Estimate]]:
+        figures = self.review(self.strategy.labelling(log), log).estimator()
+        return lambda later: self.estimates(figures(later))
 
     def most_useful(self, log: AnswerLog, count: int) -> Sequence[Question]:
         waiting = {each.question for each in log.sample} - log.final.keys()

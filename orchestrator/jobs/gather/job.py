@@ -1,6 +1,7 @@
 """Binds a [gather] table to the CrowdGather engine."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from html import escape
 
 from orchestrator.engines.crowdgather.domain import ANY
@@ -13,10 +14,12 @@ from orchestrator.engines.crowdgather.summary import summarise
 from orchestrator.hits.cards import Blank, Card, FactCard, ListCard, PairCard
 from orchestrator.hits.direction import isolated
 from orchestrator.inputs.personal import is_personal
-from orchestrator.jobs.base import Context, Job, Outcome
+from orchestrator.jobs.base import Context, Job, Outcome, look_up
 from orchestrator.jobs.gather import tables
+from orchestrator.jobs.gather.review import is_real, review
 from orchestrator.jobs.gather.settings import GatherSettings
-from orchestrator.questions import AnswerLog, Proposal, Question, Situation
+from orchestrator.jobs.reviewing import Review
+from orchestrator.questions import AnswerLog, Draw, Estimate, Proposal, Question, Situation, Summary
 from orchestrator.sheets import Sheet
 from orchestrator.votes.majority import majority
 
@@ -41,7 +44,10 @@ class GatherJob(Job):
         self._private = {cell for name, cells in given.items() if is_personal(name, cells) for cell in cells}
 
     def propose(self, situation: Situation) -> Proposal:
-        return self.engine.propose(situation)
+        proposal, log = self.engine.propose(situation), situation.log
+        if not log.final:
+            return proposal
+        return replace(proposal, summary=_with_real(proposal.summary, self._review(log)))
 
     def card(self, question: Question) -> Card:
         entity = isolated(self.settings.entity)
@@ -71,7 +77,32 @@ class GatherJob(Job):
         posteriors = {
             entity_set.check_votes.questions[check].key: chance for check, chance in entity_set.posteriors().items()
         }
-        return Outcome(summarise(expected_gains, self._prices), sheets, posteriors)
+        summary = summarise(expected_gains, self._prices)
+        if not log.final:
+            return Outcome(summary, sheets, posteriors)
+        checked = review(log, self.engine, entity_set)
+        return Outcome(_with_real(summary, checked), {**sheets, **checked.sheets(self)}, posteriors)
+
+    def draw_sample(self, log: AnswerLog, count: int) -> Sequence[Draw]:
+        return self._review(log).draw(count, self.engine.seed)
+
+    def most_useful(self, log: AnswerLog, count: int) -> Sequence[Question]:
+        return self._review(log).most_doubtful(count)
+
+    def ids(self, question: Question) -> tuple[str, ...]:
+        return (self._id(Check.of(question).subject),)
+
+    def questions_by_id(self, log: AnswerLog) -> Callable[[Sequence[str]], Question]:
+        entity_set = self.engine.entity_set(log)
+        mentions = {self._id(mention): mention for mention in entity_set.by_mention}
+        form = "An id is the name, followed by any attributes in brackets."
+        return lambda ids: is_real(
+            look_up(mentions, ids[0], f"{ids[0]!r} is no entity's id. {form}"), entity_set, self.settings.fields
+        )
+
+    def estimator(self, log: AnswerLog) -> Callable[[AnswerLog], Mapping[str, Estimate]]:
+        figures = self._review(log).estimator()
+        return lambda later: {"real": figures(later).precision()}
 
     def describe(self) -> Mapping[str, str]:
         settings, domain = self.settings, self.domain
@@ -83,6 +114,13 @@ class GatherJob(Job):
         if self.engine.known:
             facts["Known"] = f"{len(self.engine.known):,} entities; workers may be shown their names"
         return facts
+
+    def _review(self, log: AnswerLog) -> Review:
+        return review(log, self.engine, self.engine.entity_set(log))
+
+    def _id(self, mention: Mention) -> str:
+        place = ", ".join(self.domain.conditions(mention.place).values())
+        return f"{mention.name} ({place})" if place else mention.name
 
     def _describe(self, mention: Mention) -> dict[str, str]:
         return {"name": mention.name, **self.domain.conditions(mention.place)}
@@ -125,11 +163,16 @@ class GatherJob(Job):
                     entity.mentions,
                     int(entity.confirmed),
                     round(entity.real, 3),
-                    "known" if entity.known else "crowd",
+                    "owner" if entity.reviewed else "known" if entity.known else "crowd",
                     " | ".join(entity.variants),
                 ]
             )
         return Sheet(["name", *columns, *fields, "mentions", "confirmed", "probability", "source", "variants"], rows)
+
+
+def _with_real(summary: Summary, checked: Review) -> Summary:
+    """With the share of the gathered rows of entities.csv that are real."""
+    return replace(summary, estimates={**summary.estimates, "real": checked.figures().precision()})
 
 
 def _remaining(parts: Sequence[Part]) -> Sheet:

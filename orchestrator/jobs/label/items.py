@@ -15,6 +15,7 @@ from orchestrator.jobs.label.settings import LabelSettings
 
 ROLES = ("subject", "object")
 MAX_ITEMS = 2_000_000
+MAX_GROUPS = 100  # in a column of `by`
 MAX_TEXT_BYTES = 40_000  # once escaped, so that it fits on a HIT's page
 MOST_OCCURRENCES = 50  # of a name in one text, to choose among
 LEAST_SECONDS, CHARACTERS_A_SECOND = 4.0, 40  # a worker skims
@@ -31,6 +32,7 @@ class Items:
             raise InputError(f"{table.path} has {len(table):,} items; from 1 to {MAX_ITEMS:,} are accepted. {advice}")
         self.ids, texts = table.ids(settings.id), table.filled(settings.text)
         _check_lengths(table, texts)
+        self.groups = {column: _groups(table, column) for column in settings.by}
         self.relation = all(map(table.has, ROLES))
         mentions = _mentions(table, texts) if self.relation else np.zeros((len(texts), 0, 2), np.int64)
         first: dict[str, int] = {}
@@ -68,6 +70,16 @@ class Items:
         """From labels of rows, each tuple's: the commonest among its rows, or -1 where they have none or tie."""
         balance = np.bincount(self.tuple_of, np.where(labels >= 0, 2 * labels - 1, 0))
         return np.where(balance == 0, -1, balance > 0)
+
+
+def _groups(table: Table, column: str) -> list[str]:
+    cells = table.column(column)
+    if (count := len(set(cells))) > MAX_GROUPS:
+        raise InputError(
+            f"[label] by lists {column!r}, which has {count:,} different values in {table.path.name}. At most "
+            f"{MAX_GROUPS} are accepted: choose a column of groups."
+        )
+    return cells
 
 
 def _check_lengths(table: Table, texts: list[str]) -> None:

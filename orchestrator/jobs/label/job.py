@@ -7,8 +7,9 @@ import numpy as np
 
 from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.labelling.texts import RuleTexts
-from orchestrator.engines.crowdgame.problem import Labelling, Source
-from orchestrator.estimates.model_based import precision_and_recall
+from orchestrator.engines.crowdgame.problem import YES_NO, Labelling, Source
+from orchestrator.estimates.figures import Figures
+from orchestrator.estimates.population import Population
 from orchestrator.hits.cards import Statement, TextCard
 from orchestrator.inputs.personal import is_personal
 from orchestrator.jobs.base import Context, look_up
@@ -18,7 +19,9 @@ from orchestrator.jobs.label.items import ROLES, Items
 from orchestrator.jobs.label.preparation import prepare
 from orchestrator.jobs.label.question import QuestionTemplate
 from orchestrator.jobs.label.settings import LabelSettings
-from orchestrator.questions import AnswerLog, Question, Summary
+from orchestrator.jobs.label.shares import share_sheets
+from orchestrator.jobs.reviewing import Review
+from orchestrator.questions import NO_ANSWERS, AnswerLog, Estimate, Json, Question, Summary
 from orchestrator.sheets import Sheet
 
 COLUMNS = ("id", "label", "probability", "source", "yes_answers", "no_answers")
@@ -55,14 +58,39 @@ class LabelJob(GameJob):
         examples = [at for at in map(self.problem.index, self._examples(rule, self.covered(rule))) if at is not None]
         return wording.statement(rule, label, self._question, self.items, examples)
 
-    def summary(self, labelling: Labelling) -> Summary:
-        probability = self._probability(labelling)
-        found = int((probability > 0.5).sum())
-        estimates = precision_and_recall(labelling.probability, labelling.tally.sum())
-        return Summary(f"{found:,} of {len(probability):,} items labelled yes", found, estimates, notes=labelling.notes)
+    def review(self, labelling: Labelling, log: AnswerLog) -> Review:
+        problem = self.problem
+        population = Population(labelling.posterior, np.bincount(self.items.tuple_of).astype(float))
+        return Review(
+            log,
+            population,
+            lambda other: self.strategy.labelling(other).posterior,
+            problem.question,
+            problem.index,
+            problem.known,
+            problem.classes,
+        )
 
-    def sheets(self, labelling: Labelling) -> Mapping[str, Sheet]:
-        return {"labels.csv": Sheet(COLUMNS, list(self._rows(labelling)))}
+    def estimates(self, figures: Figures) -> Mapping[str, Estimate]:
+        estimates = {"accuracy": figures.accuracy()}
+        if self.problem.classes == YES_NO:
+            estimates |= {"precision": figures.precision(), "recall": figures.recall(), "share": figures.shares()[1]}
+        return estimates
+
+    def headline(self, labelling: Labelling, log: AnswerLog) -> Summary:
+        probability = self._probability(labelling, self._standing(log))
+        found = int((probability > 0.5).sum())
+        return Summary(f"{found:,} of {len(probability):,} items labelled yes", found, notes=labelling.notes)
+
+    def sheets(self, labelling: Labelling, log: AnswerLog = NO_ANSWERS) -> Mapping[str, Sheet]:
+        return {"labels.csv": Sheet(COLUMNS, list(self._rows(labelling, self._standing(log))))}
+
+    def estimate_sheets(self, figures: Figures) -> Mapping[str, Sheet]:
+        return share_sheets(figures, self.problem.classes, self.items)
+
+    def choices(self, question: Question) -> Mapping[str, Json]:
+        classes = self.problem.classes
+        return super().choices(question) if classes == YES_NO else {str(value): value for value in classes}
 
     def ids(self, question: Question) -> tuple[str, ...]:
         return (question.detail["id"],)
@@ -86,18 +114,21 @@ class LabelJob(GameJob):
             "your own rules": f"{self.problem.rule_texts.own.sum():,}",
         }
 
-    def _probability(self, labelling: Labelling) -> Floats:
-        """For each row of the items."""
-        return np.where(self._decided >= 0, self._decided, labelling.probability[self.items.tuple_of])
+    def _standing(self, log: AnswerLog) -> Ints:
+        """Each row's label in `known`, or -1 where it has none or a review has replaced it."""
+        reviewed = [at for at in map(self.problem.index, log.final) if at is not None]
+        return np.where(np.isin(self.items.tuple_of, reviewed), -1, self._decided)
 
-    def _rows(self, labelling: Labelling) -> Iterator[tuple[object, ...]]:
+    def _probability(self, labelling: Labelling, decided: Ints) -> Floats:
+        """For each row of the items."""
+        return np.where(decided >= 0, decided, labelling.probability[self.items.tuple_of])
+
+    def _rows(self, labelling: Labelling, decided: Ints) -> Iterator[tuple[object, ...]]:
         """A copy of a row that the crowd answered counts as inferred."""
-        items, probability = self.items, self._probability(labelling)
+        items, probability = self.items, self._probability(labelling, decided)
         source = labelling.source[items.tuple_of]
         copy = items.first_row[items.tuple_of] != np.arange(len(source))
-        source = np.select(
-            [self._decided >= 0, copy & (source == Source.CROWD)], [Source.OWNER, Source.INFERRED], source
-        )
+        source = np.select([decided >= 0, copy & (source == Source.CROWD)], [Source.OWNER, Source.INFERRED], source)
         names = {kind.value: kind.name.lower() for kind in Source}
         no, yes = (labelling.tally[items.tuple_of] * ~copy[:, None]).T.tolist()
         labels = (probability > 0.5).astype(int).tolist()

@@ -13,17 +13,20 @@ FIRST_CHECKS = 100
 
 
 class LabelSettings(GameSettings):
+    amendable = GameSettings.amendable | {"by"}
+
     items: UserFile
     question: str = Field(min_length=1, max_length=1_000)
     id: str = "id"
     text: str = "text"
+    by: list[str] = Field(default_factory=list)  # columns within which shares are estimated too
 
     # The paper's settings for relation extraction. Its share is raised by the first checks, which it had for free.
     gamma: float = Field(0.1, gt=0, lt=1 / 3)
     rule_share: float = Field(0.2, ge=0, le=1)
 
     def required(self, key: str) -> Sequence[str]:
-        return [self.id, self.text] if key == "items" else ()
+        return [self.id, self.text, *self.by] if key == "items" else ()
 
     @property
     def title(self) -> str:

@@ -1,6 +1,8 @@
 """Link two tables, or find the duplicates in one."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from orchestrator.engines.crowdgame.matching.keyword_rules import Keywords, keyw
 from orchestrator.engines.crowdgame.matching.pairs import pair_question
 from orchestrator.engines.crowdgame.problem import Labelling
 from orchestrator.errors import InputError
-from orchestrator.estimates.model_based import precision_and_recall
+from orchestrator.estimates.figures import Figures
 from orchestrator.hits.cards import PairCard, Statement
 from orchestrator.hits.direction import isolated
 from orchestrator.hits.highlighting import KEYWORD
@@ -17,9 +19,11 @@ from orchestrator.jobs.base import Context, look_up
 from orchestrator.jobs.game import GameJob
 from orchestrator.jobs.match.preparation import prepare
 from orchestrator.jobs.match.results import Matches
+from orchestrator.jobs.match.review import review
 from orchestrator.jobs.match.settings import MatchSettings
 from orchestrator.jobs.match.tables import PAIR_COLUMNS, Tables, title
-from orchestrator.questions import AnswerLog, Estimate, Question, Summary
+from orchestrator.jobs.reviewing import Review
+from orchestrator.questions import NO_ANSWERS, AnswerLog, Estimate, Question, Summary
 from orchestrator.sheets import Sheet
 
 PROMPT = "Do these two records describe the same thing?"
@@ -55,23 +59,22 @@ class MatchJob(GameJob):
         opening = f"When one record says “{one}” and the other says “{other}” instead"
         return Statement(opening, "the two are", ("different things", "the same thing"), label, (one, other))
 
-    def summary(self, labelling: Labelling) -> Summary:
-        found = len(Matches(self.tables, self.problem, labelling))
-        headline = f"{found:,} matches among {self.problem.size:,} candidate pairs"
-        estimates = precision_and_recall(labelling.probability, labelling.tally.sum())
-        recall, reach = estimates["recall"], self.tables.compared.comparable()
-        return Summary(
-            headline,
-            found,
-            {
-                **estimates,
-                "recall": Estimate(round(recall.value * reach, 3), round(recall.low * reach, 3), recall.high),
-            },
-            notes=[LEFT_OUT, *labelling.notes],
-        )
+    def review(self, labelling: Labelling, log: AnswerLog) -> Review:
+        matches = self._matches(labelling, log)
+        return review(log, self.problem, matches, lambda other: self._matches(self.strategy.labelling(other), other))
 
-    def sheets(self, labelling: Labelling) -> Mapping[str, Sheet]:
-        return Matches(self.tables, self.problem, labelling).sheets()
+    def estimates(self, figures: Figures) -> Mapping[str, Estimate]:
+        recall, reach = figures.recall(), self._comparable
+        recall = replace(recall, value=round(recall.value * reach, 4), low=round(recall.low * reach, 4))
+        return {"precision": figures.precision(), "recall": recall, "matches": figures.total()}
+
+    def headline(self, labelling: Labelling, log: AnswerLog) -> Summary:
+        found = len(self._matches(labelling, log))
+        headline = f"{found:,} matches among {self.problem.size:,} candidate pairs"
+        return Summary(headline, found, notes=[LEFT_OUT, *labelling.notes])
+
+    def sheets(self, labelling: Labelling, log: AnswerLog = NO_ANSWERS) -> Mapping[str, Sheet]:
+        return self._matches(labelling, log).sheets()
 
     def ids(self, question: Question) -> tuple[str, ...]:
         return question.detail["left"], question.detail["right"]
@@ -106,3 +109,10 @@ class MatchJob(GameJob):
             "candidate rules": f"{len(self._rules):,}, of which {len(self._rules.own):,} are yours",
             "known pairs": f"{np.count_nonzero(self.problem.known >= 0):,}",
         }
+
+    @cached_property
+    def _comparable(self) -> float:
+        return self.tables.compared.comparable()
+
+    def _matches(self, labelling: Labelling, log: AnswerLog) -> Matches:
+        return Matches(self.tables, self.problem, labelling, log)

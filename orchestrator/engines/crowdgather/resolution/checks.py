@@ -60,6 +60,7 @@ class CheckVotes:
     def __init__(self, log: AnswerLog, responses: Sequence[Response], vote: Vote) -> None:
         answers = [answer for answer in log.answers if answer.question.kind == "tuple"]
         self.questions = {Check.of(answer.question): answer.question for answer in answers}
+        self.final = {Check.of(question).subject: bool(real) for question, real in log.final.items()}
         self._votes = Counter(answer.question.key for answer in answers)
         self._evidence: dict[Check, float] = {}
         self.right = np.full(2, self.USUAL_RIGHT)

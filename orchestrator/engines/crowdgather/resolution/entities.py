@@ -25,6 +25,7 @@ from orchestrator.engines.crowdgather.spelling import is_cased
 # The least chance of being real for a place in the result, and the least until anything has been checked.
 ACCEPTANCE, ACCEPTANCE_UNCHECKED = 0.9, 0.5
 LIKELY_DUPLICATE = 0.35
+FINAL = 30.0  # the evidence of the owner's word, in log-odds, on the worker who named the entity
 OMISSIONS, OMISSION_SHARE = 2, 0.1  # unconfirmed entities that a true "there are no more" may leave out, at most
 FALSE_CLAIMS, CLAIMS_WEIGHT = 0.15, 4  # the prior share of "there are no more" that is wrong, and its weight
 
@@ -39,6 +40,7 @@ class Entity:
     real: float = 1.0
     upvoted: bool = False  # by the votes on it
     accepted: bool = True
+    reviewed: bool = False  # the owner has said whether it is real
 
     @property
     def place(self) -> Node:
@@ -59,6 +61,8 @@ class Entity:
 
     @property
     def confirmed(self) -> bool:
+        if self.reviewed:
+            return self.accepted
         return not self.alone or (self.upvoted and self.accepted)
 
     @property
@@ -99,10 +103,15 @@ class EntitySet:
         self.links += merging.misplacements(variants, check_votes, self.error_rate)
         everything = self._merge(variants)
         self._claimed = self._claims(everything)
+        self._final = {
+            self.by_mention[each]: real for each, real in check_votes.final.items() if each in self.by_mention
+        }
         self.invention_posteriors = self._fit_inventions()
         """For each worker, the chance of each rate of invention, and the entities that rest on their word."""
         if check_votes.questions:
             self._hold_back_likely_duplicates(everything)
+        for entity, real in self._final.items():
+            entity.real, entity.accepted, entity.reviewed = float(real), real, True
         self.entities = [entity for entity in everything if entity.accepted]
         self.doubtful = [entity for entity in everything if not entity.accepted]
         self._number = {entity: at for at, entity in enumerate(self.entities)}
@@ -138,7 +147,7 @@ class EntitySet:
         return {check: chances[check] for check in self.check_votes.questions if check in chances}
 
     def excluded(self, query: Query) -> list[int]:
-        return self._numbers(self._by_mention[mention] for mention in query.exclude if mention in self._by_mention)
+        return self._numbers(self.by_mention[mention] for mention in query.exclude if mention in self.by_mention)
 
     def mentions(self, numbers: Iterable[int]) -> tuple[Mention, ...]:
         """Those entities, as an exclude list."""
@@ -169,14 +178,14 @@ class EntitySet:
                 chain.append(into[chain[-1]])
             groups[chain[-1]].append(variant)
         entities = []
-        self._by_mention: dict[Mention, Entity] = {}
+        self.by_mention: dict[Mention, Entity] = {}
         for head, group in groups.items():
             entity = Entity(head, _name(head))
             entity.entries = sorted((pair for variant in group for pair in variant.entries), key=lambda pair: pair[0])
             for variant in group:
                 names = {entity.name, *(entry.mention.name for _, entry in variant.entries)}
                 places = {variant.place, *(entry.mention.place for _, entry in variant.entries)}
-                self._by_mention |= {Mention(name, place): entity for name in names for place in places}
+                self.by_mention |= {Mention(name, place): entity for name in names for place in places}
             entities.append(entity)
         return entities
 
@@ -191,7 +200,7 @@ class EntitySet:
     def _claims(self, entities: Sequence[Entity]) -> list[list[Entity]]:
         """What each response names, once each, leaving out misspelled copies from its exclude list."""
         claimed: list[list[Entity]] = [[] for _ in self._responses]
-        shown = [set(map(self._by_mention.get, response.query.exclude)) for response in self._responses]
+        shown = [set(map(self.by_mention.get, response.query.exclude)) for response in self._responses]
         for entity in entities:
             numbers = list(dict.fromkeys(number for number, _ in entity.entries))
             for number in [number for number in numbers if entity not in shown[number]] or numbers[:1]:
@@ -218,11 +227,14 @@ class EntitySet:
         for response in self._responses:
             if response.worker in workers:
                 typing[workers[response.worker]] += response.typed - response.tidy, response.tidy
-        posterior = trust.assess(trust.Claims(who, alike, alone, evidence), typing, self.error_rate)
+        owned = np.array([FINAL * (2 * self._final.get(entity, 0.5) - 1) for _, entity in claims])
+        posterior = trust.assess(
+            trust.Claims(who, alike, alone, np.where(owned, owned, evidence)), typing, self.error_rate
+        )
         bar = ACCEPTANCE if evidence.any() else ACCEPTANCE_UNCHECKED
         invention_posteriors: list[tuple[Floats, dict[Entity, Floats]]] = [(rates, {}) for rates in posterior.habits]
         for at, (worker, entity) in enumerate(claims):
-            if alone[at]:
+            if alone[at] and not owned[at]:
                 entity.real, entity.upvoted = float(posterior.real[at]), bool(evidence[at] > 0)
                 entity.accepted = bool(entity.real >= bar)
                 invention_posteriors[worker][1][entity] = posterior.real_given[at]

@@ -1,0 +1,85 @@
+"""Mistakes counted from the owner's sample: Hájek's estimator, post-stratified by the predictions.
+
+Each stratum's rate of mistakes gets a beta distribution on Kish's effective sample size (Korn and Graubard 1998), and
+the rows that nobody checked are drawn at that rate. The upper bound adds most of one unseen mistake, shared out
+among the strata where it would count most (Fay and Feuer 1997), so it holds when the sample shows none.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from orchestrator.arrays import Bools, Floats, Ints
+from orchestrator.estimates.population import SIMULATIONS, Mistakes
+
+BANDS = 12  # of doubt, with equal parts of the sample; neighbours are joined into strata
+MOST_STRATA, DRAWS_PER_STRATUM = 4, 12
+UNSEEN = 0.75  # of a mistake: 0.5 gives Jeffreys' interval, and 1 Clopper and Pearson's
+SPARSE_FACTOR = 2.0  # among pairs, an unseen mistake stands for no more than this many times those expected
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The owner's labels, and how they came about. The arrays have an entry for each unit."""
+
+    final: Ints  # the class, or -1
+    stands_for: Floats  # how many other units a labelled draw speaks for; 0 for any other unit
+    exposure: Floats  # for a unit labelled outside the sample: the share of the draws that could have picked it
+    covered: Bools  # whether the unit existed when any of the sample was drawn
+    skipped: float = 0.0  # the share of draws that were passed over
+
+    def only(self, units: Ints) -> "Labels":
+        return Labels(
+            self.final[units], self.stands_for[units], self.exposure[units], self.covered[units], self.skipped
+        )
+
+
+def bands(doubt: Floats, chance: Floats) -> Ints:
+    order, band = np.argsort(doubt, kind="stable"), np.zeros(len(doubt), np.int64)
+    band[order] = BANDS * (chance[order].cumsum() - chance[order] / 2) / chance.sum()
+    return band
+
+
+def mistakes(
+    labels: Labels,
+    band: Ints,
+    size: Floats,
+    wrong: Bools,
+    doubt: Floats,
+    allowance: float | None,
+    random: np.random.Generator,
+) -> Mistakes:
+    """Among the units with no label. `wrong` is read where there is one, and `doubt` is the model's chance of that.
+
+    With an `allowance`, the model is trusted to be within `SPARSE_FACTOR` and that many rows, unless shown otherwise.
+    """
+    weight = labels.stands_for * size
+    stratum = np.where(labels.covered, _strata(band[weight > 0])[band], MOST_STRATA)
+    unchecked, later = size * (labels.final < 0), size * labels.exposure
+    parts = unchecked, unchecked * doubt, unchecked * size, later, later * wrong, weight, weight * wrong, weight**2
+    totals = np.array([np.bincount(stratum, part) for part in parts]).reshape(len(parts), -1)
+    rows, expected, squares, since, found, weights, seen, weight_squares = totals[:, totals[0] > 0]
+    # The sample also speaks for the units that were labelled since it was drawn, so their mistakes are taken off.
+    whole, sampled = rows + since, weights > 0
+    rate = np.where(sampled, seen / np.maximum(weights, 1e-12), (expected + found) / whole)
+    draws = weights**2 / np.maximum(weight_squares, 1e-24)
+    draws = np.maximum(draws - 1, draws / 2)  # each rate uses up a degree of freedom
+    if allowance is not None:
+        draws = np.maximum(draws, whole / np.maximum(SPARSE_FACTOR * expected + found + allowance, rate * whole))
+    share = whole / (draws + 1) / (whole / (draws + 1)).sum()
+    units = np.ceil(whole * rows / squares).astype(np.int64)
+
+    def simulated(unseen: float) -> Floats:
+        beta = draws * rate + unseen * share, draws * (1 - rate) + (1 - unseen) * share
+        count = random.binomial(units, random.beta(*beta, (SIMULATIONS, len(rows)))) * whole / units
+        return np.asarray((count - found).clip(0, rows).sum(axis=1))
+
+    many = np.minimum(simulated(UNSEEN) * (1 + labels.skipped), rows.sum())  # as if twice as often wrong, if skipped
+    return Mistakes(float((rate * whole - found).clip(0, rows).sum()), simulated(1 - UNSEEN), many)
+
+
+def _strata(sampled_bands: Ints) -> Ints:
+    """Each band's stratum, so that the strata have about equal numbers of draws."""
+    counts, draws = np.bincount(sampled_bands, minlength=BANDS), len(sampled_bands)
+    strata = int(np.clip(draws // DRAWS_PER_STRATUM, 1, MOST_STRATA))
+    return np.asarray(np.minimum((counts.cumsum() - counts / 2) * strata // max(1, draws), strata - 1), np.int64)
