@@ -9,7 +9,9 @@ from typing import Literal
 import numpy as np
 
 from orchestrator.errors import InputError
+from orchestrator.estimates.agreement import krippendorff_alpha
 from orchestrator.inputs.answers import GivenAnswers, read_answers
+from orchestrator.questions import Estimate
 from orchestrator.sheets import Sheet
 from orchestrator.votes.annotations import Annotations, codes
 from orchestrator.votes.majority import majority
@@ -24,6 +26,7 @@ MAX_TALLIES = 10_000_000  # tasks times classes
 class Aggregate:
     labels: Sheet  # task, label, probability, the majority's label, and the votes for each class
     summary: str  # what was counted and what was left out
+    agreement: Estimate | None = None  # Krippendorff's alpha, where tasks have several answers
 
 
 def aggregate(
@@ -56,7 +59,10 @@ def aggregate(
         **{name: [shown[each] for each in tasks] for name, shown in given.inputs.items()},
     }
     sheet = Sheet(list(columns), list(zip(*columns.values(), strict=True)))
-    return Aggregate(sheet, _summary(given, annotations, len(classes)))
+    summary = _summary(given, annotations, len(classes))
+    if alpha := krippendorff_alpha(annotations.item, annotations.label):
+        summary += " Krippendorff's alpha: {:.3f} (90% interval {:.3f} to {:.3f}).".format(*alpha.numbers)
+    return Aggregate(sheet, summary, alpha)
 
 
 def _annotations(path: Path, given: GivenAnswers, without: Collection[str]) -> tuple[list[str], list[str], Annotations]:

@@ -101,3 +101,7 @@ def test_the_answers_are_never_overwritten(tmp_path):
     path.write_text(ANSWERS)
     assert CliRunner().invoke(main, ["aggregate", str(path), "--out", str(path)]).exit_code == 1
     assert path.read_text() == ANSWERS
+
+
+def test_agreement_is_given_with_its_interval(run):
+    assert "Krippendorff's alpha: 0.500 (90% interval " in run(ANSWERS)[1]
