@@ -14,6 +14,7 @@ BENCHMARKS = [
         "crowdgame.game",
         "label.quality",
         "crowds.grid",
+        "estimates.quality",
         "gather.quality",
         "campaign.prolific",
         "campaign.plan",

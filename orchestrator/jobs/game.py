@@ -11,6 +11,7 @@ from orchestrator.arrays import Ints
 from orchestrator.engines.crowdgame.adaptive import Adaptive
 from orchestrator.engines.crowdgame.problem import Labelling, Problem, Strategy
 from orchestrator.engines.crowdgame.published.game import Paper
+from orchestrator.estimates.agreement import krippendorff_alpha
 from orchestrator.estimates.figures import Figures
 from orchestrator.hits.cards import Card, RuleCard, Statement, TupleCard
 from orchestrator.jobs.base import Context, Job, Outcome
@@ -66,7 +67,7 @@ class GameJob(Job):
         return {}
 
     def summary(self, labelling: Labelling, log: AnswerLog = NO_ANSWERS) -> Summary:
-        return replace(self.headline(labelling, log), estimates=self.estimates(self.review(labelling, log).figures()))
+        return self._summary(labelling, log, self.review(labelling, log).figures())
 
     def propose(self, situation: Situation) -> Proposal:
         plan = self.strategy.propose(situation)
@@ -85,7 +86,7 @@ class GameJob(Job):
         review = self.review(labelling, log)
         figures = review.figures()
         return Outcome(
-            replace(self.headline(labelling, log), estimates=self.estimates(figures)),
+            self._summary(labelling, log, figures),
             {
                 **self.sheets(labelling, log),
                 **self.estimate_sheets(figures),
@@ -120,6 +121,20 @@ class GameJob(Job):
     def most_useful(self, log: AnswerLog, count: int) -> Sequence[Question]:
         waiting = {each.question for each in log.sample} - log.final.keys()
         return [each for each in self._adaptive.most_useful(log, count + len(waiting)) if each not in waiting][:count]
+
+    def _summary(self, labelling: Labelling, log: AnswerLog, figures: Figures) -> Summary:
+        return replace(self.headline(labelling, log), estimates={**self.estimates(figures), **self._agreement(log)})
+
+    def _agreement(self, log: AnswerLog) -> dict[str, Estimate]:
+        """From each double-coded item's first two answers, since any more were bought because of those."""
+        classes = self._problem.classes
+        said: dict[Question, list[int]] = {question: [] for question in self.double_coded()}
+        for answer in log.answers if said else ():
+            if answer.question in said and answer.value in classes:
+                said[answer.question].append(classes.index(answer.value))
+        pairs = np.array([labels[:2] for labels in said.values() if len(labels) > 1], np.int64)
+        alpha = krippendorff_alpha(np.arange(len(pairs)).repeat(2), pairs.ravel())
+        return {"alpha": alpha} if alpha else {}
 
     def _example_cards(self, rule: str, covered: Ints) -> list[TupleCard]:
         return [self.example_card(rule, question) for question in self._examples(rule, covered)]

@@ -128,3 +128,13 @@ def test_gathered_rows_are_checked_and_those_found_later_are_not_vouched_for(tmp
     outcome = job.outcome(said(job, log, {(f"{names[0]} (Monaco)",): 0}))
     assert (names[0], "owner") in {(row["name"], row["source"]) for row in sheet(outcome, "doubtful.csv")}
     assert len(job.most_useful(log, 100)) == 20
+
+
+def test_agreement_comes_from_the_first_two_answers_on_double_coded_items(tmp_path):
+    job = load(tmp_path, coaching(40)[0], double_code=10)
+    chosen = job.double_coded()
+    other = next(each for each in map(job.problem.question, range(40)) if each not in chosen)
+    answers = [Answer(each, worker, at % 2, 1) for at, each in enumerate(chosen) for worker in "ab"]
+    answers += [Answer(chosen[0], "c", 1, 2), Answer(other, "a", 0, 2), Answer(other, "b", 1, 2)]
+    assert job.outcome(AnswerLog(answers)).summary.estimates["alpha"].value == 1
+    assert "alpha" not in job.outcome(AnswerLog()).summary.estimates
