@@ -16,7 +16,9 @@ from orchestrator.jobs.base import Context, look_up
 from orchestrator.jobs.game import GameJob
 from orchestrator.jobs.label import wording
 from orchestrator.jobs.label.items import ROLES, Items
-from orchestrator.jobs.label.preparation import prepare
+from orchestrator.jobs.label.known import read_known
+from orchestrator.jobs.label.own_rules import read_rules
+from orchestrator.jobs.label.preparation import Scheme, prepare
 from orchestrator.jobs.label.question import QuestionTemplate
 from orchestrator.jobs.label.settings import LabelSettings
 from orchestrator.jobs.label.shares import share_sheets
@@ -31,7 +33,10 @@ class LabelJob(GameJob):
     def __init__(self, settings: LabelSettings, context: Context) -> None:
         self.items = items = Items(settings)
         self._question = QuestionTemplate(settings.question, (*ROLES, "text") if items.relation else ("text",))
-        self.problem, self._decided = prepare(settings, context.cache, items, self._question.words)
+        self._decided, hints = read_known(items, settings)
+        rules = read_rules(items, settings.rules)
+        scheme = Scheme(self._question.words, items.pooled(self._decided), rules=rules, hints=hints)
+        (self.problem,) = prepare(settings, context, items, [scheme])
         if context.replay:
             self.problem.rule_texts = RuleTexts.none(self.problem.size)
         self._shown = [settings.text, *(ROLES if items.relation else ())]

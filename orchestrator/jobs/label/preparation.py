@@ -1,8 +1,7 @@
 """From the user's files to the problem that the strategies play on."""
 
 from collections.abc import Sequence
-from dataclasses import fields
-from pathlib import Path
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -11,32 +10,48 @@ from scipy.sparse import csr_array, vstack
 from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.labelling.features import Features, describe
 from orchestrator.engines.crowdgame.labelling.keywords import keywords
-from orchestrator.engines.crowdgame.labelling.passages import Passages, tokens
+from orchestrator.engines.crowdgame.labelling.passages import Passages
 from orchestrator.engines.crowdgame.labelling.texts import RuleTexts, Texts
-from orchestrator.errors import InputError
-from orchestrator.inputs.tables import Table
+from orchestrator.engines.crowdgame.problem import YES_NO
+from orchestrator.jobs.base import Context
 from orchestrator.jobs.cache import Arrays, cached
-from orchestrator.jobs.label.items import ROLES, Items
-from orchestrator.jobs.label.own_rules import OwnRule, is_pattern, pattern_covers, read_rules
+from orchestrator.jobs.label.items import Items
+from orchestrator.jobs.label.own_rules import OwnRule, is_pattern, pattern_covers
 from orchestrator.jobs.label.settings import LabelSettings
+from orchestrator.questions import Json
 
 _PARTS = ("data", "indices", "indptr")
 
 
-def prepare(settings: LabelSettings, cache: Path | None, items: Items, question: str) -> tuple[Texts, Ints]:
-    """The problem, and the owner's decision on each row of the items (-1 for none)."""
-    decided, hints = _known(items, settings)
-    own = read_rules(items, settings.rules)
+@dataclass(frozen=True)
+class Scheme:
+    """One variable, as the model needs it."""
+
+    question: str  # its own words, without the template's names
+    known: Ints  # the owner's class for each tuple, or -1
+    classes: Sequence[Json] = YES_NO
+    descriptions: Sequence[Sequence[str]] = ()  # for each class: its name, then any definition and examples
+    rules: Sequence[OwnRule] = ()
+    hints: Floats | None = None  # as in `Texts`
+
+
+def prepare(settings: LabelSettings, context: Context, items: Items, schemes: Sequence[Scheme]) -> list[Texts]:
+    """A problem for each variable, over features that they share."""
+    own, question = [rule for scheme in schemes for rule in scheme.rules], schemes[0].question
     inputs = settings.items, settings.encoding, settings.text, question, [rule.text for rule in own]
-    arrays = cached(cache, "texts", inputs, lambda: _build(items, question, own))
+    arrays = cached(context.cache, "texts", inputs, lambda: _build(items, question, own))
     features = Features(**{field.name: _load(arrays, field.name) for field in fields(Features)})
-    texts = arrays["rule_texts"].tobytes().decode().split("\0")[:-1]
-    places, proposed = {text: at for at, text in enumerate(texts)}, np.zeros((len(texts), 2), bool)
-    for rule in own:
-        proposed[places[rule.text], rule.label] = True
-    rule_texts = RuleTexts(texts, _load(arrays, "covers"), proposed)
-    ids = [items.ids[row] for row in items.first_row.tolist()]
-    return Texts(ids, items.seconds, features, rule_texts, items.pooled(decided), hints), decided
+    texts, covers = arrays["rule_texts"].tobytes().decode().split("\0")[:-1], _load(arrays, "covers")
+    places, ids = {text: at for at, text in enumerate(texts)}, [items.ids[row] for row in items.first_row.tolist()]
+    problems = []
+    for scheme in schemes:
+        proposed = np.zeros((len(texts), len(scheme.classes)), bool)
+        for rule in scheme.rules:
+            proposed[places[rule.text], rule.label] = True
+        hints = np.zeros(len(ids)) if scheme.hints is None else scheme.hints
+        rule_texts = RuleTexts(texts, covers, proposed)
+        problems.append(Texts(ids, items.seconds, features, rule_texts, scheme.known, hints, scheme.classes))
+    return problems
 
 
 def _build(items: Items, question: str, own: Sequence[OwnRule]) -> Arrays:
@@ -57,32 +72,3 @@ def _load(arrays: Arrays, name: str) -> Any:
     if name in arrays:
         return arrays[name]
     return csr_array(tuple(arrays[f"{name}.{part}"] for part in _PARTS), shape=tuple(arrays[f"{name}.shape"]))
-
-
-def _known(items: Items, settings: LabelSettings) -> tuple[Ints, Floats]:
-    """`known` holds labels of items, which are final, or pairs of entities, which are hints."""
-    decided, hints = np.full(len(items.ids), -1), np.zeros(len(items.texts))
-    if settings.known is None:
-        return decided, hints
-    table = items.read(settings.known)
-    if id_column := next(filter(table.has, (settings.id, "id")), None):
-        return items.labels(table, id_column), hints
-    if not (items.relation and all(map(table.has, ROLES))):
-        pairs = ", or subject and object" if items.relation else ""
-        raise InputError(f"{table.path} needs the columns id and label{pairs}; it has {', '.join(table.columns)}.")
-    return decided, _hints(items, table)
-
-
-def _hints(items: Items, table: Table) -> Floats:
-    """As in `Texts`. With no label column, every pair has the relation."""
-    labels = table.flags("label") if table.has("label") else [1] * len(table)
-    signs: dict[tuple[str, ...], int] = {}
-    for row, (label, *names) in enumerate(zip(labels, *map(table.filled, ROLES), strict=True)):
-        if signs.setdefault(_spelled(names), 2 * label - 1) != 2 * label - 1:
-            raise table.problem(row, "this pair has the opposite label on an earlier line. Keep one of them.")
-    pairs = (_spelled(items.names(index)) for index in range(len(items.texts)))
-    return np.array([signs.get(pair, signs.get(pair[::-1], 0) / 2) for pair in pairs], float)
-
-
-def _spelled(names: Sequence[str]) -> tuple[str, ...]:
-    return tuple(" ".join(tokens(name)) for name in names)
