@@ -90,8 +90,8 @@ class Status:
         yield "Result", self.summary.headline
         for figure in figures(self.summary.estimates, self.truth, ".3f"):
             true = f"; in truth {figure.true}" if figure.true else ""
-            basis = "checked" if figure.checked else "unchecked"
-            yield "", f"{figure.title} about {figure.value} (90% interval {figure.interval}, {basis}){true}"
+            basis = "" if figure.name == "alpha" else ", checked" if figure.checked else ", unchecked"
+            yield "", f"{figure.title} about {figure.value} (90% interval {figure.interval}{basis}){true}"
         largest = sorted(self.summary.breakdown.items(), key=lambda part: -part[1].value)
         for name, estimate in largest[:LONGEST_BREAKDOWN]:
             (figure,) = figures({"remaining": estimate}, {})

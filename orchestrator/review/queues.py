@@ -75,6 +75,7 @@ class Queues:
             )
         if is_stale:
             self._fitted_at, self._estimate = len(log.final), self._job.estimator(log)
+            self.find = self._review.finder(log)
             self.advice = advice(self._job, log, self._job.outcome(log))
 
     def _open(self, questions: Sequence[Question], log: AnswerLog) -> list[Question]:

@@ -4,14 +4,19 @@ from pathlib import Path
 
 import numpy as np
 
+from orchestrator.engines.crowdgather.queries import Mention
 from orchestrator.jobs.base import Job, Outcome
+from orchestrator.jobs.gather.job import GatherJob
 from orchestrator.jobs.label.job import LabelJob
 from orchestrator.jobs.match.job import MatchJob
+from orchestrator.questions import AnswerLog, Json
+from orchestrator.simulation.crowd import Crowd
+from orchestrator.simulation.gather import Gatherers
 from orchestrator.simulation.label import true_labels
 from orchestrator.simulation.match import true_pairs
 
 
-def true_scores(job: Job, outcome: Outcome, truth: Path) -> dict[str, float]:
+def true_scores(job: Job, crowd: Crowd, log: AnswerLog, outcome: Outcome, truth: Path) -> dict[str, float]:
     if isinstance(job, LabelJob):
         (labels,), right = _columns(outcome, "labels.csv", "label"), true_labels(job, truth)
         said = np.array(labels)
@@ -26,13 +31,19 @@ def true_scores(job: Job, outcome: Outcome, truth: Path) -> dict[str, float]:
         found, pairs = job.tables.codes(*_columns(outcome, "matches.csv", *job.id_columns)), true_pairs(job, truth)
         hits = int(np.isin(found, pairs).sum())
         return _ratios(precision=(hits, len(found)), recall=(hits, len(pairs)), matches=(len(pairs), 1))
+    if isinstance(job, GatherJob) and isinstance(crowd, Gatherers):
+        world, rows = crowd.world, job.engine.entity_set(log).entities
+        meant = {row: world.recognise(Mention(row.name, row.place)) for row in rows}
+        gathered = [at is not None for row, at in meant.items() if not row.known]
+        remaining = set(np.flatnonzero(world.popularity).tolist()).difference(meant.values())
+        return _ratios(real=(sum(gathered), len(gathered)), remaining=(len(remaining), 1))
     return {}
 
 
-def _columns(outcome: Outcome, name: str, *columns: str) -> list[list[str]]:
+def _columns(outcome: Outcome, name: str, *columns: str) -> list[list[Json]]:
     sheet = outcome.sheets[name]
     rows = list(sheet.rows)
-    return [[row[at] for row in rows] for at in map(sheet.columns.index, columns)]  # type: ignore[misc]
+    return [[row[at] for row in rows] for at in map(sheet.columns.index, columns)]
 
 
 def _ratios(**counts: tuple[int, int]) -> dict[str, float]:

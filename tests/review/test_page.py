@@ -64,7 +64,12 @@ def test_keys_label_skip_undo_and_correct_while_a_refit_hangs(campaign, chromium
         page.keyboard.press("n")
         saved(page, 3)
         refit_ends.set()
-    assert labels(campaign) == {seen[0]: 0, seen[1]: 0, seen[3]: 0}
+        for _ in range(12):
+            shown(page)
+            page.keyboard.press("n")
+        page.get_by_role("cell", name="accuracy").wait_for()
+    assert labels(campaign).items() >= {seen[0]: 0, seen[1]: 0, seen[3]: 0}.items()
+    assert seen[2] not in labels(campaign)
 
 
 def test_a_label_that_was_not_saved_comes_back_and_many_classes_are_typed(campaign, chromium, monkeypatch):  # noqa: F811

@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+import pytest
+
 from orchestrator import Campaign
 from orchestrator.campaign.loop.driver import lock
 from orchestrator.questions import Answer, AnswerLog
@@ -31,7 +33,10 @@ def test_labels_outlast_a_restart_and_serve_another_marketplace(campaign):
     edit("c.toml", '"simulated"', '"self-hosted"\nurl = "http://127.0.0.1:9"')
     assert labels(campaign) == given
     assert [(each.question, each.chance) for each in campaign.log().sample] == sample
-    assert json.loads(cli("status c.toml --json"))["review"]["checked"] == 40
+    status = json.loads(cli("status c.toml --json"))
+    assert status["review"]["checked"] == 40
+    assert {each["basis"] for each in status["estimates"].values()} == {"review"}
+    assert "rest on our own labels for 40 items" in campaign.report().read_text(encoding="utf-8")
 
 
 def test_a_review_needs_no_lock_and_a_slower_tick_cannot_hide_it(campaign):
@@ -93,6 +98,9 @@ def test_double_coded_items_go_to_two_people(campaign):
         chosen = set(desk.job.double_coded())
     assert len(chosen) == 25
     assert min(answers[question] for question in chosen) >= 2
+    alpha = json.loads(cli("status c.toml --json"))["estimates"]["alpha"]
+    assert 0 < alpha["low"] < alpha["value"] <= alpha["high"] <= 1
+    assert f"alpha was {alpha['value']:.2f}" in campaign.report().read_text(encoding="utf-8")
 
 
 def test_working_alone_takes_init_review_and_export(campaign):
@@ -112,9 +120,24 @@ def test_working_alone_takes_init_review_and_export(campaign):
     assert "We labelled 110 items ourselves" in alone.report().read_text(encoding="utf-8")
 
 
-def test_pairs_are_reviewed_too(tmp_path, monkeypatch):
+@pytest.fixture
+def examples(tmp_path, monkeypatch):
     shutil.copytree(CONFIG, tmp_path, ignore=shutil.ignore_patterns("*.campaign"), dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
+
+
+def test_gathered_entities_are_reviewed_too(examples):
+    edit("list.toml", "\nbudget", "\nmax_rounds = 1\nbudget")
+    assert "nothing to review" in cli("review list.toml --out s.csv", fails=True)
+    assert "in truth" in cli("run list.toml")
+    cli("review list.toml --out s.csv --count 3")
+    edit("s.csv", ",,ref", ",no,ref")
+    assert "share of the rows that are real" in cli("review list.toml --from s.csv")
+    cli("export list.toml --out results")
+    assert not {row["name"] for row in read("s.csv")} & {row["name"] for row in read("results/entities.csv")}
+
+
+def test_pairs_are_reviewed_too(examples):
     cli("review match.toml --out s.csv --count 4")
     edit("s.csv", ",,ref", ",yes,ref")
     cli("review match.toml --from s.csv")

@@ -1,4 +1,4 @@
-"""Keeps `status` abreast of the owner's labels and of a dry run's truth, which no tick has to wait for."""
+"""Keeps `status` abreast of the owner's labels, and of a dry run's truth."""
 
 from contextlib import suppress
 from dataclasses import asdict
@@ -13,25 +13,28 @@ from orchestrator.review import records
 
 
 def appraise(desk: Desk) -> None:
-    """It loads the job only if something has changed. If the inputs can't be read, the last figures stay."""
+    """It loads the job only if something has changed. If a file can't be read, the last figures stay."""
+    with suppress(OrchestratorError):
+        _note_review(desk)
+
+
+def _note_review(desk: Desk) -> None:
     books, store, settings = desk.books, desk.books.store, desk.settings
-    owner = records.revision(desk.review_folder)
-    edits = [path.stat().st_mtime_ns for path in settings.files if settings.solo and path.exists()]
-    seen = store.get("appraised", {})
-    stale = owner != store.get("snapshot_of_owner", 0) or bool(owner and seen.get("inputs") != [owner, *edits])
+    owner, seen = records.revision(desk.review_folder), store.get("appraised", {})
+    inputs = [owner, *(path.stat().st_mtime_ns for path in settings.files if settings.solo and path.exists())]
+    stale = owner != store.get("snapshot_of_owner", 0) or bool(owner and seen.get("inputs") != inputs)
     scored = settings.simulated and settings.simulation.truth and books.round
     if not (stale or (scored and seen.get("snapshot") != _latest(desk))):
         return
-    with suppress(OrchestratorError):
-        binding.check_terms(desk)
-        revision, log = books.revision, desk.log()
-        outcome = desk.job.outcome(log)
-        notes = {"checking": asdict(checking(desk, log, outcome)), "truth": true_scores(desk, outcome)}
-        with store.transaction():
-            if stale:
-                books.take_snapshot(outcome.summary)
-                store.set(snapshot_of=revision)  # a tick may have brought answers meanwhile
-            store.set(appraised={"inputs": [owner, *edits], "snapshot": _latest(desk), **notes})
+    binding.check_terms(desk)
+    revision, log = books.revision, desk.log()
+    outcome = desk.job.outcome(log)
+    notes = {"checking": asdict(checking(desk, log, outcome)), "truth": true_scores(desk, log, outcome)}
+    with store.transaction():
+        if stale:
+            books.take_snapshot(outcome.summary)
+            store.set(snapshot_of=revision)  # a tick may have brought answers meanwhile
+        store.set(appraised={"inputs": inputs, "snapshot": _latest(desk), **notes})
 
 
 def checking(desk: Desk, log: AnswerLog, outcome: Outcome) -> Checking:
@@ -42,12 +45,12 @@ def checking(desk: Desk, log: AnswerLog, outcome: Outcome) -> Checking:
     return Checking(len(log.final), done, len(log.sample) - done, set_aside, advice(desk.job, log, outcome))
 
 
-def true_scores(desk: Desk, outcome: Outcome) -> dict[str, float]:
+def true_scores(desk: Desk, log: AnswerLog, outcome: Outcome) -> dict[str, float]:
     if not (desk.settings.simulated and (truth := desk.settings.simulation.truth)):
         return {}
     from orchestrator.simulation import scores
 
-    return scores.true_scores(desk.job, outcome, truth)
+    return scores.true_scores(desk.job, desk.crowd, log, outcome, truth)
 
 
 def _latest(desk: Desk) -> Json:

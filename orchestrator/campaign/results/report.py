@@ -36,7 +36,7 @@ def gather_report(desk: Desk, *, worker_ids: bool = False) -> Report:
         read_status(desk),
         summary=outcome.summary,
         review=checking(desk, log, outcome),
-        truth=true_scores(desk, outcome),
+        truth=true_scores(desk, log, outcome),
     )
     history = {shot.spent / 100: shot.summary for shot in desk.books.snapshots()}
     history[float(status.spent)] = outcome.summary

@@ -65,6 +65,7 @@
   }
 
   function bring(item) {
+    passed.delete(item.ref);
     ahead = [current, ...ahead].filter(each => each && each.ref !== item.ref);
     show(item);
   }
