@@ -66,8 +66,11 @@ class GameJob(Job):
     def estimate_sheets(self, figures: Figures) -> Mapping[str, Sheet]:
         return {}
 
+    def figures(self, labelling: Labelling, log: AnswerLog) -> Figures:
+        return self.review(labelling, log).figures()
+
     def summary(self, labelling: Labelling, log: AnswerLog = NO_ANSWERS) -> Summary:
-        return self._summary(labelling, log, self.review(labelling, log).figures())
+        return self._summary(labelling, log, self.figures(labelling, log))
 
     def propose(self, situation: Situation) -> Proposal:
         plan = self.strategy.propose(situation)
@@ -84,7 +87,7 @@ class GameJob(Job):
         labelling = self.strategy.labelling(log)
         rules, answered = labelling.rules, np.flatnonzero(labelling.tally.any(axis=1)).tolist()
         review = self.review(labelling, log)
-        figures = review.figures()
+        figures = review.figures() if log.final else self.figures(labelling, log)
         return Outcome(
             self._summary(labelling, log, figures),
             {

@@ -19,7 +19,7 @@ from orchestrator.jobs.base import Context, look_up
 from orchestrator.jobs.game import GameJob
 from orchestrator.jobs.match.preparation import prepare
 from orchestrator.jobs.match.results import Matches
-from orchestrator.jobs.match.review import review
+from orchestrator.jobs.match.review import review, unreviewed
 from orchestrator.jobs.match.settings import MatchSettings
 from orchestrator.jobs.match.tables import PAIR_COLUMNS, Tables, title
 from orchestrator.jobs.reviewing import Review
@@ -62,6 +62,13 @@ class MatchJob(GameJob):
     def review(self, labelling: Labelling, log: AnswerLog) -> Review:
         matches = self._matches(labelling, log)
         return review(log, self.problem, matches, lambda other: self._matches(self.strategy.labelling(other), other))
+
+    def figures(self, labelling: Labelling, log: AnswerLog) -> Figures:
+        return (
+            super().figures(labelling, log)
+            if log.final
+            else unreviewed(log, self.problem, self._matches(labelling, log))
+        )
 
     def estimates(self, figures: Figures) -> Mapping[str, Estimate]:
         recall, reach = figures.recall(), self._comparable

@@ -59,6 +59,7 @@ class Matches:
             ends = np.array(others, np.int64).reshape(-1, 2)
             left, right = np.append(self._pairs.left, ends[:, 0]), np.append(self._pairs.right, ends[:, 1])
             implied = (cluster[left] == cluster[right]) & (probability <= 0.5)
+            implied[: self._pairs.size] &= self._labelling.source != Source.OWNER
             probability[implied] = self._weakest(cluster)[cluster[left[implied]]]
         return probability
 

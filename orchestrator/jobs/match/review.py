@@ -6,6 +6,8 @@ import numpy as np
 
 from orchestrator.arrays import Floats
 from orchestrator.engines.crowdgame.matching.pairs import Pairs, pair_question
+from orchestrator.estimates.design_based import Labels
+from orchestrator.estimates.figures import Figures
 from orchestrator.estimates.population import Population
 from orchestrator.jobs.match.results import Matches
 from orchestrator.jobs.reviewing import Review
@@ -33,3 +35,13 @@ def review(log: AnswerLog, pairs: Pairs, matches: Matches, rematch: Callable[[An
     known = np.concatenate([pairs.known, np.full(len(others), -1)])
     population = Population(posterior(matches), np.ones(len(known)), sparse=True)
     return Review(log, population, lambda other: posterior(rematch(other)), question, index, known)
+
+
+def unreviewed(log: AnswerLog, pairs: Pairs, matches: Matches) -> Figures:
+    """Quicker, for every round: the pairs that clusters imply are one unit, as likely as the average match."""
+    probability = matches.probabilities([])
+    found = probability[probability > 0.5]
+    probability = np.append(probability, found.mean() if len(found) else 0)
+    size, nothing = np.append(np.ones(pairs.size), len(matches) - len(found)), np.zeros(len(probability))
+    population = Population(np.column_stack([1 - probability, probability]), size, sparse=True)
+    return Figures(population, Labels(np.append(pairs.known, -1), nothing, nothing, nothing == 0), len(log.answers))
