@@ -68,8 +68,14 @@ class Calibration:
 
     def rival_starts(self, shares: Floats) -> list[Floats]:
         """Values at which the prior, and not the annotators, would be to blame for these shares of the classes."""
-        shift, lapsing = np.zeros(len(shares)), np.zeros(len(self.values))
-        for _ in range(20):
-            shift += np.log(shares / softmax(self._scores + shift[:, None], axis=0).mean(1))
+        shift, lapsing = matching_shift(self._scores, shares), np.zeros(len(self.values))
         lapsing[1] = 3
         return [lapsing] * (self._scores.shape[1] > 1) + [np.append([0, 0], shift)] * bool(np.ptp(shift) > 2)
+
+
+def matching_shift(scores: Floats, shares: Floats) -> Floats:
+    """What to add to each class's scores for them to expect these shares, by iterative scaling."""
+    shift = np.zeros(len(shares))
+    for _ in range(20):
+        shift += np.log(shares / softmax(scores + shift[:, None], axis=0).mean(1))
+    return shift

@@ -21,7 +21,7 @@ from orchestrator.arrays import Floats, Ints
 from orchestrator.votes import flawless
 from orchestrator.votes.annotations import Annotations, shares
 from orchestrator.votes.annotators import Annotators
-from orchestrator.votes.calibration import Calibration
+from orchestrator.votes.calibration import Calibration, matching_shift
 from orchestrator.votes.groups import Group
 from orchestrator.votes.matrix import normalised
 from orchestrator.votes.perception import ANCHORED, UNANCHORED, Expectation, Perception
@@ -68,6 +68,8 @@ class AnnotatorModel:
             self.flawless = not flawless.contradict(annotations, prior.scores, self._base_rates(prior))
         # The chance that an answer which is taken at its word is worthless after all, by the rule of succession.
         self.unproven = 1 / (UNPROVEN_WEIGHT + (agreements or 0)) if self.flawless else 0.0
+        if prior.scores is not None and not prior.independent:  # untaught as yet, it knows nothing of the shares
+            prior = replace(prior, scores=prior.scores + matching_shift(prior.scores.T, self._shares))
         self.calibration = self._calibration(prior)
         # Where the answers and the prior are at odds, either may be to blame, so the search starts from each side.
         start = self._values()
