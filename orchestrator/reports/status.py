@@ -68,12 +68,12 @@ class Status:
 
     @property
     def how_to_review(self) -> str:
-        done, effort = self.review, f"{SAMPLE_SIZE} %slabels take about {self.review_minutes} minutes"
+        done, run, time = self.review, f"run `{self.review_command}`", f"take about {self.review_minutes} minutes"
         if not done.labels:
-            why = "Nothing is labelled yet" if self.marketplace == "solo" else "No vote shows an error that all share"
-            return f"{why}. To check the figures, run `{self.review_command}`: {effort % ''}."
+            aim = "To begin" if self.marketplace == "solo" else "Workers can share an error. To check the figures"
+            return f"{aim}, {run}: {SAMPLE_SIZE} labels {time}."
         waiting = f", which has {done.to_do:,} still to do" if done.to_do else ""
-        more = done.advice or f"To go on, run `{self.review_command}`: {effort % 'more '}."
+        more = done.advice or f"To go on, {run}: {SAMPLE_SIZE} more labels {time}."
         return f"{done.labels:,} final labels, {done.checked:,} of them in the checking sample{waiting}. {more}"
 
     def __str__(self) -> str:
