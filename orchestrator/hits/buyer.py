@@ -26,6 +26,7 @@ class Terms:
     few_workers: bool = False  # so a HIT must not shut out most of those seen so far
     one_question_each: bool = False
     piece_rates: Prices | None = None  # for experiments: each answer costs this, whatever the tariff says
+    double_code: bool = False  # whether the job's double-coded questions are bought
 
 
 @dataclass(frozen=True)
@@ -129,6 +130,8 @@ class Buyer(ABC):
 
     def _with_double_coding(self, asks: Sequence[Ask], situation: Situation) -> list[Ask]:
         """First come the answers that the double-coded questions still lack, whatever the engine thinks of them."""
+        if not self.terms.double_code:
+            return list(asks)
         chosen = [question for question in self.double_coded() if question.key not in situation.log.unanswerable]
         answered, wanted = self.workers_of(chosen), {ask.question: ask.answers for ask in asks}
         lacking = {q: 2 - len(answered.get(q.key, ())) - situation.open.get(q, 0) for q in chosen}

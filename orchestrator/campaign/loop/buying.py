@@ -21,7 +21,8 @@ class CampaignBuyer(Buyer):
         settings = desk.settings
         replay = settings.replay is not None
         gold_share = 0 if replay else settings.workers.gold_share
-        self.terms = Terms(tariff, settings.seed, gold_share, settings.marketplace.few_workers, replay)
+        few, twice = settings.marketplace.few_workers, bool(getattr(settings.job, "double_code", 0))
+        self.terms = Terms(tariff, settings.seed, gold_share, few, replay, double_code=twice)
         self._desk, self._books, self._marketplace = desk, desk.books, marketplace
         self._staffing = staffing if staffing and staffing.members else None
 
