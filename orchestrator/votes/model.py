@@ -89,14 +89,23 @@ class AnnotatorModel:
 
     @property
     def evidence(self) -> Floats:
-        """The log-likelihood of each item's answers, by class, up to a constant."""
+        """What each item's answers count for, by class: their likelihood, unless they are taken at their word."""
+        return (
+            CERTAIN * ((self._tally > 0) - 1.0 * self._tally.any(1, keepdims=True))
+            if self.flawless
+            else self.log_likelihood
+        )
+
+    @property
+    def log_likelihood(self) -> Floats:
+        """Of each item's answers, by class, up to a constant."""
         return np.asarray((self._log_likelihood - self._log_likelihood.max(0)).T, float)
 
     @property
     def posterior(self) -> Floats:
         """By item and class, under the calibrated prior."""
         log_prior = np.log(self.calibration.chances()) + self._log_allowed
-        heeded, ignored = normalised(log_prior + self._log_likelihood)[0], normalised(log_prior)[0]
+        heeded, ignored = normalised(log_prior + self.evidence.T)[0], normalised(log_prior)[0]
         return np.asarray((1 - self.unproven) * heeded + self.unproven * ignored).T
 
     @property
@@ -120,8 +129,6 @@ class AnnotatorModel:
             for group in self.groups:
                 group.annotators.update_prior(group.counts)
             self._loss(self._search(self._values(), count)[0])
-        if self.flawless:
-            self._log_likelihood = CERTAIN * (self._tally.T > 0)
 
     def _search(self, start: Floats, steps: int, *, only_annotators: bool = False) -> tuple[Floats, float]:
         """It goes in units of about one posterior standard deviation, so that a few steps are enough."""

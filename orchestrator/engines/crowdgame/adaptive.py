@@ -49,6 +49,8 @@ class Adaptive:
         selection = Selection(self.problem, posterior, situation, self.seed)
         worth = vetting.worth_asking(posterior.lead(posterior.scores), min(selection.size, MOST_VALIDATIONS))
         asks, spares = selection.asks([(rule_question(vetting.rules, at), gain) for at, gain in worth])
+        if not asks and posterior.evidence.informedness < max(LEAST_INFORMEDNESS):
+            return Plan([], [], labelling, UNINFORMED)
         return Plan(asks, spares, labelling)
 
     def most_useful(self, log: AnswerLog, count: int) -> list[Question]:

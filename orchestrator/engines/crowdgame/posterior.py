@@ -27,7 +27,8 @@ MOST_TAUGHT = 100
 class Evidence:
     """What the answers say."""
 
-    logs: Floats  # 0 for a tuple with no answer
+    logs: Floats  # what a tuple's answers count for on that tuple; 0 where there are none
+    lesson: Floats  # and on others. Less, where answers stand only because nothing has yet shown that people err
     next_right: Floats  # if that class is a tuple's true one, the chance that one more answer gives it
     informedness: float = 1.0  # Youden's J for an answer on a doubtful tuple: its sensitivity + specificity - 1
     sway: float = 0.0  # how far appearance moves the answers, against how far truth does
@@ -76,19 +77,20 @@ class Inference:
         """Before any rule has its say."""
         tally = answers.tally(self._problem.size)
         if not len(answers.asked):
-            evidence = Evidence(np.zeros(self._shape), np.full(self._shape, USUAL_ACCURACY))
+            evidence = Evidence(np.zeros(self._shape), np.zeros(self._shape), np.full(self._shape, USUAL_ACCURACY))
             return TuplePosterior(self._starting_scores(final), evidence, tally, final)
         evidence = self._weighted(answers, final) if self._method == "weighted" else self._by_majority(answers)
         return TuplePosterior(self.prior(evidence, final), evidence, tally, final)
 
     def prior(self, evidence: Evidence, final: Ints, rule_scores: Floats | float = 0.0) -> Floats:
         offset = np.zeros(self._shape) + evidence.shift + rule_scores
-        scores = self._problem.scores(_with_final(evidence.logs, final), offset, evidence.weight)
-        return scores + self._problem.correction(scores, evidence.logs, final)
+        scores = self._problem.scores(_with_final(evidence.lesson, final), offset, evidence.weight)
+        return scores + self._problem.correction(scores, evidence.lesson, final)
 
     def _by_majority(self, answers: IndexedAnswers) -> Evidence:
         voted = majority(answers.annotations)
-        return Evidence(self._widened(answers, voted.evidence), np.full(self._shape, voted.next_right[0]))
+        logs = self._widened(answers, voted.evidence)
+        return Evidence(logs, logs, np.full(self._shape, voted.next_right[0]))
 
     def _weighted(self, answers: IndexedAnswers, final: Ints) -> Evidence:
         """The crowd is weighed against the starting classifier, and then against the one that it has taught."""
@@ -96,7 +98,7 @@ class Inference:
         model = AnnotatorModel(answers.annotations, self._crowd_prior(answers, self._starting_scores(final), final))
         first = self._evidence(answers, model)
         scores = problem.unclustered if isinstance(problem, Clustered) else problem.scores
-        taught = scores(_with_final(first.logs, final), np.zeros(self._shape) + first.shift, first.weight)
+        taught = scores(_with_final(first.lesson, final), np.zeros(self._shape) + first.shift, first.weight)
         model.refit(self._crowd_prior(answers, taught, final))
         return replace(self._evidence(answers, model), shift=first.shift)
 
@@ -104,10 +106,11 @@ class Inference:
         crowd = model.groups[0]
         next_right = np.full(self._shape, crowd.first_right(self._covariate))
         next_right[answers.asked] = crowd.next_right()
-        sway = 0 if model.flawless else crowd.perception.slope / crowd.perception.signal
-        informedness = 1.0 if model.flawless else float(crowd.first_right(None).sum() - 1) / (self._shape[1] - 1)
+        sway = crowd.perception.slope / crowd.perception.signal
+        informedness = float(crowd.first_right(None).sum() - 1) / (self._shape[1] - 1)
         return Evidence(
             self._widened(answers, model.evidence),
+            self._widened(answers, model.log_likelihood),
             next_right,
             informedness,
             sway,

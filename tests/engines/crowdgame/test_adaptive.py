@@ -1,8 +1,9 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
-from orchestrator.questions import AnswerLog
+from orchestrator.questions import Answer, AnswerLog
 from testbed.generated_records import Shape, paper, person
 from tests.jobs.match.shop import accuracy, generated, play, situation
 
@@ -75,3 +76,14 @@ def test_open_and_unanswerable_questions_are_left_alone(world):
         again = {ask.question for ask in job.propose(later).asks}
         assert again
         assert not again & asked
+
+
+def test_a_few_answers_that_nothing_has_checked_stand_but_teach_little(world):
+    job, _ = world
+    before = job.strategy.labelling(AnswerLog()).probability
+    likely = np.flatnonzero(before > 0.5)
+    asked = likely[np.argsort(before[likely])[:15]]
+    log = AnswerLog([Answer(job.problem.question(at), "misses", 0, 1) for at in asked.tolist()])
+    after = job.strategy.labelling(log).probability
+    assert (after[asked] < 0.5).all()
+    assert (after > 0.5).sum() > 0.7 * len(likely)
