@@ -74,7 +74,7 @@ class GameJob(Job):
 
     def propose(self, situation: Situation) -> Proposal:
         plan = self.strategy.propose(situation)
-        return Proposal(plan.asks, self.summary(plan.labelling, situation.log), plan.spares)
+        return Proposal(plan.asks, self.summary(plan.labelling, situation.log), plan.spares, reason=plan.reason)
 
     def card(self, question: Question) -> Card:
         if question.kind != "rule":

@@ -16,7 +16,7 @@ from orchestrator.votes.calibration import LAPSE, LAPSE_SPREAD
 
 CONVINCING = np.log(5)
 SUREST = 12  # log-odds
-FACTORS, SHIFTS = np.array([0.25, 0.5, 0.75, 1, 1.5]), np.arange(-24, 25)
+FACTORS, SHIFTS = np.array([0.5, 0.75, 1, 1.5]), np.arange(-24, 25)
 LAPSES = np.array([1e-4, 0.005, 0.02, 0.05, 0.1, 0.2, 0.4])
 
 

@@ -92,4 +92,5 @@ def _by_own_evidence(posterior: TuplePosterior) -> Bools:
 def _adds_nothing(posterior: TuplePosterior) -> bool:
     error = INFORMEDNESS_ERROR / np.sqrt(1 + posterior.tally.sum())
     evidence = posterior.evidence
-    return bool(evidence.informedness + error < LEAST_INFORMEDNESS[int(evidence.sway > SWAYED)])
+    weak = evidence.informedness + error < LEAST_INFORMEDNESS[int(evidence.sway > SWAYED)]
+    return bool(weak and not evidence.unproven)  # answers that are taken at their word do add something

@@ -20,6 +20,7 @@ PROBE_MIX = 4, 4, 2  # repeats, the plainly sure and the barely sure
 SURE = 4.5  # log-odds
 PROBE_BLUR = 2.0  # log-odds: the barely sure are preferred, but not always
 MOST_ANSWERS = 3  # on a probe, and on any tuple in one round
+FEWEST_REPEATS = 5  # in a first round; a smaller one leaves them to the second
 SPARES = 40
 USUAL_ROUNDS = 40
 SMALLEST_ROUND = 18  # about one HIT
@@ -57,6 +58,9 @@ class Selection:
         rules = [Ask(rule) for rule, gain in validations if self._wanted(rule, gain, bar)][: ceil(room / 2)]
         checks = self._checks(chosen, worth[worthy], max(1, room - len(rules)))
         probes = self._probes(round(len(checks) * probing / (1 - probing)), list(checks))
+        if not self._answers.any() and (repeats := len(probes) // 3) >= FEWEST_REPEATS:  # there is none to ask again
+            probes = probes[:-repeats]
+            checks |= dict.fromkeys(self._random.choice(list(checks), repeats, replace=False).tolist(), 2)
         order = np.insert(list(checks), self._random.integers(len(checks) or 1, size=len(probes)), probes)
         asks = self._obtainable(Ask(self._problem.question(at), checks.get(at, 1)) for at in order.tolist())
         rest = ranked[: len(order) + SPARES]
