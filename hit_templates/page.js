@@ -120,6 +120,7 @@
   for (const type of ["focusin", "click"]) {
     form.addEventListener(type, event => select(unanswered(event.target.closest(".question") || current)));
   }
+  all(".image").forEach(image => image.addEventListener("click", () => image.classList.toggle("enlarged")));
   for (const type of ["input", "change"]) form.addEventListener(type, update);
   addEventListener("pageshow", update);
   form.addEventListener("submit", event => {

@@ -53,6 +53,8 @@ class Desk:
         for key in [key for key, value in keys.items() if isinstance(value, Path)]:
             table = job.required(key) and read_table(keys[key], encoding=job.encoding, required=job.required(key))
             keys[key] = table.digest() if isinstance(table, Table) else None
+        if job.shows_images:
+            keys["images"] = list(self.job.images)
         frame = sorted(keys.items()), settings.replay is None, settings.job_kind == "gather" and run
         asked = keys.get("question") or keys.get("entity", "")
         return Records(self.review_folder, self.job, blake2b(ascii(frame).encode()).hexdigest()[:32], asked, run)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from orchestrator.hits.highlighting import Mark, Span
+from orchestrator.images import ImageFile
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class TextCard:
     text: str
     marks: Sequence[Span] = ()  # start and end offsets
     rule_marks: Sequence[Mark] = ()  # shown instead, in a rule's example
+    image: ImageFile | None = None  # shown above the text, which may then be empty
 
 
 @dataclass(frozen=True)

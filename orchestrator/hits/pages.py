@@ -14,6 +14,7 @@ from orchestrator.hits import forms, highlighting
 from orchestrator.hits.cards import Card, FactCard, ListCard, PairCard, RuleCard, TextCard
 from orchestrator.hits.direction import direction
 from orchestrator.hits.documents import document, legal, narrow
+from orchestrator.images import named_in
 from orchestrator.questions import Kind
 
 REST_BYTES = 16_000  # of a page, for the folded parts of one card's long cells
@@ -112,6 +113,7 @@ class Pages:
             raise
         if self._own:
             self._require_controls(page, questions)
+            self._require_images(page, questions)
         return legal(page)
 
     def _source(self, name: str) -> str | tuple[str, str, None] | None:
@@ -152,6 +154,12 @@ class Pages:
             if name not in names:
                 path = self._own.get(f"{template}.html") or self._own["base.html"]
                 raise InputError(f'{path}: the page needs a control with name="{spelling}", and has none.')
+
+    def _require_images(self, page: str, questions: Sequence[Item]) -> None:
+        shown = {item.card.image.name for item in questions if isinstance(item.card, TextCard) and item.card.image}
+        if not shown <= set(named_in(page)):
+            path = self._own.get("tuple.html") or self._own["base.html"]
+            raise InputError(f'{path}: the page needs <img src="{{{{ card.image.src }}}}">, and has none.')
 
 
 def _later_cards(card: Card) -> list[Card]:

@@ -6,6 +6,7 @@ from html import escape
 from orchestrator.hits.cards import FactCard, PairCard, TextCard, TupleCard
 from orchestrator.hits.documents import document, legal, narrow
 from orchestrator.hits.highlighting import CELL_LIMIT
+from orchestrator.images import ImageFile
 
 _VERSION = "2005-10-01"
 
@@ -54,7 +55,12 @@ def _content(card: TupleCard) -> list[str]:
         case FactCard():
             return _record(card.rows)
         case TextCard():
-            return [_text(card.text)]
+            return [*([_image(card.image)] if card.image else []), *([_text(card.text)] if card.text else [])]
+
+
+def _image(image: ImageFile) -> str:
+    kind = _tag("MimeType", _tag("Type", "image"), _tag("SubType", "jpeg"))
+    return _tag("Binary", kind, _tag("DataURL", image.src), _tag("AltText", "The image to judge"))
 
 
 def _record(rows: Sequence[tuple[str, str]]) -> list[str]:

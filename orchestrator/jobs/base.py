@@ -8,6 +8,8 @@ from typing import ClassVar, Literal, TypeVar
 
 from orchestrator.errors import InputError
 from orchestrator.hits.cards import Card
+from orchestrator.images import ImageFile
+from orchestrator.inputs.image_files import ImageColumn
 from orchestrator.inputs.sections import Section
 from orchestrator.questions import (
     USUAL_PRICES,
@@ -53,6 +55,7 @@ class Job(ABC):
     """The user's data, loaded and prepared. Building one raises InputError for anything wrong in it."""
 
     id_columns: ClassVar[tuple[str, ...]] = ("id",)  # what names a question in the owner's sheet
+    images: Mapping[str, ImageFile] = {}  # by name, all that its cards show
 
     @abstractmethod
     def propose(self, situation: Situation) -> Proposal:
@@ -69,6 +72,10 @@ class Job(ABC):
     @abstractmethod
     def describe(self) -> Mapping[str, str]:
         """Facts to read before paying, such as the number of candidates and the columns on show."""
+
+    def image(self, name: str) -> ImageFile:
+        """One that a card has shown."""
+        return look_up(self.images, name, "An image has changed since its HIT was made.")
 
     def personal_on_show(self) -> Sequence[str]:
         """The columns that look personal, and that workers see because the campaign file names them."""
@@ -138,6 +145,14 @@ class JobTable(Section, ABC):
         if "rule" not in kinds:
             return self.title
         return f"{self.title}, and judge some rules" if len(kinds) > 1 else "Judge some general rules"
+
+    @property
+    def shows_images(self) -> bool:
+        return False
+
+    def image_column(self) -> ImageColumn:
+        """The files, where it shows images. A campaign is bound to their content."""
+        raise NotImplementedError
 
     @property
     def sets_own_prices(self) -> bool:

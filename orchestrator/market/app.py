@@ -18,6 +18,7 @@ from orchestrator.market.storage.flushing import FlushedReplies
 
 FRAMED: list[tuple[str, str, View]] = [
     ("GET", "/task/{hit}", frame.task),
+    ("GET", "/image/{assignment}/{name}", frame.image),
     ("POST", frame.SUBMIT_PATH, frame.submit),
     ("POST", f"/{frame.SUBMIT_PATH}", frame.submit),  # from pages that expect turkSubmitTo to end in a slash
 ]
@@ -35,6 +36,7 @@ PAGES: list[tuple[str, str, View]] = [
     ("POST", "/leave", views.leave),
     ("POST", "/qualify/{kind}", views.qualify),
     ("GET POST", "/test/{kind}", views.test),
+    ("GET", "/test/{kind}/image/{name}", views.test_image),
     ("GET POST", "/visit/{token}", arrivals.visit),
 ]
 

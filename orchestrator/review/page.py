@@ -12,6 +12,7 @@ from starlette.types import Receive, Scope, Send
 
 from orchestrator.errors import OrchestratorError
 from orchestrator.hits.pages import built_in, environment
+from orchestrator.images import embedded
 from orchestrator.market.server import serving
 from orchestrator.questions import AnswerLog, Json, Question
 from orchestrator.reports.figures import figures
@@ -116,7 +117,7 @@ class Page:
         answers = self._answers(question)
         return {
             "ref": question.key,
-            "card": self._card.render(card=self._job.card(question)),
+            "card": embedded(self._card.render(card=self._job.card(question)), self._job.images),
             "answers": list(answers),
             "label": next((name for name, value in answers.items() if value == log.final.get(question)), None),
         }

@@ -18,6 +18,7 @@ from secrets import token_hex
 
 from orchestrator.errors import InputError, OrchestratorError, TryAgain
 from orchestrator.hits.cards import Card, FactCard, PairCard, TextCard
+from orchestrator.images import ImageFile
 from orchestrator.jobs.base import Job
 from orchestrator.migrations import migrate
 from orchestrator.questions import AnswerLog, Draw, Json, Question
@@ -54,6 +55,8 @@ def revision(folder: Path) -> int:
 def cells(card: Card) -> dict[str, str]:
     """What a card shows, by the column that it gets in a sheet."""
     match card:
+        case TextCard(image=ImageFile(path=path)):
+            return {"image": str(path.absolute())} | ({"text": card.text} if card.text else {})
         case TextCard():
             return {"text": card.text}
         case PairCard():
@@ -168,7 +171,9 @@ class Records:
         return ref
 
     def _seen(self, question: Question) -> str:
-        shown = self.asked, sorted(cells(self.job.card(question)).values())
+        card = self.job.card(question)
+        image = {"image": card.image.name} if isinstance(card, TextCard) and card.image else {}  # wherever it lies
+        shown = self.asked, sorted((cells(card) | image).values())
         return blake2b(ascii(shown).encode(), digest_size=16).hexdigest()
 
 

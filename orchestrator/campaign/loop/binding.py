@@ -154,6 +154,8 @@ def _terms(desk: Desk) -> Iterator[tuple[str, str]]:
             if (table, key) != ("marketplace", "url"):  # the endpoint is compared once it is known
                 name = f"{table}.{key}"
                 yield name, fingerprints.of(desk, name, value) if isinstance(value, Path) else str(value)
+    if settings.job.shows_images:
+        yield "images", fingerprints.of_images(desk)
 
 
 def _amendable(desk: Desk, name: str) -> bool:
@@ -164,6 +166,9 @@ def _amendable(desk: Desk, name: str) -> bool:
 
 
 def _describe(desk: Desk, name: str, old: str, new: str) -> str:
+    if new.startswith(fingerprints.IMAGES):
+        newest = max(desk.settings.job.image_column().paths, key=lambda path: path.stat().st_ctime_ns)
+        return f"the images have changed (the last one touched is {newest})"
     if not new.startswith((fingerprints.ROWS, fingerprints.BYTES)):
         return f"{name} has changed from {old} to {new}"
     return f"{name} ({_path(desk, name).name}) has changed"

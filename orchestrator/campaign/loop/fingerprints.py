@@ -10,7 +10,7 @@ from orchestrator.campaign.desk import Desk
 from orchestrator.errors import InputError
 from orchestrator.inputs.tables import read_table
 
-ROWS, BYTES = "rows:", "sha256:"
+ROWS, BYTES, IMAGES = "rows:", "sha256:", "images:"
 
 
 def of(desk: Desk, setting: str, path: Path) -> str:
@@ -34,6 +34,16 @@ def of(desk: Desk, setting: str, path: Path) -> str:
             store.set(**{f"fingerprint:{setting}": [*stamp, fingerprint]})
     except OSError as error:
         raise InputError(f"{settings.path} names {path}, which can't be read: {error.strerror}.") from None
+    return str(fingerprint)
+
+
+def of_images(desk: Desk) -> str:
+    """The content of each image, in the table's order. They too are read again only if one has been touched."""
+    column, store = desk.settings.job.image_column(), desk.books.store
+    stamp, (seen, fingerprint) = column.stamp(), store.get("fingerprint:images", [None, None])
+    if seen != stamp:
+        fingerprint = IMAGES + sha256(" ".join(column.names()).encode()).hexdigest()
+        store.set(**{"fingerprint:images": [stamp, fingerprint]})
     return str(fingerprint)
 
 

@@ -11,8 +11,10 @@ from orchestrator.campaign.records import Extensions, HitType, NewHit, RemoteHit
 from orchestrator.campaign.storage.hits import Hit
 from orchestrator.campaign.storage.receipts import write_receipt
 from orchestrator.campaign.workers.screening import screening_requirement
+from orchestrator.errors import InputError
 from orchestrator.hits.packer import Draft
 from orchestrator.hits.pricing import Tariff
+from orchestrator.images import named_in
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +76,7 @@ class Publisher:
         for hit in self._hits.in_state("intended")[:1]:
             try:
                 self._send(hit, self._published())
-            except Refused as refusal:
+            except (Refused, InputError) as refusal:  # one whose images can't be sent was never sent itself
                 log.info("An unpublished HIT was refused, and is dropped: %s", refusal)
         self.drop_intents()
 
@@ -117,6 +119,8 @@ class Publisher:
         pool, receipt = self._funding.pool(), write_receipt(self._books, hit) if self._gateway.ours else None
         extensions = Extensions(tuple(hit.fields), ceil(hit.expected_seconds), self._allowance(hit), pool, receipt)
         page, annotation = self._hits.page(hit), self._hits.annotation(hit)
+        if images := named_in(page):
+            self._gateway.send_images(images, lambda name: self._desk.job.image(name))
         hit_id = self._gateway.publish(
             NewHit(
                 hit_type, page, hit.slots, self._lifetime, self._request_token(hit, published), annotation, extensions

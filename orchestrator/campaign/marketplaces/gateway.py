@@ -1,11 +1,12 @@
 """The calls that a campaign makes to the marketplace that has its HITs."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from typing import Protocol
 
 from orchestrator.campaign.records import Account, Assignment, NewHit, RemoteHit, Tally
 from orchestrator.errors import OrchestratorError
+from orchestrator.images import ImageFile
 
 
 class Refused(OrchestratorError):
@@ -60,6 +61,10 @@ class Gateway(Protocol):
     def receipt(self, hit_id: str) -> str | None:
         """What was left with the HIT, if the marketplace keeps that."""
         return None
+
+    def send_images(self, names: Sequence[str], find: Callable[[str], ImageFile]) -> None:
+        """Leave those that it lacks, before the page that names them."""
+        raise OrchestratorError("This marketplace can't serve images.")
 
     def expire(self, hit_id: str) -> None:
         """Nobody new can accept it. Whoever holds it can still submit."""

@@ -9,6 +9,7 @@ from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.loop.buying import CampaignBuyer
 from orchestrator.campaign.preparation.opening import first_proposal, rehearsal_terms
 from orchestrator.errors import OrchestratorError
+from orchestrator.images import embedded
 from orchestrator.questions import KINDS, Ask, Kind, Proposal, Situation
 from orchestrator.simulation.rehearsal import rehearse
 
@@ -27,7 +28,7 @@ def preview(desk: Desk, out: Path) -> dict[Path, bytes]:
             if written[kind] < PAGES_OF_A_KIND:
                 written[kind] += 1
                 page = fromstring(draft.page).findtext("{*}HTMLContent", "")
-                pages[out / f"{kind}-{written[kind]}.html"] = page.encode()
+                pages[out / f"{kind}-{written[kind]}.html"] = embedded(page, desk.job.images).encode()
     if not pages:
         raise OrchestratorError("This campaign would publish no HIT. `orchestrator check` says why.")
     return pages

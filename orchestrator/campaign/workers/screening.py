@@ -7,7 +7,7 @@ from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.marketplaces.gateway import Gateway
 from orchestrator.campaign.records import Requirement
 from orchestrator.errors import InputError
-from orchestrator.hits.cards import TupleCard
+from orchestrator.hits.cards import TextCard, TupleCard
 from orchestrator.hits.gold import alternate
 from orchestrator.questions import Question
 
@@ -41,6 +41,8 @@ def set_up_screening(desk: Desk, gateway: Gateway) -> None:
     questions = screening_questions(desk)
     books.hits.remember(questions)
     items = [(books.hits.field(q), cast(TupleCard, desk.job.card(q)), desk.gold[q]) for q in questions]
+    if images := [card.image.name for _, card, _ in items if isinstance(card, TextCard) and card.image]:
+        gateway.send_images(images, desk.job.image)
     qualification = gateway.qualification(
         f"Screening for campaign {books.hits.campaign_id}",
         f"A short test for: {desk.settings.job.title}",

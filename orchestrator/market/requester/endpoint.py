@@ -17,13 +17,21 @@ from orchestrator.market.limits import Throttles, TooFast, read_body
 from orchestrator.market.refusals import RequestError, TurnedAway
 from orchestrator.market.requester.assignment_operations import AssignmentOperations
 from orchestrator.market.requester.hit_operations import HitOperations
+from orchestrator.market.requester.image_operations import ImageOperations
 from orchestrator.market.requester.record_operations import RecordOperations
 from orchestrator.market.requester.shapes import Reply
 from orchestrator.market.requester.signatures import Unauthorized, verify
 from orchestrator.market.requester.worker_operations import QualificationOperations, WorkerOperations
 
 TARGET_PREFIX = "MTurkRequesterServiceV20170117."
-GROUPS = (HitOperations, AssignmentOperations, QualificationOperations, WorkerOperations, RecordOperations)
+GROUPS = (
+    HitOperations,
+    AssignmentOperations,
+    QualificationOperations,
+    WorkerOperations,
+    RecordOperations,
+    ImageOperations,
+)
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 import hmac
 import logging
 import sqlite3
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from functools import cached_property
 from urllib.parse import parse_qsl
 
@@ -13,7 +13,7 @@ from starlette.responses import Response
 from orchestrator.market.core import Market
 from orchestrator.market.limits import Throttles, read_body
 from orchestrator.market.refusals import TurnedAway, Withdrawn
-from orchestrator.market.site.responses import render, site_page
+from orchestrator.market.site.responses import private_image, render, site_page
 from orchestrator.market.storage.store import Row
 
 MAX_FIELDS = 10_000
@@ -99,6 +99,13 @@ class Call:
             "now": self.market.store.now,
         }
         return site_page(render(template, **common, **values), status)
+
+    def image(self, allowed: Collection[str]) -> Response:
+        """The image that the address names, if it is one of these."""
+        name = self.path("name")
+        if name not in allowed or not (jpeg := self.market.store.value("SELECT jpeg FROM images WHERE name = ?", name)):
+            raise TurnedAway("There is no such image.", 404)
+        return private_image(jpeg)
 
     def notice(self, refusal: TurnedAway) -> Response:
         return self.page("notice", refusal.status, message=str(refusal))

@@ -4,10 +4,11 @@ A sandboxed frame sends no cookies, so here the assignment's id is the worker's 
 """
 
 import re
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 from starlette.responses import Response
 
+from orchestrator.images import linked, named_in
 from orchestrator.market.refusals import TurnedAway, Withdrawn
 from orchestrator.market.site.calls import Call
 from orchestrator.market.site.responses import SANDBOX, framed_page, render, static_text
@@ -16,6 +17,10 @@ from orchestrator.market.storage.store import Row
 PREVIEW = "ASSIGNMENT_ID_NOT_AVAILABLE"
 SUBMIT_PATH = "/mturk/externalSubmit"
 
+_WITHHELD = "data:image/svg+xml," + quote(
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 400 160"><path d="M0 0h400v160H0z" fill="#e4e8ee"/>'
+    '<text x="200" y="85" text-anchor="middle" font-family="sans-serif">Accept the HIT to see this image.</text></svg>'
+)
 _AMAZON_SUBMIT = re.compile(rf"https://(?:www|workersandbox)\.mturk\.com(?={SUBMIT_PATH})")
 
 
@@ -51,7 +56,16 @@ def task(call: Call) -> Response:
         drafts = f"<script>{static_text('drafts.js')}</script>"
     if (html := call.market.hits.page(hit)) is None:
         raise TurnedAway("This HIT's page is on another site.", 404)
+    html = linked(html, lambda name: _WITHHELD if assignment_id == PREVIEW else f"/image/{assignment_id}/{name}")
     return framed_page(_AMAZON_SUBMIT.sub("", html) + drafts)
+
+
+def image(call: Call) -> Response:
+    """One of a HIT's own images, for as long as the assignment is held."""
+    assignment, hits = _assignment(call, call.path("assignment")), call.market.hits
+    if assignment["status"] != "Held":
+        raise TurnedAway("You no longer hold this HIT.", 410)
+    return call.image(named_in(hits.page(hits.get(assignment["hit_id"])) or ""))
 
 
 def submit(call: Call) -> Response:

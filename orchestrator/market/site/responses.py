@@ -72,5 +72,9 @@ def framed_page(html: str, status: int = 200) -> Response:
     return HTMLResponse(html, status, _FRAMED)
 
 
+def private_image(jpeg: bytes) -> Response:
+    return Response(jpeg, 200, _PRIVATE, "image/jpeg")
+
+
 def redirect(url: str) -> Response:
     return RedirectResponse(url, 303, _PRIVATE)

@@ -189,3 +189,12 @@ def test(call: Call, worker: Row) -> Response:
     if record := qualifications.record(type_id, worker["id"]):
         return call.page("verdict", kind=kind, record=record, tests=qualifications)
     raise TurnedAway("The test is not running, or its time has run out. Start it from the list of HITs.", 410)
+
+
+def test_image(call: Call) -> Response:
+    """One of a test's own images, for as long as the worker is taking it."""
+    qualifications, worker = call.market.qualifications, call.signed_in()
+    kind = qualifications.find_type(call.path("kind"))
+    if not (kind and qualifications.seconds_left(kind, worker["id"])):
+        raise TurnedAway("The test is not running.", 410)
+    return call.image(qualification_tests.images_in(kind["test"]))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
+from orchestrator.images import SCHEME
 from orchestrator.market.work.documents import integer, malformed, parse
 
 SEVERAL_CHOICES = {"checkbox", "list", "multichooser"}  # the styles that allow more than one selection
@@ -28,6 +29,12 @@ def read_test(xml: str) -> list[Block]:
     if not any(block.kind == "Question" for block in blocks):
         raise malformed("the QuestionForm has no Question")
     return blocks
+
+
+def images_in(xml: str) -> list[str]:
+    """The names of those that the market itself holds."""
+    addresses = (part.text or "" for part in parse(xml, "QuestionForm").iter("DataURL"))
+    return [address.removeprefix(SCHEME) for address in addresses if address.startswith(SCHEME)]
 
 
 def _question(question: Element) -> Block:

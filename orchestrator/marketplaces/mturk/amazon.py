@@ -9,6 +9,7 @@ from pydantic import Field
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.marketplaces.base import Marketplace, MarketplaceSettings
 from orchestrator.campaign.records import Requirement
+from orchestrator.campaign.settings import Settings
 from orchestrator.marketplaces.mturk.client import MturkClient
 from orchestrator.marketplaces.mturk.funding import RequesterFunding
 from orchestrator.marketplaces.mturk.gateway import APPROVAL_RATE, APPROVED_HITS, MturkGateway
@@ -27,6 +28,11 @@ class Amazon(MarketplaceSettings):
     @property
     def fees(self) -> Fees:
         return Fees(self.fee_percent, self.large_hit_fee_percent)
+
+    def conflicts(self, settings: Settings) -> Iterator[tuple[str, str, str]]:
+        yield from super().conflicts(settings)
+        if settings.job.shows_images:
+            yield settings.job_kind, "image", f'"{self.kind}" can\'t serve images. Use "self-hosted" or "prolific".'
 
     @contextmanager
     def connect(self, desk: Desk) -> Iterator[Marketplace]:

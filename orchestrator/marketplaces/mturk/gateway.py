@@ -2,7 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence, Set
+from base64 import b64encode
+from collections.abc import Callable, Iterator, Sequence, Set
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from itertools import islice, takewhile
 from typing import Any
@@ -22,6 +24,7 @@ from orchestrator.campaign.records import (
     Team,
 )
 from orchestrator.errors import OrchestratorError, TryAgain
+from orchestrator.images import THREADS, ImageFile
 from orchestrator.marketplaces.mturk.client import MturkClient
 from orchestrator.money import Fees, to_cents, to_decimal
 
@@ -171,6 +174,12 @@ class MturkGateway(Gateway):
         members = frozenset(each["WorkerId"] for each in [each for each in able if each["Present"]] or able)
         idle = sum(each["Idle"] for each in able)
         return Team(members, len(able) - len(members), reply["NumUnqualified"], idle, reply["InvitedNames"])
+
+    def send_images(self, names: Sequence[str], find: Callable[[str], ImageFile]) -> None:
+        missing = self.client.call_ours("ListMissingImages", Names=names)["Names"]
+        with ThreadPoolExecutor(THREADS) as pool:
+            for name, content in zip(missing, pool.map(ImageFile.copy, map(find, missing)), strict=True):
+                self.client.call_ours("PutImage", Name=name, Content=b64encode(content).decode())
 
     def announce(self, project: str, outlook: Outlook, requirements: Sequence[Requirement]) -> None:
         wanted = list(map(_requirement, requirements))
