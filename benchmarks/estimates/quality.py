@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from statistics import mean
 
 import numpy as np
 from ppi_py import classical_mean_ci, ppi_mean_ci
@@ -32,6 +31,9 @@ CELLS = (
     Cell("linking", "follows likeness"),
     Cell("linking", "one coder who misses"),
     Cell("duplicates", "leans to yes"),
+    Cell("duplicates", "follows likeness"),
+    Cell("duplicates", "shares all errors"),
+    Cell("linking", "leans to yes"),
     Cell("no matches", "leans to yes"),
 )
 SOLO = {"Abt-Buy": ("abt_buy", "Abt.csv", "Buy.csv"), "Chicago": ("chicago_childcare", "sites.csv")}
@@ -119,7 +121,7 @@ With the whole pipeline, in which the labels teach and the predictions are cross
 
 There, F1 on `cause` rises from {first["cause"]:.3f} to {spread(cause.f1)}; the target is 0.50. The mean errors of
 its estimates are {", ".join(f"{cause.bias(each):+.3f} for {each}" for each in FIGURES[:4])}.
-Before any review, the intervals with the basis `model` held for {mean(unchecked):.0%} of the {len(unchecked)} figures.
+Before any review, the `model` intervals held for {np.mean(unchecked):.0%} of the {len(unchecked)} figures.
 
 **Alone,** with {TURNS * DOUBTFUL} flawless labels from the doubtful queue and {TURNS * DRAWN} from the sample, in
 {TURNS} turns and with one seed, F1 is {alone}.

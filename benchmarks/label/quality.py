@@ -67,7 +67,7 @@ def score(settings: LabelSettings, buy: Buyer, accuracy: float | None, answers: 
         len(log.answers),
         sum(USUAL_PRICES.cost(answer.question) for answer in log.answers) / 100,
         {"precision": right / max(1, found.sum()), "recall": right / truth.sum()},
-        dict(job.summary(labelling).estimates),
+        dict(job.summary(labelling, log).estimates),
     )
 
 

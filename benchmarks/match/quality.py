@@ -66,7 +66,7 @@ class Run:
         found = self.job.tables.codes([row[0] for row in rows], [row[1] for row in rows])
         right = int(np.isin(found, self.truth).sum())
         actual = {"precision": right / max(1, len(found)), "recall": right / len(self.truth)}
-        estimates = dict(self.job.summary(labelling).estimates)
+        estimates = dict(self.job.summary(labelling, log).estimates)
         return Score(actual, estimates, 2 * right / (len(found) + len(self.truth)))
 
     def curve(self) -> list[float]:

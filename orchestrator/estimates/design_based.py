@@ -65,6 +65,7 @@ def mistakes(
     draws = weights**2 / np.maximum(weight_squares, 1e-24)
     draws = np.maximum(draws - 1, draws / 2)  # each rate uses up a degree of freedom
     if allowance is not None:
+        allowance += max(0, rate @ whole - expected.sum() - found.sum())  # as far out as it is seen to be elsewhere
         draws = np.maximum(draws, whole / np.maximum(SPARSE_FACTOR * expected + found + allowance, rate * whole))
     share = whole / (draws + 1) / (whole / (draws + 1)).sum()
     units = np.ceil(whole * rows / squares).astype(np.int64)

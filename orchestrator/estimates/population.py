@@ -37,7 +37,7 @@ class Population:
         spread = size * np.sqrt(SHARED_ERROR + doubt * (1 - doubt))
         within = _within(predicted, spread)
         if self.sparse:
-            unmatched = BY_DOUBT * _within(predicted, doubt + 1e-9) + (1 - BY_DOUBT) * _within(predicted, size)
+            unmatched = BY_DOUBT * _within(predicted, np.sqrt(doubt + 1e-9)) + (1 - BY_DOUBT) * _within(predicted, size)
             within = np.where(predicted == 0, unmatched, within)
         even = 1 / self.posterior.shape[1]
         parts = (
