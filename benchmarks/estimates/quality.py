@@ -97,6 +97,7 @@ def report(data: Path, draws: int, refits: int) -> str:
         rows.append(row(name, record))
         if name in TEXTS:
             widths.append([name, *(f"{each:.3f}" for each in (record.width("share"), *others(played, draws)))])
+        if name == "cause":  # where the labels teach most
             taught[name], first[name] = reviewed(played, refits, refit=True), true["f1"]
     columns, cause = ["Campaign", *map(str.title, FIGURES), "No error seen"], taught["cause"]
     alone = " and ".join(f"{solo(name, data):.3f} on {name} (dedupe: {DEDUPE[name]})" for name in SOLO)
