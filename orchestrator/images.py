@@ -72,7 +72,7 @@ class ImageFile:
         if sha256(content).hexdigest() != self.name:
             raise InputError(f"{self.path} has changed since it was checked. Put it back.")
         image = decode(content)
-        image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+        image = image.resize(_scaled_down(image), Image.Resampling.LANCZOS, reducing_gap=3)
         bare = Image.new("RGB", image.size, BACKDROP)  # a new image has no metadata to carry over
         bare.paste(image, mask=image if image.mode == "RGBA" else None)
         for quality in QUALITIES:
@@ -90,8 +90,7 @@ def decode(content: bytes) -> Image:
         image: Image.Image = Image.open(BytesIO(content), formats=FORMATS)
         if image.width * image.height > MAX_PIXELS:  # known from the header, before anything is unpacked
             raise Image.DecompressionBombError
-        shrinking = max(image.size) / LONGEST_SIDE
-        image.draft(None, (int(image.width / shrinking) or 1, int(image.height / shrinking) or 1))
+        image.draft(None, _scaled_down(image))  # a JPEG is decoded at a fraction of its size
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode.startswith(("I", "F")):  # deep greys would be clipped to white
             image = image.convert("F")
@@ -104,3 +103,8 @@ def decode(content: bytes) -> Image:
         raise ValueError(f"is damaged, or is none of {', '.join(FORMATS)}. Save it as one of those") from None
     except Exception as error:  # noqa: BLE001  # a decoder can raise anything
         raise ValueError(f"is damaged ({error}). Replace it") from None
+
+
+def _scaled_down(image: Image) -> tuple[int, int]:
+    scale = min(1, LONGEST_SIDE / max(image.size))
+    return round(image.width * scale) or 1, round(image.height * scale) or 1

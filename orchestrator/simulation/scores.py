@@ -19,11 +19,11 @@ from orchestrator.simulation.match import true_pairs
 def true_scores(job: Job, crowd: Crowd, log: AnswerLog, outcome: Outcome, truth: Path) -> dict[str, float]:
     if isinstance(job, LabelJob):
         (labels,), right = _columns(outcome, "labels.csv", "label"), true_labels(job, truth)
-        said = np.array(labels)
-        hits = int((said * right).sum())
+        said = np.array([-1 if label is None else label for label in labels])
+        hits = int(right[said == 1].sum())
         return _ratios(
             accuracy=(int((said == right).sum()), len(right)),
-            precision=(hits, int(said.sum())),
+            precision=(hits, int((said == 1).sum())),
             recall=(hits, int(right.sum())),
             share=(int(right.sum()), len(right)),
         )

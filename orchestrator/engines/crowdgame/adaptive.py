@@ -75,6 +75,8 @@ class Adaptive:
             [Source.OWNER, Source.CROWD, Source.INFERRED, Source.RULE],
             Source.MODEL,
         )
+        bare = problem.featureless & (final < 0)
+        source[bare] = np.where(posterior.tally[bare].any(axis=1), Source.CROWD, Source.UNASKED)
         status, notes = vetting.status.tolist(), [UNINFORMED] * _adds_nothing(posterior)
         labelling = Labelling(posterior.probability, source, posterior.tally, rules, precision, status, notes)
         return posterior, vetting, labelling

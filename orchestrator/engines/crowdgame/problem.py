@@ -9,7 +9,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from scipy.sparse import csr_array
 
-from orchestrator.arrays import Floats, Ints
+from orchestrator.arrays import Bools, Floats, Ints
 from orchestrator.questions import AnswerLog, Ask, Json, Question, Situation
 
 YES_NO = (0, 1)
@@ -68,6 +68,7 @@ class Source(IntEnum):
     INFERRED = 2
     CROWD = 3
     OWNER = 4
+    UNASKED = 5  # nothing did: it has neither answers nor features
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,10 @@ class Problem(Protocol):
     @property
     def appearance(self) -> Floats | None:
         """From -1 to 1, how much each tuple looks like a "yes". None if the classifier knows nothing until taught."""
+
+    @property
+    def featureless(self) -> Bools | bool:
+        """Whether the classifier has nothing to go by for each tuple, so that only its own answers can label it."""
 
     def question(self, index: int) -> Question:
         """The tuple check for a tuple."""

@@ -13,6 +13,7 @@ from orchestrator.questions import Ask, Question, Situation
 
 LEAST_DOUBT = 0.002  # wrong labels that an answer must stand to put right, or it is not bought
 FEW_FOUND = 100  # with fewer labels than this outside the commonest class, each matters more, and that bar comes down
+BARE_DOUBT = 0.08  # the bar for a tuple with no features, as a share of the labels outside the commonest class
 ENOUGH_ANSWERS = 15  # on one tuple: if these have not settled it, people can't
 EXPLORING = 0.1  # of a round: drawn at random from the runners-up
 PROBING = 0.05, 0.25  # of a round, for a perfect and a poor crowd: on repeats and sure tuples
@@ -46,6 +47,8 @@ class Selection:
         self._group = _groups(problem, posterior)
         self._right, self._rival = _rates(posterior)
         self._askable = self._still_askable()
+        self._owed = self._askable & problem.featureless & (self._answers == 0)  # a first answer, come what may
+        self._bare_least = BARE_DOUBT * float(np.clip(found / problem.size, 0.01, 0.4))
         self.size = self._size()
 
     def asks(self, validations: Sequence[tuple[Question, float]]) -> tuple[list[Ask], list[Ask]]:
@@ -69,14 +72,16 @@ class Selection:
 
     def _size(self) -> int:
         """An even share of the answers that are left."""
+        size = min(ceil(self._left() / self._rounds), MOST_ANSWERS * self._problem.size)
+        if self._rounds > USUAL_ROUNDS / 2:
+            size = min(size, FIRST_ROUND + len(self._situation.log.answers))
+        return max(SMALLEST_ROUND, size)
+
+    def _left(self) -> float:
+        """The answers that the money and the cap still allow."""
         situation = self._situation
         left = situation.money_left / max(self._cost, 1e-9)
-        if situation.answers_left is not None:
-            left = min(left, situation.answers_left)
-        size = min(ceil(left / self._rounds), MOST_ANSWERS * self._problem.size)
-        if self._rounds > USUAL_ROUNDS / 2:
-            size = min(size, FIRST_ROUND + len(situation.log.answers))
-        return max(SMALLEST_ROUND, size)
+        return left if situation.answers_left is None else min(left, situation.answers_left)
 
     def _still_askable(self) -> Bools:
         problem, log, group = self._problem, self._situation.log, self._group
@@ -101,9 +106,13 @@ class Selection:
         Within a group, the tuple with the fewest answers is asked, as whatever misled on another would again.
         """
         chance = expit(self._margin - self._unchecked / 3 * self._prior_margin)
+        if len(bare := np.flatnonzero(self._problem.featureless)):  # no classifier would show up an unproven crowd
+            chance[bare] = self._posterior.probability[bare].max(axis=1)
         doubt = chance * (1 - chance) * self._power() * np.bincount(self._group)[self._group]
         agrees = chance * self._right + (1 - chance) * self._rival
         worth = doubt / np.sqrt(agrees * (1 - agrees) + 1e-4)
+        doubt[self._owed] = worth[self._owed] = 1  # more than any other answer's
+        doubt[bare[doubt[bare] < self._bare_least]] = 0  # settled, and not even a spare
         ranked = np.flatnonzero(self._askable & (doubt > self._least / 100))
         ranked = ranked[np.argsort(self._answers[ranked], kind="stable")]
         ranked = self._random.permutation(ranked[np.unique(self._group[ranked], return_index=True)[1]])
@@ -125,7 +134,7 @@ class Selection:
             offers = np.outer(worth[:room], later).ravel()
             taken = np.argsort(-offers, kind="stable")[: min(room, np.count_nonzero(offers > self._least))]
             return dict(zip(ranked.tolist(), np.bincount(taken // MOST_ANSWERS).tolist(), strict=False))
-        best = room - int(room * EXPLORING)
+        best = room if self._owed.any() else room - int(room * EXPLORING)
         luck = self._random.exponential(size=len(worth[best:])) / np.sqrt(worth[best:])
         return dict.fromkeys(np.append(ranked[:best], ranked[best:][np.argsort(luck)])[:room].tolist(), 1)
 
@@ -135,7 +144,8 @@ class Selection:
         if self._rounds == 1 and answers:
             return 0.0
         usual = np.interp(self._power().mean(), [0.6, 1], PROBING[::-1])
-        return float(max(usual, PROBING[1] * exp(-answers / FIRST_ROUND)))
+        spare = max(0, 1 - self._owed.sum() / max(self._left(), 1))
+        return float(min(spare, max(usual, PROBING[1] * exp(-answers / FIRST_ROUND))))
 
     def _probes(self, count: int, taken: Sequence[int]) -> list[int]:
         """Questions chosen for doubt can't tell a biased crowd from a biased classifier. These can.

@@ -11,42 +11,53 @@ from orchestrator.arrays import Floats, Ints
 from orchestrator.errors import InputError
 from orchestrator.hits.highlighting import Span
 from orchestrator.inputs.tables import Table, read_table
+from orchestrator.jobs.label.images import captions, read_images
 from orchestrator.jobs.label.settings import LabelSettings
 
 ROLES = ("subject", "object")
 MAX_ITEMS = 2_000_000
 MAX_GROUPS = 100  # in a column of `by`
 MAX_TEXT_BYTES = 40_000  # once escaped, so that it fits on a HIT's page
+IMAGE_SECONDS = 1.0  # more, for an item that has one
 MOST_OCCURRENCES = 50  # of a name in one text, to choose among
 LEAST_SECONDS, CHARACTERS_A_SECOND = 4.0, 40  # a worker skims
 
 
 class Items:
-    """Rows with the same text and mentions are one tuple, which is paid for once. It goes by its first row's id."""
+    """Rows with the same text, image and mentions are one tuple, paid for once. It goes by its first row's id."""
 
-    def __init__(self, settings: LabelSettings) -> None:
+    def __init__(self, settings: LabelSettings, cache: Path | None = None) -> None:
         self.encoding, self._path = settings.encoding, settings.items
         table = read_table(settings.items, encoding=self.encoding, required=settings.required("items"))
         if not 0 < len(table) <= MAX_ITEMS:
             advice = "Split the job." if len(table) else "Add some under the header."
             raise InputError(f"{table.path} has {len(table):,} items; from 1 to {MAX_ITEMS:,} are accepted. {advice}")
-        self.ids, texts = table.ids(settings.id), table.filled(settings.text)
+        self.ids, texts = (
+            table.ids(settings.id),
+            captions(table, settings) if settings.image else table.filled(settings.text),
+        )
         _check_lengths(table, texts)
         self.groups = {column: _groups(table, column) for column in settings.by}
-        self.relation = all(map(table.has, ROLES))
+        self.relation = all(map(table.has, ROLES)) and any(texts)
         mentions = _mentions(table, texts) if self.relation else np.zeros((len(texts), 0, 2), np.int64)
-        first: dict[str, int] = {}
-        text_codes = [first.setdefault(text, row) for row, text in enumerate(texts)]
+        images = read_images(table, settings.image, cache) if settings.image else [None] * len(texts)
+        first: dict[object, int] = {}
+        shown = zip(texts, images, strict=True) if settings.image else texts
+        text_codes = [first.setdefault(each, row) for row, each in enumerate(shown)]
         content = np.column_stack([text_codes, mentions.reshape(len(texts), -1)])
         _, rows, same = np.unique(content, axis=0, return_index=True, return_inverse=True)
         self.first_row, self.tuple_of = np.unique(rows[same.ravel()], return_inverse=True)
         self.texts = [texts[text_codes[row]] for row in self.first_row.tolist()]
         self.mentions = mentions[self.first_row]  # tuples x roles x (start, end), in characters
+        self.images = [images[row] for row in self.first_row.tolist()]
+        self.featureless = np.array([not text for text in self.texts])  # nothing but its own answers can label it
 
     @property
     def seconds(self) -> Floats:
         """The time to judge each tuple."""
-        return np.array([LEAST_SECONDS + len(text) // CHARACTERS_A_SECOND for text in self.texts])
+        seconds = np.array([LEAST_SECONDS + len(text) // CHARACTERS_A_SECOND for text in self.texts])
+        seconds[list(map(bool, self.images))] += IMAGE_SECONDS
+        return seconds
 
     def names(self, index: int) -> list[str]:
         """A tuple's subject and object, as its text has them."""

@@ -27,11 +27,15 @@ from orchestrator.questions import NO_ANSWERS, AnswerLog, Estimate, Json, Questi
 from orchestrator.sheets import Sheet
 
 COLUMNS = ("id", "label", "probability", "source", "yes_answers", "no_answers")
+UNASKED = (
+    "{:,} item(s) have no label, as nobody has answered on them and they have no text or vectors to go by. "
+    "The estimates count them as guessed from the others' shares."
+)
 
 
 class LabelJob(GameJob):
     def __init__(self, settings: LabelSettings, context: Context) -> None:
-        self.items = items = Items(settings)
+        self.items = items = Items(settings, context.cache)
         self._question = QuestionTemplate(settings.question, (*ROLES, "text") if items.relation else ("text",))
         self._decided, hints = read_known(items, settings)
         rules = read_rules(items, settings.rules)
@@ -39,7 +43,8 @@ class LabelJob(GameJob):
         (self.problem,) = prepare(settings, context, items, [scheme])
         if context.replay:
             self.problem.rule_texts = RuleTexts.none(self.problem.size)
-        self._shown = [settings.text, *(ROLES if items.relation else ())]
+        self.images = {image.name: image for image in items.images if image}
+        self._shown = [settings.text] * any(items.texts) + [*filter(None, [settings.image]), *ROLES * items.relation]
         self._rule_texts = {text: at for at, text in enumerate(self.problem.rule_texts.text)}
         super().__init__(self.problem, settings, context)
 
@@ -52,7 +57,7 @@ class LabelJob(GameJob):
         assert at is not None  # a campaign is bound to its items
         text, names = self.items.texts[at], dict(zip(ROLES, self.items.names(at), strict=False))
         marks = sorted((start, end) for start, end in self.items.mentions[at].tolist())
-        return TextCard(self._question.render(text=text, **names), text, marks)
+        return TextCard(self._question.render(text=text, **names), text, marks, image=self.items.images[at])
 
     def example_card(self, rule: str, question: Question) -> TextCard:
         at = self.problem.index(question)
@@ -84,8 +89,9 @@ class LabelJob(GameJob):
 
     def headline(self, labelling: Labelling, log: AnswerLog) -> Summary:
         probability = self._probability(labelling, self._standing(log))
-        found = int((probability > 0.5).sum())
-        return Summary(f"{found:,} of {len(probability):,} items labelled yes", found, notes=labelling.notes)
+        unasked = labelling.source[self.items.tuple_of] == Source.UNASKED
+        found, notes = int((probability[~unasked] > 0.5).sum()), [UNASKED.format(unasked.sum())] * bool(unasked.any())
+        return Summary(f"{found:,} of {len(probability):,} items labelled yes", found, notes=[*labelling.notes, *notes])
 
     def sheets(self, labelling: Labelling, log: AnswerLog = NO_ANSWERS) -> Mapping[str, Sheet]:
         return {"labels.csv": Sheet(COLUMNS, list(self._rows(labelling, self._standing(log))))}
@@ -113,6 +119,11 @@ class LabelJob(GameJob):
             "task": "relation extraction" if self.items.relation else "yes/no labelling",
             "items": f"{rows:,}" + (f", of which {tuples:,} are distinct" if tuples < rows else ""),
             "columns that workers see": ", ".join(self._shown),
+            **(
+                {"images": f"{len(self.images):,} different, in {sum(map(bool, self.items.images)):,} items"}
+                if self.images
+                else {}
+            ),
             "first question": self.tuple_card(self.problem.question(0)).prompt,
             "known labels": f"{(self._decided >= 0).sum():,}",
             "items with a known pair": f"{np.count_nonzero(self.problem.hints):,}",
@@ -136,7 +147,8 @@ class LabelJob(GameJob):
         source = np.select([decided >= 0, copy & (source == Source.CROWD)], [Source.OWNER, Source.INFERRED], source)
         names = {kind.value: kind.name.lower() for kind in Source}
         no, yes = (labelling.tally[items.tuple_of] * ~copy[:, None]).T.tolist()
-        labels = (probability > 0.5).astype(int).tolist()
-        return zip(
-            items.ids, labels, probability.round(4).tolist(), map(names.get, source.tolist()), yes, no, strict=True
+        labels, probabilities = (
+            np.where(source == Source.UNASKED, np.array(None), column).tolist()
+            for column in ((probability > 0.5).astype(int), probability.round(4))
         )
+        return zip(items.ids, labels, probabilities, map(names.get, source.tolist()), yes, no, strict=True)

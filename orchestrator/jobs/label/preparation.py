@@ -38,7 +38,14 @@ class Scheme:
 def prepare(settings: LabelSettings, context: Context, items: Items, schemes: Sequence[Scheme]) -> list[Texts]:
     """A problem for each variable, over features that they share."""
     own, question = [rule for scheme in schemes for rule in scheme.rules], schemes[0].question
-    inputs = settings.items, settings.encoding, settings.text, question, [rule.text for rule in own]
+    inputs = (
+        settings.items,
+        settings.encoding,
+        settings.text,
+        items.first_row.tobytes(),
+        question,
+        [rule.text for rule in own],
+    )
     arrays = cached(context.cache, "texts", inputs, lambda: _build(items, question, own))
     features = Features(**{field.name: _load(arrays, field.name) for field in fields(Features)})
     texts, covers = arrays["rule_texts"].tobytes().decode().split("\0")[:-1], _load(arrays, "covers")
@@ -51,6 +58,7 @@ def prepare(settings: LabelSettings, context: Context, items: Items, schemes: Se
         hints = np.zeros(len(ids)) if scheme.hints is None else scheme.hints
         rule_texts = RuleTexts(texts, covers, proposed)
         problems.append(Texts(ids, items.seconds, features, rule_texts, scheme.known, hints, scheme.classes))
+        problems[-1].featureless = items.featureless
     return problems
 
 

@@ -6,7 +6,9 @@ from dataclasses import replace
 from pydantic import Field
 
 from orchestrator.engines.crowdgame.parameters import GameParameters
+from orchestrator.inputs.image_files import ImageColumn
 from orchestrator.inputs.sections import UserFile
+from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.game_settings import GameSettings
 
 FIRST_CHECKS = 100
@@ -19,6 +21,7 @@ class LabelSettings(GameSettings):
     question: str = Field(min_length=1, max_length=1_000)
     id: str = "id"
     text: str = "text"
+    image: str = ""  # a column of files to show, with or without text
     by: list[str] = Field(default_factory=list)  # columns within which shares are estimated too
 
     # The paper's settings for relation extraction. Its share is raised by the first checks, which it had for free.
@@ -26,11 +29,20 @@ class LabelSettings(GameSettings):
     rule_share: float = Field(0.2, ge=0, le=1)
 
     def required(self, key: str) -> Sequence[str]:
-        return [self.id, self.text, *self.by] if key == "items" else ()
+        text = [] if self.image and self.text in ("text", "") else [self.text]
+        return [self.id, *text, *filter(None, [self.image]), *self.by] if key == "items" else ()
+
+    @property
+    def shows_images(self) -> bool:
+        return bool(self.image)
+
+    def image_column(self) -> ImageColumn:
+        return ImageColumn(read_table(self.items, encoding=self.encoding, required=self.required("items")), self.image)
 
     @property
     def title(self) -> str:
-        return "Read a short text and answer yes or no"
+        task = "Look at an image" if self.image else "Read a short text"
+        return f"{task} and answer yes or no"
 
     @property
     def parameters(self) -> GameParameters:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
-from orchestrator.arrays import Floats, Ints
+from orchestrator.arrays import Bools, Floats, Ints
 from orchestrator.engines.crowdgame.labelling.features import Features
 from orchestrator.engines.crowdgame.labelling.model import Model
 from orchestrator.engines.crowdgame.problem import LABEL_EVIDENCE, YES_NO, Rules
@@ -35,6 +35,7 @@ class Texts:
     """`hints` is 1 or -1 for a tuple whose entities are a known pair, a half of that if reversed, and else 0."""
 
     appearance = None
+    featureless: Bools | bool = False
 
     def __init__(
         self,

@@ -20,7 +20,7 @@ PLAIN = 9.0  # log-odds at which a pair looks about as plainly a match as any do
 class Pairs:
     """The tuples are in order of their left record, then their right."""
 
-    classes = YES_NO
+    classes, featureless = YES_NO, False
 
     def __init__(
         self,
