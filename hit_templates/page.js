@@ -10,6 +10,17 @@
   const assignment = query.get("assignmentId");
   const site = (query.get("turkSubmitTo") || "").replace(/\/+$/, "");
 
+  {% if codebook %}
+    const panel = document.getElementById("codebook"), packed = panel?.querySelector("[data-packed]");
+    if (panel) panel.open = innerWidth >= 1000;
+    if (packed) {
+      const bytes = new Blob([Uint8Array.from(atob(packed.dataset.packed), letter => letter.charCodeAt(0))]);
+      new Response(bytes.stream().pipeThrough(new DecompressionStream("deflate"))).text().then(markup => {
+        packed.innerHTML = markup;  {# escaped before it was packed #}
+        form.dispatchEvent(new Event("change"));
+      });
+    }
+  {% endif %}
   if (assignment === "ASSIGNMENT_ID_NOT_AVAILABLE") {
     all("fieldset, input, button").forEach(control => { control.disabled = true; });
     say("This is a preview. Accept the HIT to answer.");
@@ -24,11 +35,11 @@
   const names = question => all(".entities label:first-child input", question);
   const reasons = question => all("[name$=_end][type=radio]", question);
   const isFull = question => names(question).length > 0 && names(question).every(name => name.value.trim());
-  const choice = (question, key) => question.querySelector(`[data-key=${key}]`)
-    || question.querySelector(`[type=radio][value="${key === "y" ? 1 : 0}"]`);
+  const choice = (question, key) => question.querySelector(`[data-key="${key}"]`)
+    || question.querySelector(`[type=radio][value="${"ny".indexOf(key)}"]:not([data-key])`);
   const isChosen = question => ["y", "n"].some(key => choice(question, key)?.checked);
   const rowProblem = () => form.querySelector(".entities :invalid")?.validationMessage.replace(/\. .*/, ".");
-  let checkList = () => {};
+  let checkList = () => {}, checkCodes = () => {};
   {% if items | selectattr("kind", "eq", "enumerate") | list %}
     {% include "list.js" %}
 
@@ -48,7 +59,15 @@
   }
   const unanswered = from => [...questions.slice(Math.max(0, questions.indexOf(from))), ...questions].find(question => !answered(question));
 
+  {# Of a question's variables, the one that a key answers. #}
+  function openPart(question) {
+    const parts = all(".variable", question);
+    return parts.find(part => aimed && part.contains(document.activeElement))
+      || parts.find(part => part.querySelector(":invalid")) || parts[0] || question;
+  }
+
   function update() {
+    checkCodes();
     questions.forEach(checkList);
     const done = questions.filter(answered);
     done.forEach(question => {
@@ -62,11 +81,13 @@
 
   function visit(question, byKey) {
     if (!question) return;
-    const cell = question.querySelector(".entities :invalid") || names(question).find(name => !name.value);
+    const cell = question.querySelector(".entities :invalid") || names(question).find(name => !name.value)
+      || !byKey && openPart(question).querySelector("[role=combobox]");
     (cell || question).focus({ preventScroll: true });
     select(question, byKey);
     question.scrollIntoView({ block: question.offsetHeight < innerHeight - 160 ? "center" : "start" });
-    cell?.scrollIntoView({ block: "nearest" });
+    if (cell) cell.scrollIntoView({ block: "nearest" });
+    else if (openPart(question) !== question) openPart(question).scrollIntoView({ block: "nearest" });
   }
 
   {# A short list is led to its reasons, never to its empty rows. #}
@@ -86,7 +107,7 @@
     if (!current) return say("All answered. Press K to go back and change an answer.");
     const { top, bottom } = current.getBoundingClientRect();
     const inSight = bottom > 0 && top < innerHeight - 100;
-    if (inSight && (aimed || !isChosen(current))) choice(current, key)?.click();
+    if (inSight && (aimed || !isChosen(current))) choice(openPart(current), key)?.click();
     if (inSight) advance(); else visit(current, aimed);
   }
 
@@ -98,7 +119,7 @@
     if (!event.target.matches("input:not([type=radio], [type=checkbox]), textarea, select")) {
       {# On a keyboard with no Latin letters, the key's position counts. #}
       const letter = /^[ -~]+$/.test(event.key) ? event.key : event.code.replace("Key", "");
-      const action = keys[letter.toLowerCase()];
+      const action = keys[letter.toLowerCase()] || keys[event.code.replace("Digit", "")];
       if (action) { event.preventDefault(); action(); }
       else if (event.key === "Enter" && reasons(form).includes(event.target)) {
         event.preventDefault();
@@ -136,6 +157,10 @@
       say("All answered. This copy is for trying out, so nothing was sent.");
     }
   });
-  update();
   focus();
+  {% if codebook %}
+    {% include "codebook.js" %}
+
+  {% endif %}
+  update();
 })();

@@ -11,6 +11,8 @@ KINDS: tuple[Kind, ...] = ("rule", "tuple", "enumerate")
 
 Json: TypeAlias = Any
 
+CANT_TELL = "can't tell"  # an answer that gives no class
+
 
 @dataclass(frozen=True, slots=True)
 class Question:
@@ -31,7 +33,8 @@ class Question:
 class Answer:
     """One worker's reply to one question.
 
-    For `rule` and `tuple`, `value` is 1 (yes) or 0 (no). For `enumerate` it is
+    For `rule` and `tuple`, `value` is 1 (yes) or 0 (no). With a codebook, a tuple's is a label or `CANT_TELL`, or
+    with several variables a mapping from each to one of those. For `enumerate` it is
     `{"entities": [{"name": ..., <column>: ...}, ...], "no_more": bool}`, with the text as typed.
     """
 
@@ -40,6 +43,12 @@ class Answer:
     value: Json
     round: int
     seconds: float = 0.0  # this answer's share of the time that its assignment took
+    note: str = ""  # what the worker wrote beside it
+
+
+def by_variable(value: Json) -> Mapping[str, Json]:
+    """A tuple check's answer for each variable. One that stands alone has no name."""
+    return value if isinstance(value, dict) else {"": value}
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -318,6 +319,7 @@ def init(
     job: str | None = None,
     question: str | None = None,
     entity: str | None = None,
+    classes: str | Sequence[str] = (),
     encoding: str = "utf-8",
     force: bool = False,
     solo: bool = False,
@@ -328,7 +330,8 @@ def init(
 
     if Path(out).exists() and not force:
         raise OrchestratorError(f"{out} exists already. Give another name to --out, or add --force.")
-    Starter(Path(out), encoding, say, solo).write([*map(Path, files)], str(budget), job, question, entity)
+    labels = next(csv.reader([classes], skipinitialspace=True)) if isinstance(classes, str) else classes
+    Starter(Path(out), encoding, say, solo, labels).write([*map(Path, files)], str(budget), job, question, entity)
     return Campaign(out)
 
 

@@ -14,7 +14,7 @@ from orchestrator.inputs.credentials import Credentials
 from orchestrator.inputs.tables import Table, read_table
 from orchestrator.jobs.base import Context, Job
 from orchestrator.jobs.registry import JOBS
-from orchestrator.questions import AnswerLog, Question
+from orchestrator.questions import AnswerLog, Json, Question
 from orchestrator.review.records import FOLDER, Records, revision
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ class Desk:
         return self.records.join(crowd, experts) if experts or self.books.owner_revision else crowd
 
     @cached_property
-    def gold(self) -> dict[Question, int]:
+    def gold(self) -> dict[Question, Json]:
         return {} if self.settings.replay else dict(self.job.gold())
 
     @cached_property

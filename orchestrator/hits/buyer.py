@@ -156,7 +156,7 @@ class Buyer(ABC):
     def propose(self, situation: Situation) -> Proposal: ...
 
     @abstractmethod
-    def gold(self) -> Mapping[Question, int]:
+    def gold(self) -> Mapping[Question, Json]:
         """The known answers that may be mixed into HITs."""
 
     @abstractmethod

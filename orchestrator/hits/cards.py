@@ -6,6 +6,40 @@ from typing import TypeAlias
 
 from orchestrator.hits.highlighting import Mark, Span
 from orchestrator.images import ImageFile
+from orchestrator.questions import CANT_TELL
+
+MOST_BUTTONS = 9  # one for each number key
+
+
+@dataclass(frozen=True)
+class Code:
+    """A class in a codebook."""
+
+    label: str
+    definition: str = ""
+    examples: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A variable's classes, in the codebook's order, which says nothing of the model's guess."""
+
+    codes: Sequence[Code]
+    variable: str = ""  # these two are blank if it is the card's only one
+    question: str = ""
+
+    @property
+    def typed(self) -> bool:
+        return len(self.codes) > MOST_BUTTONS
+
+    @property
+    def explained(self) -> bool:
+        return any(code.definition or code.examples for code in self.codes)
+
+    @property
+    def way_out(self) -> str | None:
+        """The answer of a worker who can't tell, unless the codebook has a class for that."""
+        return None if any(code.label.casefold() == CANT_TELL for code in self.codes) else CANT_TELL
 
 
 @dataclass(frozen=True)
@@ -26,6 +60,7 @@ class TextCard:
     marks: Sequence[Span] = ()  # start and end offsets
     rule_marks: Sequence[Mark] = ()  # shown instead, in a rule's example
     image: ImageFile | None = None  # shown above the text, which may then be empty
+    choices: Sequence[Choice] = field(default=(), kw_only=True)  # none: yes or no
 
 
 @dataclass(frozen=True)
@@ -92,3 +127,7 @@ class ListCard:
 
 
 Card: TypeAlias = TupleCard | RuleCard | ListCard
+
+
+def choices_of(card: Card) -> Sequence[Choice]:
+    return card.choices if isinstance(card, TextCard) else ()

@@ -1,18 +1,19 @@
 """How a page names its controls, and how a submitted form becomes answers.
 
 Each question on a page has a *field*: an opaque token of letters and digits. A yes/no question is one
-control of that name. A list has `FIELD_ROW_COLUMN` for each cell, with the column in hexadecimal so that
-any text survives, and `FIELD_end` for the reason that it stops short.
+control of that name, and so is a choice of class. Several variables have `FIELD_vNAME` each, and a note is
+`FIELD_note`. A list has `FIELD_ROW_COLUMN` for each cell, and `FIELD_end` for the reason that it stops short.
+Names and columns are in hexadecimal, so that any text survives.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from xml.etree.ElementTree import ParseError
 
 from defusedxml.ElementTree import fromstring
 
-from orchestrator.questions import Json, Kind
+from orchestrator.questions import Json, Kind, by_variable
 
 # Anybody can post anything, so what we keep of a list is bounded. No page asks for nearly as much.
 MAX_ROWS = 1000
@@ -32,6 +33,14 @@ def end_name(field: str) -> str:
     return f"{field}_end"
 
 
+def choice_name(field: str, variable: str) -> str:
+    return f"{field}_v{variable.encode(errors='replace').hex()}" if variable else field
+
+
+def note_name(field: str) -> str:
+    return f"{field}_note"
+
+
 def field_of(control_name: str) -> str:
     """The field of the question that a control belongs to."""
     return control_name.partition("_")[0]
@@ -40,7 +49,8 @@ def field_of(control_name: str) -> str:
 def fill(kind: Kind, field: str, value: Json) -> dict[str, str]:
     """What a worker who means this `Answer.value` would post."""
     if kind != "enumerate":
-        return {field: str(int(value))}
+        said = by_variable(value).items()
+        return {choice_name(field, name): each if isinstance(each, str) else str(int(each)) for name, each in said}
     form = {
         cell_name(field, row, column): text
         for row, entity in enumerate(value["entities"])
@@ -51,14 +61,25 @@ def fill(kind: Kind, field: str, value: Json) -> dict[str, str]:
     return form
 
 
-def read(kind: Kind, field: str, form: Mapping[str, str]) -> Json | None:
-    """The `Answer.value` in a submitted form, or None if it is missing or malformed."""
+def read(kind: Kind, field: str, form: Mapping[str, str], variables: Sequence[str] = ()) -> Json | None:
+    """The `Answer.value` in a submitted form, or None if it is missing or malformed. `variables` are a codebook's."""
+    if variables:
+        said = {name: _typed(form, choice_name(field, name)) for name in variables}
+        return said.get("", said) if all(said.values()) else None
     if kind != "enumerate":
         return {"1": 1, "0": 0}.get(form.get(field, "").strip())
     entities, end = _entities(field, form), form.get(end_name(field))
     if not entities and end not in (NO_MORE, CANNOT_NAME_MORE):
         return None
     return {"entities": entities, "no_more": end == NO_MORE}
+
+
+def note(field: str, form: Mapping[str, str]) -> str:
+    return _typed(form, note_name(field))
+
+
+def _typed(form: Mapping[str, str], control: str) -> str:
+    return form.get(control, "").strip()[:MAX_TYPED]
 
 
 def _entities(field: str, form: Mapping[str, str]) -> list[dict[str, str]]:

@@ -1,17 +1,17 @@
 """Gold questions: the owner's known answers, mixed into HITs unmarked."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 from random import Random
 
-from orchestrator.questions import Ask, Question, Situation
+from orchestrator.questions import Ask, Json, Question, Situation
 
 MOST_ANSWERS = 10  # a gold question that many have seen shuts many out of its HIT, and may be passed around
 
 
 def mix_in_gold(
-    asks: Sequence[Ask], gold: Mapping[Question, int], situation: Situation, share: float, seed: int, workforce: int
+    asks: Sequence[Ask], gold: Mapping[Question, Json], situation: Situation, share: float, seed: int, workforce: int
 ) -> list[Ask]:
     """The same ranking, with gold making up that share of its tuple checks."""
     if not gold:
@@ -29,16 +29,18 @@ def mix_in_gold(
 
 
 def _least_used(
-    gold: Mapping[Question, int], situation: Situation, workforce: int, chance: Random
+    gold: Mapping[Question, Json], situation: Situation, workforce: int, chance: Random
 ) -> Iterator[Question]:
     used = Counter(answer.question for answer in situation.log.answers)
     most = min(MOST_ANSWERS, max(1, workforce // 2))
     fresh = [q for q in gold if used[q] < most and q not in situation.open and q.key not in situation.log.unanswerable]
     chance.shuffle(fresh)
-    return alternate(sorted(fresh, key=used.__getitem__), gold, first=chance.randrange(2))
+    return alternate(sorted(fresh, key=used.__getitem__), gold, chance)
 
 
-def alternate(questions: Sequence[Question], gold: Mapping[Question, int], first: int = 1) -> Iterator[Question]:
-    """Yes and no in turn, so that always giving one answer scores half."""
-    sides = ([question for question in questions if gold[question] == label] for label in (first, 1 - first))
-    return filter(None, chain.from_iterable(zip_longest(*sides)))
+def alternate(questions: Sequence[Question], gold: Mapping[Question, Json], chance: Random) -> Iterator[Question]:
+    """Each class in turn, so that always giving one answer scores no better than guessing."""
+    sides: defaultdict[str, list[Question]] = defaultdict(list)
+    for question in questions:
+        sides[str(gold[question])].append(question)
+    return filter(None, chain.from_iterable(zip_longest(*chance.sample(list(sides.values()), len(sides)))))

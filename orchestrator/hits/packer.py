@@ -138,7 +138,7 @@ class Packer:
         if count == 1:
             raise InputError(
                 f"The page for {draft.questions[0].key} takes {size:,} bytes, and a HIT holds {MAX_BYTES:,}. "
-                "Shorten that row or the instructions, or list fewer columns in `show`."
+                "Shorten that row, the instructions or the codebook, or list fewer columns in `show`."
             )
         self.money += draft.cost
         self.answers += draft.slots * count

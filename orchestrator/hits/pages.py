@@ -2,7 +2,10 @@
 
 import re
 import traceback
+import zlib
+from base64 import b64encode
 from collections.abc import Callable, Collection, Mapping, Sequence
+from html import unescape
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
@@ -11,13 +14,14 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined, TemplateSyntaxE
 
 from orchestrator.errors import InputError
 from orchestrator.hits import forms, highlighting
-from orchestrator.hits.cards import Card, FactCard, ListCard, PairCard, RuleCard, TextCard
+from orchestrator.hits.cards import Card, Choice, FactCard, ListCard, PairCard, RuleCard, TextCard, choices_of
 from orchestrator.hits.direction import direction
 from orchestrator.hits.documents import document, legal, narrow
 from orchestrator.images import named_in
 from orchestrator.questions import Kind
 
 REST_BYTES = 16_000  # of a page, for the folded parts of one card's long cells
+PACKED_FROM = 4_000  # characters of a codebook's markup
 
 
 class Item(NamedTuple):
@@ -47,6 +51,7 @@ def environment(loader: FunctionLoader) -> Environment:
         direction=direction,
         excerpt=highlighting.excerpt,
         highlight=highlighting.highlight,
+        packed=packed,
         rest=highlighting.rest,
         shortened=highlighting.shortened,
         terms=highlighting.terms,
@@ -56,8 +61,14 @@ def environment(loader: FunctionLoader) -> Environment:
         passage=lambda card: isinstance(card, TextCard),
         fact=lambda card: isinstance(card, FactCard),
     )
-    jinja.globals.update(forms=forms, CELL_LIMIT=highlighting.CELL_LIMIT, REST_BYTES=REST_BYTES)
+    jinja.globals.update(
+        forms=forms, CELL_LIMIT=highlighting.CELL_LIMIT, REST_BYTES=REST_BYTES, PACKED_FROM=PACKED_FROM
+    )
     return jinja
+
+
+def packed(markup: str) -> str:
+    return b64encode(zlib.compress(legal(markup).encode(), 9)).decode()
 
 
 def built_in(name: str) -> str | None:
@@ -105,7 +116,7 @@ class Pages:
         title = self._title if isinstance(self._title, str) else self._title({item.kind for item in questions})
         try:
             page = self._jinja.get_template("base.html").render(
-                title=title, instructions=self._instructions, items=questions
+                title=title, instructions=self._instructions, items=questions, codebook=_codebook(questions)
             )
         except Exception as error:  # a template can raise anything
             if problem := self._blame(error):
@@ -145,9 +156,13 @@ class Pages:
         """Refuse a page on which work would be paid for and its answers lost."""
         names = set(re.findall(r"""(?i)\sname\s*=\s*["']?(\w+)""", page))
         needed = [("base", "assignmentId", "assignmentId")]
-        for field, _, kind in questions:
+        for field, card, kind in questions:
             if kind == "enumerate":
                 needed.append((kind, forms.cell_name(field, 0, "name"), "{{ forms.cell_name(field, 0, 'name') }}"))
+            elif choices := choices_of(card):
+                self._require_classes(page, choices)
+                spelling = "{{ forms.choice_name(field, choice.variable) }}"
+                needed += [(kind, forms.choice_name(field, choice.variable), spelling) for choice in choices]
             else:
                 needed.append((kind, field, "{{ field }}"))
         for template, name, spelling in needed:
@@ -160,6 +175,23 @@ class Pages:
         if not shown <= set(named_in(page)):
             path = self._own.get("tuple.html") or self._own["base.html"]
             raise InputError(f'{path}: the page needs <img src="{{{{ card.image.src }}}}">, and has none.')
+
+    def _require_classes(self, page: str, choices: Sequence[Choice]) -> None:
+        values = {unescape(value) for _, value in re.findall(r"""(?is)\svalue\s*=\s*(["'])(.*?)\1""", page)}
+        searchable = 'role="combobox" aria-label="Answer"' in page and 'id="codebook"' in page
+        for choice in choices:
+            missing = [code.label for code in choice.codes if code.label not in values]
+            if missing and not (choice.typed and searchable):
+                raise InputError(
+                    f"{self._own.get('tuple.html') or self._own['base.html']}: the page offers no way to answer "
+                    f"{missing[0]!r}. Use choose(field, card) from codebook.html, in a page that extends ours."
+                )
+
+
+def _codebook(questions: Sequence[Item]) -> list[Choice]:
+    """Each variable that the page asks about, be it only in a rule."""
+    cards = [each for _, card, _ in questions for each in (card.examples if isinstance(card, RuleCard) else [card])]
+    return list({choice.variable: choice for card in cards for choice in choices_of(card)}.values())
 
 
 def _later_cards(card: Card) -> list[Card]:

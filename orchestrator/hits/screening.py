@@ -1,35 +1,63 @@
 """The screening test: questions with known answers, in the form that the marketplace marks by itself."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 
-from orchestrator.hits.cards import FactCard, PairCard, TextCard, TupleCard
+from orchestrator.hits.cards import FactCard, PairCard, TextCard, TupleCard, choices_of
 from orchestrator.hits.documents import document, legal, narrow
+from orchestrator.hits.forms import choice_name
 from orchestrator.hits.highlighting import CELL_LIMIT
 from orchestrator.images import ImageFile
+from orchestrator.questions import Json, by_variable
 
 _VERSION = "2005-10-01"
 
 
-def screening_test(instructions: str, items: Sequence[tuple[str, TupleCard, int]]) -> tuple[str, str]:
-    """The QuestionForm and its AnswerKey, which scores 0 to 100. An item is a field, a card and 1 or 0."""
-    overview = _tag("Overview", *map(_text, instructions.strip().splitlines())) if instructions.strip() else ""
-    form = overview + "".join(_question(field, card) for field, card, _ in items)
-    key = "".join(_scoring(field, right) for field, _, right in items) + _tag(
-        "QualificationValueMapping", _tag("PercentageMapping", _tag("MaximumSummedScore", len(items)))
+def screening_test(instructions: str, items: Sequence[tuple[str, TupleCard, Json]]) -> tuple[str, str]:
+    """The QuestionForm and its AnswerKey, which scores 0 to 100. An item is a field, a card and its answer."""
+    lines = [*instructions.strip().splitlines(), *(_definitions(items[0][1]) if items else ())]
+    form = _tag("Overview", *map(_text, lines)) if lines else ""
+    form += "".join(question for field, card, _ in items for question in _questions(field, card))
+    scored = [
+        _scoring(choice_name(field, name), each)
+        for field, _, right in items
+        for name, each in by_variable(right).items()
+    ]
+    key = "".join(scored) + _tag(
+        "QualificationValueMapping", _tag("PercentageMapping", _tag("MaximumSummedScore", len(scored)))
     )
     return document("QuestionForm", _VERSION, form), document("AnswerKey", _VERSION, key)
 
 
-def _question(field: str, card: TupleCard) -> str:
-    choices = [
-        _tag("Selection", _tag("SelectionIdentifier", value), _text(label)) for value, label in ((1, "Yes"), (0, "No"))
+def _definitions(card: TupleCard) -> list[str]:
+    return [
+        " ".join([f"{choice.variable} {code.label}:".strip(), code.definition, *map("“{}”".format, code.examples)])
+        for choice in choices_of(card)
+        for code in choice.codes
+        if code.definition or code.examples
     ]
+
+
+def _questions(field: str, card: TupleCard) -> list[str]:
+    """One for each variable. The item is shown with the first."""
+    content = [_text(card.prompt, "Title"), *_content(card)]
+    return [
+        _question(
+            choice_name(field, choice.variable),
+            content * (at == 0) + [_text(choice.question, "Title")] * bool(choice.question),
+            {code.label: code.label for code in choice.codes},
+        )
+        for at, choice in enumerate(choices_of(card))
+    ] or [_question(field, content, {"1": "Yes", "0": "No"})]
+
+
+def _question(field: str, content: Sequence[str], labels: Mapping[str, str]) -> str:
+    choices = [_tag("Selection", _text(value, "SelectionIdentifier"), _text(label)) for value, label in labels.items()]
     return _tag(
         "Question",
         _tag("QuestionIdentifier", field),
         _tag("IsRequired", "true"),
-        _tag("QuestionContent", _text(card.prompt, "Title"), *_content(card)),
+        _tag("QuestionContent", *content),
         _tag(
             "AnswerSpecification",
             _tag("SelectionAnswer", _tag("StyleSuggestion", "radiobutton"), _tag("Selections", *choices)),
@@ -37,8 +65,8 @@ def _question(field: str, card: TupleCard) -> str:
     )
 
 
-def _scoring(field: str, right: int) -> str:
-    option = _tag("AnswerOption", _tag("SelectionIdentifier", right), _tag("AnswerScore", 1))
+def _scoring(field: str, right: Json) -> str:
+    option = _tag("AnswerOption", _text(str(right), "SelectionIdentifier"), _tag("AnswerScore", 1))
     return _tag("Question", _tag("QuestionIdentifier", field), option)
 
 

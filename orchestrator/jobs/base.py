@@ -47,8 +47,11 @@ class Outcome:
 
     summary: Summary
     sheets: Mapping[str, Sheet]  # by file name, such as "matches.csv"
-    posteriors: Mapping[str, float] = field(default_factory=dict)  # P(yes) by key, for the answered tuples
+    # By key, for the answered tuples: P(yes), or the probability of each class.
+    posteriors: Mapping[str, float] | Mapping[str, Sequence[float]] = field(default_factory=dict)
     rule_examples: Mapping[str, Sequence[Card]] = field(default_factory=dict)  # for rules put to the crowd
+    classes: Sequence[Json] = (0, 1)
+    variables: Mapping[str, "Outcome"] = field(default_factory=dict)  # where there are several, each one's own
 
 
 class Job(ABC):
@@ -81,7 +84,7 @@ class Job(ABC):
         """The columns that look personal, and that workers see because the campaign file names them."""
         return []
 
-    def gold(self) -> Mapping[Question, int]:
+    def gold(self) -> Mapping[Question, Json]:
         """Questions whose answer the owner has given in `known`."""
         return {}
 
@@ -139,6 +142,10 @@ class JobTable(Section, ABC):
     def required(self, key: str) -> Sequence[str]:
         """The columns by which the job finds the header, and the sheet, of the table that this key names."""
         return ()
+
+    def misfit(self) -> tuple[str, bool] | None:
+        """What seems wrong with the question as it is worded, and whether that is certain."""
+        return None
 
     def hit_title(self, kinds: Collection[Kind]) -> str:
         """What one HIT is called, given the kinds of question in it."""

@@ -17,7 +17,7 @@ from orchestrator.hits.cards import Card, RuleCard, Statement, TupleCard
 from orchestrator.jobs.base import Context, Job, Outcome
 from orchestrator.jobs.game_settings import GameSettings
 from orchestrator.jobs.reviewing import Review
-from orchestrator.questions import NO_ANSWERS, AnswerLog, Draw, Estimate, Proposal, Question, Situation, Summary
+from orchestrator.questions import NO_ANSWERS, AnswerLog, Draw, Estimate, Json, Proposal, Question, Situation, Summary
 from orchestrator.sheets import Sheet
 
 EXAMPLES = 3  # on a rule's card
@@ -46,7 +46,7 @@ class GameJob(Job):
         """A tuple that the rule covers, with the words that make it so marked."""
 
     @abstractmethod
-    def statement(self, rule: str, label: int) -> Statement:
+    def statement(self, rule: str, label: Json) -> Statement:
         """The rule in a worker's words."""
 
     @abstractmethod
@@ -96,17 +96,20 @@ class GameJob(Job):
                 **review.sheets(self),
                 "rules.csv": Sheet(RULE_COLUMNS, list(self._rule_rows(labelling))),
             },
-            posteriors={self._problem.question(at).key: float(labelling.probability[at]) for at in answered},
+            posteriors={self._problem.question(at).key: labelling.posterior[at].tolist() for at in answered},
             rule_examples={
                 rule: self._example_cards(rule, rules.covered(at))
                 for at, rule in enumerate(rules.text)
                 if labelling.rule_status[at] != "unasked"
             },
+            classes=self._problem.classes,
         )
 
-    def gold(self) -> Mapping[Question, int]:
+    def gold(self) -> Mapping[Question, Json]:
         known = self._problem.known
-        return {self._problem.question(at): int(known[at]) for at in np.flatnonzero(known >= 0).tolist()}
+        return {
+            self._problem.question(at): self._problem.classes[known[at]] for at in np.flatnonzero(known >= 0).tolist()
+        }
 
     def double_coded(self) -> Sequence[Question]:
         """The head of one random order, so that raising `double_code` keeps those already chosen."""
@@ -156,4 +159,4 @@ class GameJob(Job):
         for at in order[: len(rules) - status.count("unasked") + MOST_UNASKED]:
             examples = "; ".join(question.key for question in self._examples(rules.text[at], rules.covered(at)))
             precision = round(float(labelling.rule_precision[at]), 4)
-            yield rules.text[at], int(rules.label[at]), coverage[at], precision, status[at], examples
+            yield rules.text[at], rules.classes[rules.label[at]], coverage[at], precision, status[at], examples

@@ -29,7 +29,7 @@ JOBS = {
     ),
     "label": JobKind(
         "orchestrator.jobs.label.settings:LabelSettings",
-        "orchestrator.jobs.label.job:LabelJob",
+        "orchestrator.jobs.label.variables:load",
         "orchestrator.simulation.label:crowd",
     ),
     "gather": JobKind(

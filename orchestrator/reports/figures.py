@@ -25,22 +25,33 @@ class Figure:
     true: str | None  # in a dry run that has a truth file
     bar: tuple[float, float]  # the interval's place on a scale from 0 to 1
 
+    @property
+    def kind(self) -> str:
+        """Its name, less any variable's."""
+        return self.name.partition(" for ")[0]
+
 
 def is_share(name: str) -> bool:
     return name.startswith(SHARES)
+
+
+def has_codebook(estimates: Mapping[str, Estimate]) -> bool:
+    """Then nothing is "found", and accuracy is the measure of progress."""
+    return "accuracy" in estimates and "recall" not in estimates
 
 
 def figures(estimates: Mapping[str, Estimate], truth: Mapping[str, float], share: str = ".1%") -> list[Figure]:
     """`share` is the format of those that lie between 0 and 1."""
     shown = []
     for name, each in estimates.items():
-        style = share if is_share(name) else ".2f" if name == "alpha" else ",.0f"
+        kind, *variable = name.partition(" for ")
+        style = share if is_share(name) else ".2f" if kind == "alpha" else ",.0f"
         low, value, scale = f"{each.low:{style}}", f"{each.value:{style}}", 1 if is_share(name) else 2 * each.value or 1
         bounded = each.high is not None and each.high < float("inf")
         shown.append(
             Figure(
                 name,
-                TITLES.get(name, name),
+                "".join([TITLES.get(kind, kind), *variable]),
                 value,
                 f"{low} to {each.high:{style}}" if bounded else f"{low} or more",
                 each.basis == "review",

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from orchestrator.money import Money
 from orchestrator.questions import Estimate
+from orchestrator.reports.figures import has_codebook
 
 STYLES = {
     "found": ",.0f",
+    "accuracy": ".2f",
     "precision": ".2f",
     "recall": ".2f",
     "remaining": ",.0f",
@@ -46,7 +48,10 @@ class Forecast:
 
     @property
     def columns(self) -> list[str]:
-        return [name for name in STYLES if name in self.rows[-1].figures]
+        figures = self.rows[-1].figures
+        return [
+            name for name in STYLES if name in figures and name != ("found" if has_codebook(figures) else "accuracy")
+        ]
 
     def cells(self, row: ForecastRow) -> list[str]:
         return [_with_range(row.figures[name], STYLES[name]) for name in self.columns]
@@ -71,7 +76,7 @@ class Forecast:
                 yield "   ".join([line[0].rjust(widths[0]), *(line[at].ljust(widths[at]) for at in part)]).rstrip()
 
     def _chart(self) -> Iterator[str]:
-        name = "recall" if "recall" in self.columns else "found"
+        name = "recall" if "recall" in self.columns else self.columns[0]
         figures = [row.figures[name] for row in self.rows]
         start = min(figure.low for figure in figures)
         end = max(figure.high for figure in figures)

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from orchestrator.hits.pages import built_in, environment
 from orchestrator.questions import Estimate
 from orchestrator.reports.charts import Point, curve
-from orchestrator.reports.figures import figures, is_share
+from orchestrator.reports.figures import figures, has_codebook, is_share
 from orchestrator.reports.forecast import Forecast
 from orchestrator.reports.page_data import Report
 
@@ -20,6 +20,7 @@ TITLES = {
     "remaining": "Estimated number still to find",
     "hours": "Worker hours",
 }
+ACCURACY = {"accuracy": "Estimated accuracy"}
 GENERATOR = b'  <meta name="generator" content="crowd-orchestrator">\n'
 NOTICES = (b"<b>A dry run.</b>", b"<b>A replay.</b>")
 
@@ -27,6 +28,8 @@ NOTICES = (b"<b>A dry run.</b>", b"<b>A replay.</b>")
 def report_page(report: Report) -> bytes:
     status = report.status
     titles = {"found": FOUND.get(status.job, "Found"), **TITLES}
+    if has_codebook(status.summary.estimates):
+        titles = ACCURACY
     series = [
         (spent, {"found": Estimate(*[summary.found] * 3), **summary.estimates}) for spent, summary in report.history
     ]
@@ -38,7 +41,11 @@ def report_page(report: Report) -> bytes:
 
 def forecast_page(forecast: Forecast) -> bytes:
     series = [(row.budget.cents / 100, dict(row.figures)) for row in forecast.rows]
-    charts = _charts(series, {"found": "Found", **TITLES}, forecast.budget.currency)
+    charts = _charts(
+        series,
+        {**ACCURACY, "hours": TITLES["hours"]} if "accuracy" in forecast.columns else {"found": "Found", **TITLES},
+        forecast.budget.currency,
+    )
     return _render("forecast.html", charts=charts, forecast=forecast)
 
 

@@ -7,6 +7,7 @@ from datetime import date
 from orchestrator.hits.cards import Card
 from orchestrator.money import Money
 from orchestrator.questions import Estimate, Summary
+from orchestrator.reports.classes import Classes
 from orchestrator.reports.status import Status
 
 
@@ -87,3 +88,4 @@ class Report:
     branches: Sequence[Branch]
     sample: Sequence[Mapping[str, object]]  # the most mentioned entities
     workers: Sequence[WorkerRow]
+    variables: Sequence[Classes] = ()

@@ -90,7 +90,7 @@ class Status:
         yield "Result", self.summary.headline
         for figure in figures(self.summary.estimates, self.truth, ".3f"):
             true = f"; in truth {figure.true}" if figure.true else ""
-            basis = "" if figure.name == "alpha" else ", checked" if figure.checked else ", unchecked"
+            basis = "" if figure.kind == "alpha" else ", checked" if figure.checked else ", unchecked"
             yield "", f"{figure.title} about {figure.value} (90% interval {figure.interval}{basis}){true}"
         largest = sorted(self.summary.breakdown.items(), key=lambda part: -part[1].value)
         for name, estimate in largest[:LONGEST_BREAKDOWN]:

@@ -21,7 +21,7 @@ from orchestrator.hits.cards import Card, FactCard, PairCard, TextCard
 from orchestrator.images import ImageFile
 from orchestrator.jobs.base import Job
 from orchestrator.migrations import migrate
-from orchestrator.questions import AnswerLog, Draw, Json, Question
+from orchestrator.questions import CANT_TELL, AnswerLog, Draw, Json, Question
 
 FOLDER, DATABASE = "review", "review.db"
 BUSY_SECONDS = 60
@@ -181,6 +181,6 @@ def _agreed(crowd: AnswerLog, experts: Collection[str]) -> dict[Question, tuple[
     """Each check that experts answered alike: where in the log the first did, and how. Where they differ, they vote."""
     said = defaultdict(list)
     for at, answer in enumerate(crowd.answers if experts else ()):
-        if answer.worker in experts and answer.question.kind == "tuple":
+        if answer.worker in experts and answer.question.kind == "tuple" and answer.value != CANT_TELL:
             said[answer.question].append((at, answer.value))
     return {question: each[0] for question, each in said.items() if all(value == each[0][1] for _, value in each)}

@@ -34,10 +34,10 @@ class Crowd(ABC):
 
 
 class Truth(Protocol):
-    """The right answers to a job's yes/no questions."""
+    """The right answers to a job's tuple checks and rule validations."""
 
     def label(self, question: Question) -> int:
-        """For a tuple check: 1 or 0."""
+        """For a tuple check: its class, such as 1 or 0."""
 
     def precision(self, question: Question) -> float:
         """For a rule validation: the share of the rule's tuples that it labels rightly."""

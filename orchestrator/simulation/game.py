@@ -20,4 +20,4 @@ class GameTruth:
 
     def precision(self, question: Question) -> float:
         covered = self.labels[self.job.covered(question.detail["rule"])]
-        return float((covered == question.detail["label"]).mean()) if len(covered) else 1.0
+        return float((covered == self.problem.classes.index(question.detail["label"])).mean()) if len(covered) else 1.0

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from orchestrator.questions import Question
+from orchestrator.questions import Json, Question
 from orchestrator.simulation.crowd import Crowd, Reply
 
 
@@ -12,8 +12,8 @@ class RecordedCrowd(Crowd):
     Where a worker answered a question twice, the first answer stands. Nobody answers anything else.
     """
 
-    def __init__(self, answers: Iterable[tuple[str, str, int]]) -> None:
-        self.answers: dict[str, dict[str, int]] = {}
+    def __init__(self, answers: Iterable[tuple[str, str, Json]]) -> None:
+        self.answers: dict[str, dict[str, Json]] = {}
         for key, worker, label in answers:
             self.answers.setdefault(key, {}).setdefault(worker, label)
 

@@ -139,7 +139,7 @@ class _MemoryBuyer(Buyer):
             self.on_round(situation, proposal)
         return proposal
 
-    def gold(self) -> Mapping[Question, int]:
+    def gold(self) -> Mapping[Question, Json]:
         return self.job.gold()
 
     def double_coded(self) -> Sequence[Question]:

@@ -8,6 +8,7 @@ from orchestrator.engines.crowdgather.queries import Mention
 from orchestrator.jobs.base import Job, Outcome
 from orchestrator.jobs.gather.job import GatherJob
 from orchestrator.jobs.label.job import LabelJob
+from orchestrator.jobs.label.variables import VariablesJob
 from orchestrator.jobs.match.job import MatchJob
 from orchestrator.questions import AnswerLog, Json
 from orchestrator.simulation.crowd import Crowd
@@ -17,9 +18,15 @@ from orchestrator.simulation.match import true_pairs
 
 
 def true_scores(job: Job, crowd: Crowd, log: AnswerLog, outcome: Outcome, truth: Path) -> dict[str, float]:
+    if isinstance(job, VariablesJob):
+        parts = (true_scores(job.jobs[name], crowd, log, each, truth) for name, each in outcome.variables.items())
+        scores = {f"accuracy for {name}": each["accuracy"] for name, each in zip(job.jobs, parts, strict=True) if each}
+        return {"accuracy": float(np.mean(list(scores.values()))), **scores} if len(scores) == len(job.jobs) else scores
     if isinstance(job, LabelJob):
         (labels,), right = _columns(outcome, "labels.csv", "label"), true_labels(job, truth)
-        said = np.array([-1 if label is None else label for label in labels])
+        said = np.array([-1 if label is None else job.problem.classes.index(label) for label in labels])
+        if job.variable.codes:
+            return _ratios(accuracy=(int((said == right)[right >= 0].sum()), int((right >= 0).sum())))
         hits = int(right[said == 1].sum())
         return _ratios(
             accuracy=(int((said == right).sum()), len(right)),

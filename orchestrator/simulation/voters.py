@@ -1,4 +1,4 @@
-"""Simulated workers who answer yes/no questions: tuple checks and rule validations."""
+"""Simulated workers who answer tuple checks and rule validations."""
 
 from abc import abstractmethod
 from bisect import bisect
@@ -9,7 +9,7 @@ from itertools import accumulate
 from math import exp, log, sqrt
 from statistics import NormalDist
 
-from orchestrator.questions import Question
+from orchestrator.questions import CANT_TELL, Json, Question
 from orchestrator.simulation.crowd import Crowd, Reply, Truth
 
 _normal = NormalDist().inv_cdf
@@ -25,6 +25,10 @@ ANSWER_TIME_SPREAD = 0.2
 WORKER_PACE_SPREAD = 0.35
 SPAMMER_PACE = 0.5
 DROP_OUT_CHANCE = 0.04
+
+# With a codebook, also assumed. Of a careful worker's misses, these shares go to "can't tell" and to the one
+# wrong class that the item suggests to everybody.
+UNSURE, LURED = 0.1, 0.5
 
 
 @dataclass(frozen=True)
@@ -48,8 +52,9 @@ class VoterPopulation:
 class Voters(Crowd):
     """A pool of workers, some of them busier than others. Every chance is a hash, so nothing is kept."""
 
-    def __init__(self, truth: Truth, seed: int, activity: Sequence[float]) -> None:
-        self._truth, self._seed = truth, seed
+    def __init__(self, truth: Truth, seed: int, activity: Sequence[float], labels: Sequence[str] = ()) -> None:
+        """`labels` are a codebook's."""
+        self._truth, self._seed, self._labels = truth, seed, labels
         self._names = [f"ASIM{number:04}" for number in range(len(activity))]
         self._turns = list(accumulate(activity))
 
@@ -65,10 +70,19 @@ class Voters(Crowd):
     def reply(self, worker: str, question: Question) -> Reply:
         label = self._truth.label(question) if question.kind == "tuple" else self._looks_sound(question)
         haste = exp(ANSWER_TIME_SPREAD * _normal(self._chance("time", worker, question.key)))
-        return Reply(self._vote(worker, question, label), question.seconds * self._pace(worker) * haste)
+        answer = self._choose if self._labels and question.kind == "tuple" else self._vote
+        return Reply(answer(worker, question, label), question.seconds * self._pace(worker) * haste)
 
     @abstractmethod
     def _vote(self, worker: str, question: Question, label: int) -> int: ...
+
+    def _choose(self, worker: str, question: Question, label: int) -> Json:
+        """Right as often as a vote is, and otherwise any other class, evenly."""
+        return self._labels[label] if self._vote(worker, question, 1) else self._other(label, worker, question.key)
+
+    def _other(self, label: int, *about: object) -> str:
+        count = len(self._labels)
+        return self._labels[(label + 1 + int(self._chance("other", *about) * (count - 1))) % count]
 
     def _pace(self, worker: str) -> float:
         return 1.0
@@ -90,8 +104,8 @@ class EvenVoters(Voters):
 
     WORKERS = 48
 
-    def __init__(self, truth: Truth, seed: int, accuracy: float) -> None:
-        super().__init__(truth, seed, [1.0] * self.WORKERS)
+    def __init__(self, truth: Truth, seed: int, accuracy: float, labels: Sequence[str] = ()) -> None:
+        super().__init__(truth, seed, [1.0] * self.WORKERS, labels)
         self._accuracy = accuracy
 
     def _vote(self, worker: str, question: Question, label: int) -> int:
@@ -109,10 +123,10 @@ class _Traits:
 class RealisticVoters(Voters):
     """Mixed skill, a bias toward "no", spammers, items that fool most people, drop-outs and varied speed."""
 
-    def __init__(self, truth: Truth, seed: int, population: VoterPopulation) -> None:
+    def __init__(self, truth: Truth, seed: int, population: VoterPopulation, labels: Sequence[str] = ()) -> None:
         size = population.workers
         activity = [exp(-population.activity_spread * _normal((rank + 0.5) / size)) for rank in range(size)]
-        super().__init__(truth, seed, activity)
+        super().__init__(truth, seed, activity, labels)
         self._population = population
         self._roster = {name: self._draw_traits(rank) for rank, name in enumerate(self._names)}
 
@@ -123,9 +137,21 @@ class RealisticVoters(Voters):
         traits, chance = self._traits(worker), self._chance("vote", worker, question.key)
         if traits.habit is not None:
             return int(chance < traits.habit)
-        shared, hardness = self._population.shared_error[label], _normal(self._chance("item", question.key))
-        noise = sqrt(shared) * hardness + sqrt(1 - shared) * _normal(chance)
+        noise = self._noise(question, self._population.shared_error[label], chance)
         return label if noise < traits.skill + (-traits.bias if label else traits.bias) else 1 - label
+
+    def _choose(self, worker: str, question: Question, label: int) -> Json:
+        """No class is favoured, but by the spammers who always give the first."""
+        traits, chance = self._traits(worker), self._chance("vote", worker, question.key)
+        if traits.habit is not None:
+            return self._labels[int(chance * len(self._labels)) if traits.habit else 0]
+        if self._noise(question, self._population.shared_error[1], chance) < traits.skill:
+            return self._labels[label]
+        miss = self._chance("miss", worker, question.key)
+        return CANT_TELL if miss < UNSURE else self._other(label, miss < UNSURE + LURED or worker, question.key)
+
+    def _noise(self, question: Question, shared: float, chance: float) -> float:
+        return sqrt(shared) * _normal(self._chance("item", question.key)) + sqrt(1 - shared) * _normal(chance)
 
     def _pace(self, worker: str) -> float:
         return self._traits(worker).pace
@@ -151,9 +177,11 @@ class RealisticVoters(Voters):
         )
 
 
-def voters(truth: Truth, accuracy: float | None, seed: int) -> Crowd:
+def voters(truth: Truth, accuracy: float | None, seed: int, labels: Sequence[str] = ()) -> Crowd:
     """A crowd whose answers are each right with chance `accuracy`, or with None the realistic crowd."""
-    return RealisticVoters(truth, seed, VoterPopulation()) if accuracy is None else EvenVoters(truth, seed, accuracy)
+    if accuracy is None:
+        return RealisticVoters(truth, seed, VoterPopulation(), labels)
+    return EvenVoters(truth, seed, accuracy, labels)
 
 
 def _log_odds(chance: float) -> float:

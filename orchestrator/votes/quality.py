@@ -1,15 +1,15 @@
 """How each worker is doing: accuracy, speed, and flags with their reasons."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from statistics import median
+from statistics import mean, median
 from typing import TypeAlias
 
 import numpy as np
 
 from orchestrator.arrays import Floats, Ints
-from orchestrator.questions import Answer, AnswerLog
+from orchestrator.questions import CANT_TELL, Answer, AnswerLog, Json
 from orchestrator.votes.annotations import Annotations, codes
 from orchestrator.votes.model import AnnotatorModel, Prior
 from orchestrator.votes.suspicion import CONVINCING, copying, guessing
@@ -18,6 +18,7 @@ Posteriors: TypeAlias = Mapping[str, float] | Mapping[str, Sequence[float]]
 
 LEAST_CHECKED = 15  # tuple checks, before a worker can be called a guesser
 CONSTANT_SHARE = 0.9  # a guesser who gives one answer this often is constant, and any other is random
+EVASIVE = 0.5  # how far a worker's share of "can't tell" may exceed the others'
 TOO_FAST = 0.25  # of the typical worker's time
 LEAST_TIMED = 10  # answers
 
@@ -28,10 +29,12 @@ class WorkerQuality:
     answers: int
     accuracy: float | None  # estimated, on tuple checks; None for a worker who did none
     seconds: float | None  # the median for one answer; None if none was timed
-    flags: Mapping[str, str]  # "random", "constant", "too fast" or "copying", each with its reason
+    flags: Mapping[str, str]  # "random", "constant", "too fast", "copying" or "can't tell", each with its reason
 
 
-def assess(log: AnswerLog, gold: Mapping[str, int], posteriors: Posteriors) -> list[WorkerQuality]:
+def assess(
+    log: AnswerLog, gold: Mapping[str, Json], posteriors: Posteriors, classes: Sequence[Json] = (0, 1)
+) -> list[WorkerQuality]:
     """Every worker in the log, the busiest first.
 
     `gold` and `posteriors` (the engine's chance of yes, or of each class) are by question key, and either may be
@@ -42,8 +45,14 @@ def assess(log: AnswerLog, gold: Mapping[str, int], posteriors: Posteriors) -> l
         by_worker[answer.worker].append(answer)
     flags: defaultdict[str, dict[str, str]] = defaultdict(dict)
     accuracy: Mapping[str, float] = {}
-    if checks := [answer for answer in log.answers if answer.question.kind == "tuple"]:
-        review = _Review(checks, gold, posteriors)
+    code, asked = (
+        {value: at for at, value in enumerate(classes)},
+        [a for a in log.answers if a.question.kind == "tuple"],
+    )
+    for worker, reason in _evasive(asked, code):
+        flags[worker][CANT_TELL] = reason
+    if checks := [replace(answer, value=code[answer.value]) for answer in asked if answer.value in code]:
+        review = _Review(checks, {key: code[value] for key, value in gold.items()}, posteriors, classes)
         accuracy = review.accuracy()
         for worker, flag, reason in review.flags():
             flags[worker][flag] = reason
@@ -55,6 +64,15 @@ def assess(log: AnswerLog, gold: Mapping[str, int], posteriors: Posteriors) -> l
     ]
 
 
+def over_variables(parts: Mapping[str, WorkerQuality]) -> WorkerQuality:
+    """One worker's mean accuracy, and any flags if half of the variables raise one, since one may just be too hard."""
+    accuracies = [each.accuracy for each in parts.values() if each.accuracy is not None]
+    flagged = {name: each.flags for name, each in parts.items() if each.flags}
+    flags = {flag: f"{name}: {why}" if name else why for name, each in flagged.items() for flag, why in each.items()}
+    accuracy = mean(accuracies) if accuracies else None
+    return replace(next(iter(parts.values())), accuracy=accuracy, flags=flags if 2 * len(flagged) >= len(parts) else {})
+
+
 class _Review:
     """Tuple checks beside two yardsticks: gold and the other workers, and gold and the engine's posteriors.
 
@@ -63,7 +81,10 @@ class _Review:
     include the worker's own answer, which can only speak for the worker.
     """
 
-    def __init__(self, checks: Sequence[Answer], gold: Mapping[str, int], posteriors: Posteriors) -> None:
+    def __init__(
+        self, checks: Sequence[Answer], gold: Mapping[str, int], posteriors: Posteriors, classes: Sequence[Json]
+    ) -> None:
+        self._yes_or_no = tuple(classes) == (0, 1)
         keys, item = codes([answer.question.key for answer in checks])
         self._names, worker = codes([answer.worker for answer in checks])
         label, known = (
@@ -73,9 +94,7 @@ class _Review:
         judged = [at for at, key in enumerate(keys) if key in posteriors and known[at] < 0]
         believed = np.array([posteriors[keys[at]] for at in judged])
         believed = np.column_stack([1 - believed, believed]) if believed.ndim == 1 else believed
-        self._all = Annotations(
-            item, worker, label, len(keys), max(believed.shape[1], label.max() + 1, known.max() + 1)
-        )
+        self._all = Annotations(item, worker, label, len(keys), len(classes))
         kept = (known[item] >= 0) | _in_first_round(checks, item) | (not posteriors)
         self._unprompted = replace(self._all, item=item[kept], worker=worker[kept], label=label[kept])
         model = AnnotatorModel(self._unprompted, Prior(final=known))
@@ -91,7 +110,7 @@ class _Review:
         """Each worker, flag and reason."""
         annotations, accuracy = self._all, self.accuracy()
         given = replace(annotations, item=annotations.worker, items=len(self._names)).tally()
-        answers, binary = given.sum(1), annotations.classes == 2
+        answers, binary = given.sum(1), self._yes_or_no
         constant = given.max(1) >= CONSTANT_SHARE * answers
         named = np.ones_like(answers) if binary else given.argmax(1)  # the label that a reason speaks of
         due = np.bincount(annotations.worker, self._chances[annotations.item, named[annotations.worker]])
@@ -125,6 +144,19 @@ def _in_first_round(checks: Sequence[Answer], item: Ints) -> Ints:
     np.minimum.at(first, item, rounds)
     early: Ints = rounds == first[item]
     return early
+
+
+def _evasive(checks: Sequence[Answer], classes: Collection[Json]) -> Iterator[tuple[str, str]]:
+    """Those who give no class to most items, and far more often than the others do."""
+    asked = Counter(answer.worker for answer in checks)
+    passed = Counter(answer.worker for answer in checks if answer.value not in classes)
+    for worker, count in passed.items():
+        others = (passed.total() - count) / max(len(checks) - asked[worker], 1)
+        if LEAST_CHECKED <= asked[worker] < len(checks) and count / asked[worker] > EVASIVE + others:
+            yield (
+                worker,
+                f"could not tell on {count:,} of {asked[worker]:,} questions, against the others' {others:.0%}",
+            )
 
 
 def _median_seconds(answers: Sequence[Answer]) -> float | None:

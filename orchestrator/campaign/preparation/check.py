@@ -165,6 +165,9 @@ class Preflight:
         if any(UNWRITTEN in value for _, value in settings.job if isinstance(value, str)):
             notes = self._found.warnings if settings.simulated else self._found.problems
             notes.append(f"{settings.path}: put your own question in place of the one that `init` wrote.")
+        if misfit := settings.job.misfit():
+            problem, certain = misfit
+            (self._found.problems if certain else self._found.warnings).append(f"{settings.path}: {problem}")
         if not (settings.instructions.strip() or settings.solo):
             self._found.warnings.append("There are no `instructions`, so workers must guess what you mean.")
 

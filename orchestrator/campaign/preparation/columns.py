@@ -35,19 +35,20 @@ def id_column(table: Table, others: Sequence[Table] = ()) -> str | None:
     return next((name for name in names if len(set(table.column(name)) - {""}) == len(table)), None)
 
 
-def text_column(table: Table) -> str:
-    """One called `text`, or else the wordiest that is neither an id nor personal."""
+def text_column(table: Table) -> str | None:
+    """One called `text`, or else the wordiest, if possible not a personal one. Never an id."""
 
     def rank(name: str) -> tuple[bool, float]:
         words = _words(cells := table.column(name))
-        return not (_ID.search(name) or is_personal(name, cells if words < SENTENCE_WORDS else ())), words
+        return not is_personal(name, cells if words < SENTENCE_WORDS else ()), words
 
-    return "text" if table.has("text") else max(table.columns, key=rank)
+    names = [name for name in table.columns if not (_ID.search(name) or all(map(_CODE.fullmatch, table.column(name))))]
+    return "text" if table.has("text") else max(names, key=rank, default=None)
 
 
 def holds_passages(table: Table) -> bool:
     name = text_column(table)
-    return table.has("text") or (bool(_TEXT.search(name)) and _words(table.column(name)) >= SENTENCE_WORDS)
+    return table.has("text") or bool(name and _TEXT.search(name) and _words(table.column(name)) >= SENTENCE_WORDS)
 
 
 def hierarchies(table: Table) -> list[list[str]]:

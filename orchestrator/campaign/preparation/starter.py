@@ -17,9 +17,10 @@ from orchestrator.inputs.headers import column_key
 from orchestrator.inputs.personal import is_personal
 from orchestrator.inputs.tables import Table, read_table
 from orchestrator.jobs.gather.settings import OWN_COLUMNS
+from orchestrator.jobs.label.codebook import MAX_CLASSES, spelling
 from orchestrator.jobs.match.tables import personal_headings, title
 from orchestrator.money import to_cents, to_decimal
-from orchestrator.reports.exports import write_file, write_sheet
+from orchestrator.reports.exports import as_csv, write_file, write_sheet
 from orchestrator.sheets import Sheet
 from orchestrator.system import relative
 
@@ -34,13 +35,16 @@ class Starter:
     encoding: str
     say: Callable[[str], None]
     solo: bool = False
+    classes: Sequence[str] = ()
 
     def write(
         self, files: Sequence[Path], budget: str, job: str | None, question: str | None, entity: str | None
     ) -> None:
         amount = _amount(budget)
         tables = [self._read(path) for path in files]
-        job = job or _likely_job(tables, question, entity)
+        job = job or ("label" if self.classes else _likely_job(tables, question, entity))
+        if self.classes and job != "label":
+            raise InputError("--classes is for labelling, so leave it out.")
         if job == "gather" and self.solo:
             raise InputError("A list is gathered by other people, so leave out --solo.")
         if job == "match" and len(tables) in (1, 2):
@@ -93,12 +97,27 @@ class Starter:
 
     def _label(self, table: Table, question: str | None) -> Keys:
         keys: Keys = {"text": columns.text_column(table)}
+        if not keys["text"]:
+            raise InputError(f"{table.path} has only ids and codes. Add a column `text`, for workers to read.")
+        if self.classes:
+            keys["codebook"] = self._codebook()
         keys["items"], keys["id"] = self._identified(table)
         relation = table.has("subject") and table.has("object")
         claim = "say that {{ subject }} and {{ object }} are" if relation else "mention"
-        keys["question"] = question or f"Does this text {claim} {UNWRITTEN}?"
+        usual = "Which of these describes the text best?" if self.classes else f"Does this text {claim} {UNWRITTEN}?"
+        keys["question"] = question or usual
         self.say(f"Labelling the column {keys['text']!r}." + ("" if question else " Write your `question`."))
         return keys
+
+    def _codebook(self) -> str:
+        labels = [label.strip() for label in self.classes if label.strip()]
+        if not 2 <= len(set(map(spelling, labels))) == len(labels) <= MAX_CLASSES:
+            raise InputError(f"--classes takes from 2 to {MAX_CLASSES} different labels, as in --classes for,against.")
+        path = _unused(self.out.with_name("codebook.csv"))
+        sheet = Sheet(["label", "definition", "example"], [(label, "", "") for label in labels])
+        write_file(path, as_csv(sheet).decode("utf-8-sig").encode(self.encoding, errors="replace"))
+        self.say(f"Wrote {path}. Give each of its {len(labels)} classes a definition and an example.")
+        return self._relative(path)
 
     def _gather(self, table: Table | None, entity: str) -> Keys:
         """A file with names is what the user has already. One without is the domain."""
@@ -120,9 +139,7 @@ class Starter:
         """The file to use and its id column. A table with none is copied, with its line numbers as ids."""
         if name := columns.id_column(table, others):
             return self._relative(table.path), name
-        copy = self.out.with_name(f"{table.path.stem}-with-ids.csv")
-        while copy.exists():
-            copy = copy.with_stem(f"{copy.stem}-new")
+        copy = _unused(self.out.with_name(f"{table.path.stem}-with-ids.csv"))
         rows = ([line, *row] for line, row in zip(table.lines, table.rows, strict=True))
         write_sheet(copy, Sheet(["id", *table.columns], rows))
         self.say(f"{table.path} has no id column, so the campaign uses {copy}, whose ids are its line numbers.")
@@ -130,6 +147,12 @@ class Starter:
 
     def _relative(self, path: Path) -> str:
         return relative(path.resolve(), self.out.resolve().parent).as_posix()
+
+
+def _unused(path: Path) -> Path:
+    while path.exists():
+        path = path.with_stem(f"{path.stem}-new")
+    return path
 
 
 def _has_gaps(table: Table) -> bool:

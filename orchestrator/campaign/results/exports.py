@@ -51,8 +51,9 @@ def export(desk: Desk, writer: Writer, folder: Path) -> list[Path]:
 def campaign_sheets(books: Books, currency: str) -> dict[str, Sheet]:
     """The rows are read as the sheets are written."""
     answers = books.store.run(
-        "SELECT round, hit_id, assignment_id, answers.worker, questions.kind, key, value, "
-        "vote AND standing IS NOT 'left out', round(pace * questions.seconds, 1) FROM answers "
+        "SELECT round, hit_id, assignment_id, answers.worker, questions.kind, key, "
+        "iif(json_type(value) = 'text', json_extract(value, '$'), value), "
+        "vote AND standing IS NOT 'left out', round(pace * questions.seconds, 1), note FROM answers "
         "CROSS JOIN assignments ON assignments.id = assignment CROSS JOIN hits ON hits.id = hit "
         "CROSS JOIN questions USING (field) CROSS JOIN workers ON workers.worker = answers.worker "
         "WHERE NOT rejected ORDER BY answers.id"
@@ -60,7 +61,7 @@ def campaign_sheets(books: Books, currency: str) -> dict[str, Sheet]:
     amendments = books.store.run("SELECT round, at, setting, old, new FROM amendments ORDER BY id")
     return {
         "answers.csv": Sheet(
-            ("round", "hit_id", "assignment_id", "worker", "kind", "question", "answer", "used", "seconds"),
+            ("round", "hit_id", "assignment_id", "worker", "kind", "question", "answer", "used", "seconds", "note"),
             answers,
         ),
         "amendments.csv": Sheet(

@@ -17,7 +17,8 @@ from orchestrator.campaign.workers.roster import Worker, list_workers
 from orchestrator.inputs.personal import is_personal
 from orchestrator.jobs.base import Outcome
 from orchestrator.money import to_cents
-from orchestrator.questions import AnswerLog, Estimate
+from orchestrator.questions import AnswerLog, Estimate, by_variable
+from orchestrator.reports.classes import Classes
 from orchestrator.reports.page_data import Branch, Design, Report, RuleRow, Work, WorkerRow
 from orchestrator.sheets import Sheet
 
@@ -52,11 +53,16 @@ def gather_report(desk: Desk, *, worker_ids: bool = False) -> Report:
         branches=_branches(sheets.get("remaining.csv")),
         sample=_sample(list(_rows(sheets.get("entities.csv")))),
         workers=worker_rows(list_workers(desk, outcome), worker_ids),
+        variables=[
+            Classes.of(name, each.classes, each.sheets)
+            for name, each in (outcome.variables or {"": outcome}).items()
+            if "shares.csv" in each.sheets
+        ],
     )
 
 
 def _rows(sheet: Sheet | None) -> Iterator[Row]:
-    return (dict(zip(sheet.columns, row, strict=True)) for row in sheet.rows) if sheet else iter(())
+    return sheet.records() if sheet else iter(())
 
 
 def _sample(entities: Sequence[Row]) -> list[Row]:
@@ -95,7 +101,12 @@ def _work(desk: Desk, log: AnswerLog) -> Work:
         "SELECT count(*), min(created_at), max(created_at) FROM hits WHERE hit_id IS NOT NULL"
     ).fetchone()
     first, last = (datetime.fromtimestamp(time or 0, UTC).date() for time in times)
-    tested = [answer.value == desk.gold[answer.question] for answer in log.answers if answer.question in desk.gold]
+    tested = [
+        by_variable(answer.value)[name] == right
+        for answer in log.answers
+        if answer.question in desk.gold
+        for name, right in by_variable(desk.gold[answer.question]).items()
+    ]
     by_kind = store.run(
         "SELECT questions.kind, count(*) FROM answers CROSS JOIN questions USING (field) "
         "CROSS JOIN assignments ON assignments.id = assignment WHERE NOT rejected GROUP BY 1 ORDER BY 2 DESC"
@@ -118,7 +129,12 @@ def _work(desk: Desk, log: AnswerLog) -> Work:
 
 def _agreement(log: AnswerLog) -> float | None:
     """Among all pairs of answers to one tuple check, the share that agree."""
-    checks = [(answer.question.key, answer.value) for answer in log.answers if answer.question.kind == "tuple"]
+    checks = [
+        ((answer.question.key, name), value)
+        for answer in log.answers
+        if answer.question.kind == "tuple"
+        for name, value in by_variable(answer.value).items()
+    ]
     pairs = sum(comb(count, 2) for count in Counter(key for key, _ in checks).values())
     return sum(comb(count, 2) for count in Counter(checks).values()) / pairs if pairs else None
 
@@ -128,7 +144,9 @@ def _rules(outcome: Outcome) -> Mapping[str, list[RuleRow]]:
     judged = (row for row in _rows(outcome.sheets.get("rules.csv")) if row["status"] in RULE_STATUSES)
     for row in sorted(judged, key=lambda row: (RULE_STATUSES.index(row["status"]), -row["coverage"])):
         examples = outcome.rule_examples.get(row["rule"], ())[:EXAMPLES]
-        rules[row["status"]].append(RuleRow(row["rule"], row["label"], row["coverage"], row["precision"], examples))
+        label = row["label"] if isinstance(row["label"], str) else ("no", "yes")[row["label"]]
+        label = f"{row['variable']}: {label}" if "variable" in row else label
+        rules[row["status"]].append(RuleRow(row["rule"], label, row["coverage"], row["precision"], examples))
     return rules
 
 

@@ -28,7 +28,10 @@ class Answers:
         store, worker = self._store, assignment.worker
         form = forms.parse_answers(assignment.answer)
         questions = self._hits.questions(hit.fields)
-        values = {field: forms.read(question.kind, field, form) for field, question in questions.items()}
+        values = {
+            field: forms.read(question.kind, field, form, question.detail.get("variables", ()))
+            for field, question in questions.items()
+        }
         row = store.run(
             "INSERT INTO assignments VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, ?)",
             assignment.id,
@@ -41,9 +44,15 @@ class Answers:
         ).lastrowid
         store.run_many(
             "INSERT INTO answers VALUES (NULL, ?1, ?2, ?3, ?4, ?4 IS NOT NULL AND NOT EXISTS "
-            "(SELECT 1 FROM answers WHERE field = ?2 AND worker = ?3 AND vote))",
+            "(SELECT 1 FROM answers WHERE field = ?2 AND worker = ?3 AND vote), ?5)",
             [
-                (row, field, worker, None if value is None else json.dumps(value, ensure_ascii=False))
+                (
+                    row,
+                    field,
+                    worker,
+                    None if value is None else json.dumps(value, ensure_ascii=False),
+                    forms.note(field, form),
+                )
                 for field, value in values.items()
             ],
         )
@@ -109,7 +118,7 @@ class Answers:
 
     def _between(self, after: int, through: int) -> list[Answer]:
         rows = self._store.run(
-            "SELECT field, answers.worker, value, round, pace FROM answers "
+            "SELECT field, answers.worker, value, round, pace, note FROM answers "
             "CROSS JOIN assignments ON assignments.id = assignment CROSS JOIN hits ON hits.id = hit "
             "WHERE answers.id > ? AND answers.id <= ? AND vote AND NOT rejected ORDER BY answers.id",
             after,
@@ -117,6 +126,6 @@ class Answers:
         ).fetchall()
         questions = self._hits.questions(list({row[0] for row in rows}))
         return [
-            Answer(questions[field], worker, _decode(value), number, pace * questions[field].seconds)
-            for field, worker, value, number, pace in rows
+            Answer(questions[field], worker, _decode(value), number, pace * questions[field].seconds, note)
+            for field, worker, value, number, pace, note in rows
         ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 from typing import TYPE_CHECKING, Literal
 
@@ -12,6 +12,7 @@ from orchestrator.campaign.marketplaces.base import Marketplace
 from orchestrator.errors import OrchestratorError
 from orchestrator.jobs.base import Outcome
 from orchestrator.money import Money
+from orchestrator.questions import by_variable
 
 if TYPE_CHECKING:
     from orchestrator.votes.quality import WorkerQuality
@@ -98,11 +99,21 @@ def enforce(desk: Desk, marketplace: Marketplace) -> None:
 
 
 def _assess(desk: Desk, outcome: Outcome | None = None) -> dict[str, WorkerQuality]:
-    from orchestrator.votes.quality import assess
+    from orchestrator.votes.quality import assess, over_variables
 
     everyone = desk.books.answers.log(everyone=True)
     if not everyone.answers:
         return {}
-    gold = {question.key: label for question, label in desk.gold.items()}
-    posteriors = (outcome or desk.job.outcome(desk.log())).posteriors
-    return {quality.worker: quality for quality in assess(everyone, gold, posteriors)}
+    outcome = outcome or desk.job.outcome(desk.log())
+    found = {}
+    for name, each in (outcome.variables or {"": outcome}).items():
+        gold = {question.key: by_variable(label)[name] for question, label in desk.gold.items()}
+        answers = [
+            replace(answer, value=answer.value[name]) if name and answer.question.kind == "tuple" else answer
+            for answer in everyone.answers
+        ]
+        found[name] = assess(replace(everyone, answers=answers), gold, each.posteriors, each.classes)
+    return {
+        each[0].worker: over_variables(dict(zip(found, each, strict=True)))
+        for each in zip(*found.values(), strict=True)
+    }

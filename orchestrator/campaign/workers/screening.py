@@ -20,7 +20,7 @@ def screening_questions(desk: Desk) -> list[Question]:
             f"{len(desk.gold)}. Add rows to it, or lower workers.screening_questions."
         )
     chance = Random(f"screening {desk.settings.seed}")
-    chosen = list(alternate(chance.sample(list(desk.gold), len(desk.gold)), desk.gold))[:wanted]
+    chosen = list(alternate(chance.sample(list(desk.gold), len(desk.gold)), desk.gold, chance))[:wanted]
     return chance.sample(chosen, wanted)
 
 

@@ -1,6 +1,7 @@
 """The user's items, with their mentions found in the text."""
 
 import re
+from collections.abc import Sequence
 from html import escape
 from itertools import islice, product
 from pathlib import Path
@@ -11,6 +12,7 @@ from orchestrator.arrays import Floats, Ints
 from orchestrator.errors import InputError
 from orchestrator.hits.highlighting import Span
 from orchestrator.inputs.tables import Table, read_table
+from orchestrator.jobs.label.codebook import CHARACTERS_A_SECOND, read_codebook
 from orchestrator.jobs.label.images import captions, read_images
 from orchestrator.jobs.label.settings import LabelSettings
 
@@ -20,7 +22,7 @@ MAX_GROUPS = 100  # in a column of `by`
 MAX_TEXT_BYTES = 40_000  # once escaped, so that it fits on a HIT's page
 IMAGE_SECONDS = 1.0  # more, for an item that has one
 MOST_OCCURRENCES = 50  # of a name in one text, to choose among
-LEAST_SECONDS, CHARACTERS_A_SECOND = 4.0, 40  # a worker skims
+LEAST_SECONDS = 2.5  # to take an item in, before reading it and choosing
 
 
 class Items:
@@ -28,6 +30,7 @@ class Items:
 
     def __init__(self, settings: LabelSettings, cache: Path | None = None) -> None:
         self.encoding, self._path = settings.encoding, settings.items
+        self.variables = read_codebook(settings.codebook, self.encoding)
         table = read_table(settings.items, encoding=self.encoding, required=settings.required("items"))
         if not 0 < len(table) <= MAX_ITEMS:
             advice = "Split the job." if len(table) else "Add some under the header."
@@ -39,6 +42,7 @@ class Items:
         _check_lengths(table, texts)
         self.groups = {column: _groups(table, column) for column in settings.by}
         self.relation = all(map(table.has, ROLES)) and any(texts)
+        self.roles = (*ROLES, "text") if self.relation else ("text",)  # what a question may name
         mentions = _mentions(table, texts) if self.relation else np.zeros((len(texts), 0, 2), np.int64)
         images = read_images(table, settings.image, cache) if settings.image else [None] * len(texts)
         first: dict[object, int] = {}
@@ -55,7 +59,8 @@ class Items:
     @property
     def seconds(self) -> Floats:
         """The time to judge each tuple."""
-        seconds = np.array([LEAST_SECONDS + len(text) // CHARACTERS_A_SECOND for text in self.texts])
+        least = round(LEAST_SECONDS + sum(variable.seconds for variable in self.variables), 1)
+        seconds = np.array([least + len(text) // CHARACTERS_A_SECOND for text in self.texts])
         seconds[list(map(bool, self.images))] += IMAGE_SECONDS
         return seconds
 
@@ -66,21 +71,26 @@ class Items:
     def read(self, path: Path, *required: str) -> Table:
         return read_table(path, encoding=self.encoding, required=required)
 
-    def labels(self, table: Table, id_column: str = "id") -> Ints:
-        """From a table of id and label, the label of each row of the items, or -1."""
+    def labels(self, table: Table, classes: Sequence[int], id_column: str = "id") -> Ints:
+        """From a table of ids and their classes, the class of each row of the items, or -1."""
         rows, labels = {name: row for row, name in enumerate(self.ids)}, np.full(len(self.ids), -1)
-        for line, (name, label) in enumerate(zip(table.filled(id_column), table.flags("label"), strict=True)):
+        for line, (name, label) in enumerate(zip(table.filled(id_column), classes, strict=True)):
             if name not in rows:
                 raise table.problem(line, f"{name!r} is no id in {self._path.name}. Correct or remove it.")
-            if labels[rows[name]] == 1 - label:
-                raise table.problem(line, f"{name!r} has the opposite label on an earlier line. Keep one of them.")
+            if labels[rows[name]] not in (-1, label):
+                raise table.problem(line, f"{name!r} has another label on an earlier line. Keep one of them.")
             labels[rows[name]] = label
         return labels
 
     def pooled(self, labels: Ints) -> Ints:
         """From labels of rows, each tuple's: the commonest among its rows, or -1 where they have none or tie."""
-        balance = np.bincount(self.tuple_of, np.where(labels >= 0, 2 * labels - 1, 0))
-        return np.where(balance == 0, -1, balance > 0)
+        given, pooled = labels >= 0, np.full(len(self.texts), -1)
+        (tuples, label), counts = np.unique([self.tuple_of[given], labels[given]], axis=1, return_counts=True)
+        most = np.zeros(len(pooled), np.int64)
+        np.maximum.at(most, tuples, counts)
+        leads = counts == most[tuples]
+        pooled[tuples[leads]] = label[leads]
+        return np.where(np.bincount(tuples[leads], minlength=len(pooled)) == 1, pooled, -1)
 
 
 def _groups(table: Table, column: str) -> list[str]:

@@ -1,32 +1,32 @@
 """Label rows of text, or extract a relation between the two mentions in each."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from textwrap import shorten
 
 import numpy as np
 
-from orchestrator.arrays import Floats, Ints
-from orchestrator.engines.crowdgame.labelling.texts import RuleTexts
+from orchestrator.arrays import Ints
 from orchestrator.engines.crowdgame.problem import YES_NO, Labelling, Source
 from orchestrator.estimates.figures import Figures
 from orchestrator.estimates.population import Population
-from orchestrator.hits.cards import Statement, TextCard
+from orchestrator.hits.cards import Choice, Statement, TextCard
 from orchestrator.inputs.personal import is_personal
 from orchestrator.jobs.base import Context, look_up
 from orchestrator.jobs.game import GameJob
 from orchestrator.jobs.label import wording
-from orchestrator.jobs.label.items import ROLES, Items
-from orchestrator.jobs.label.known import read_known
-from orchestrator.jobs.label.own_rules import read_rules
-from orchestrator.jobs.label.preparation import Scheme, prepare
+from orchestrator.jobs.label.coding import Coding, read_codings
+from orchestrator.jobs.label.confusion import confusion_sheets, given_up
+from orchestrator.jobs.label.items import ROLES
 from orchestrator.jobs.label.question import QuestionTemplate
 from orchestrator.jobs.label.settings import LabelSettings
 from orchestrator.jobs.label.shares import share_sheets
 from orchestrator.jobs.reviewing import Review
-from orchestrator.questions import NO_ANSWERS, AnswerLog, Estimate, Json, Question, Summary
+from orchestrator.questions import NO_ANSWERS, AnswerLog, Estimate, Json, Proposal, Question, Situation, Summary
 from orchestrator.sheets import Sheet
 
-COLUMNS = ("id", "label", "probability", "source", "yes_answers", "no_answers")
+COLUMNS = ("id", "label", "probability", "source")
+IN_HEADLINE = 4  # classes
 UNASKED = (
     "{:,} item(s) have no label, as nobody has answered on them and they have no text or vectors to go by. "
     "The estimates count them as guessed from the others' shares."
@@ -34,37 +34,43 @@ UNASKED = (
 
 
 class LabelJob(GameJob):
-    def __init__(self, settings: LabelSettings, context: Context) -> None:
-        self.items = items = Items(settings, context.cache)
-        self._question = QuestionTemplate(settings.question, (*ROLES, "text") if items.relation else ("text",))
-        self._decided, hints = read_known(items, settings)
-        rules = read_rules(items, settings.rules)
-        scheme = Scheme(self._question.words, items.pooled(self._decided), rules=rules, hints=hints)
-        (self.problem,) = prepare(settings, context, items, [scheme])
-        if context.replay:
-            self.problem.rule_texts = RuleTexts.none(self.problem.size)
+    """One variable."""
+
+    def __init__(self, settings: LabelSettings, context: Context, coding: Coding | None = None) -> None:
+        self._coding = coding = coding or read_codings(settings, context)[0]
+        self.items = items = coding.items
+        self.variable, self.problem = coding.variable, coding.problem
+        self._question, self._decided = coding.question, coding.decided
         self.images = {image.name: image for image in items.images if image}
         self._shown = [settings.text] * any(items.texts) + [*filter(None, [settings.image]), *ROLES * items.relation]
         self._rule_texts = {text: at for at, text in enumerate(self.problem.rule_texts.text)}
         super().__init__(self.problem, settings, context)
 
+    def propose(self, situation: Situation) -> Proposal:
+        log = situation.log
+        return super().propose(
+            replace(situation, log=replace(log, unanswerable=log.unanswerable | given_up(self._coding, log)))
+        )
+
     def covered(self, rule: str) -> Ints:
         at = self._rule_texts.get(rule)
         return np.zeros(0, np.int64) if at is None else self.problem.rule_texts.covers[[at]].indices
 
-    def tuple_card(self, question: Question) -> TextCard:
+    def tuple_card(self, question: Question, asked: QuestionTemplate | None = None) -> TextCard:
         at = self.problem.index(question)
         assert at is not None  # a campaign is bound to its items
         text, names = self.items.texts[at], dict(zip(ROLES, self.items.names(at), strict=False))
         marks = sorted((start, end) for start, end in self.items.mentions[at].tolist())
-        return TextCard(self._question.render(text=text, **names), text, marks, image=self.items.images[at])
+        choices = [Choice(self.variable.codes, self.variable.name)] if self.variable.codes else ()
+        prompt = (asked or self._question).render(text=text, **names)
+        return TextCard(prompt, text, marks, image=self.items.images[at], choices=choices)
 
     def example_card(self, rule: str, question: Question) -> TextCard:
         at = self.problem.index(question)
         assert at is not None
         return replace(self.tuple_card(question), rule_marks=wording.marks(rule, self.items, at))
 
-    def statement(self, rule: str, label: int) -> Statement:
+    def statement(self, rule: str, label: Json) -> Statement:
         examples = [at for at in map(self.problem.index, self._examples(rule, self.covered(rule))) if at is not None]
         return wording.statement(rule, label, self._question, self.items, examples)
 
@@ -88,13 +94,23 @@ class LabelJob(GameJob):
         return estimates
 
     def headline(self, labelling: Labelling, log: AnswerLog) -> Summary:
-        probability = self._probability(labelling, self._standing(log))
+        classes, labels = self.problem.classes, self._labels(labelling, self._standing(log))
         unasked = labelling.source[self.items.tuple_of] == Source.UNASKED
-        found, notes = int((probability[~unasked] > 0.5).sum()), [UNASKED.format(unasked.sum())] * bool(unasked.any())
-        return Summary(f"{found:,} of {len(probability):,} items labelled yes", found, notes=[*labelling.notes, *notes])
+        notes = [*labelling.notes, *[UNASKED.format(unasked.sum())] * bool(unasked.any())]
+        counts, rows = np.bincount(labels[~unasked], minlength=len(classes)).tolist(), len(labels)
+        if classes == YES_NO:
+            return Summary(f"{counts[1]:,} of {rows:,} items labelled yes", counts[1], notes=notes)
+        ranked = sorted(zip(counts, classes, strict=True), key=lambda each: -each[0])
+        parts = [f"{count:,} {label}" for count, label in ranked[:IN_HEADLINE]]
+        parts += [f"{others:,} others"] if (others := sum(count for count, _ in ranked[IN_HEADLINE:])) else []
+        return Summary(f"{sum(counts):,} items labelled: {', '.join(parts)}", sum(counts), notes=notes)
 
     def sheets(self, labelling: Labelling, log: AnswerLog = NO_ANSWERS) -> Mapping[str, Sheet]:
-        return {"labels.csv": Sheet(COLUMNS, list(self._rows(labelling, self._standing(log))))}
+        labels = [self.problem.classes[at] for at in labelling.posterior.argmax(axis=1).tolist()]
+        return {
+            "labels.csv": self._sheet(labelling, self._standing(log)),
+            **confusion_sheets(self._coding, labels, log),
+        }
 
     def estimate_sheets(self, figures: Figures) -> Mapping[str, Sheet]:
         return share_sheets(figures, self.problem.classes, self.items)
@@ -115,8 +131,11 @@ class LabelJob(GameJob):
 
     def describe(self) -> Mapping[str, str]:
         rows, tuples = len(self.items.ids), self.problem.size
+        labels = [code.label for code in self.variable.codes]
+        task = "labelling with a codebook" if labels else "yes/no labelling"
         return {
-            "task": "relation extraction" if self.items.relation else "yes/no labelling",
+            "task": "relation extraction" if self.items.relation else task,
+            **({"classes": f"{len(labels)} ({shorten(', '.join(labels), 200, placeholder=' …')})"} if labels else {}),
             "items": f"{rows:,}" + (f", of which {tuples:,} are distinct" if tuples < rows else ""),
             "columns that workers see": ", ".join(self._shown),
             **(
@@ -135,20 +154,24 @@ class LabelJob(GameJob):
         reviewed = [at for at in map(self.problem.index, log.final) if at is not None]
         return np.where(np.isin(self.items.tuple_of, reviewed), -1, self._decided)
 
-    def _probability(self, labelling: Labelling, decided: Ints) -> Floats:
-        """For each row of the items."""
-        return np.where(decided >= 0, decided, labelling.probability[self.items.tuple_of])
+    def _labels(self, labelling: Labelling, decided: Ints) -> Ints:
+        """The class of each row of the items."""
+        return np.where(decided >= 0, decided, labelling.posterior.argmax(axis=1)[self.items.tuple_of])
 
-    def _rows(self, labelling: Labelling, decided: Ints) -> Iterator[tuple[object, ...]]:
-        """A copy of a row that the crowd answered counts as inferred."""
-        items, probability = self.items, self._probability(labelling, decided)
+    def _sheet(self, labelling: Labelling, decided: Ints) -> Sheet:
+        """A copy of a row that the crowd answered counts as inferred. With no codebook, the figures are of "yes"."""
+        items, classes, labels = self.items, self.problem.classes, self._labels(labelling, decided)
+        shown = np.ones_like(labels) if classes == YES_NO else labels
+        probability = np.where(decided >= 0, decided == shown, labelling.posterior[items.tuple_of, shown])
         source = labelling.source[items.tuple_of]
         copy = items.first_row[items.tuple_of] != np.arange(len(source))
         source = np.select([decided >= 0, copy & (source == Source.CROWD)], [Source.OWNER, Source.INFERRED], source)
         names = {kind.value: kind.name.lower() for kind in Source}
-        no, yes = (labelling.tally[items.tuple_of] * ~copy[:, None]).T.tolist()
-        labels, probabilities = (
-            np.where(source == Source.UNASKED, np.array(None), column).tolist()
-            for column in ((probability > 0.5).astype(int), probability.round(4))
+        agreeing = labelling.tally[items.tuple_of, shown] * ~copy
+        others = labelling.tally.sum(axis=1)[items.tuple_of] * ~copy - agreeing
+        given = np.where(
+            source == Source.UNASKED, np.array(None), [np.array(classes, object)[labels], probability.round(4)]
         )
-        return zip(items.ids, labels, probabilities, map(names.get, source.tolist()), yes, no, strict=True)
+        cells = *given.tolist(), map(names.get, source.tolist())
+        counts = ("yes_answers", "no_answers") if classes == YES_NO else ("agreeing", "disagreeing")
+        return Sheet((*COLUMNS, *counts), list(zip(items.ids, *cells, agreeing.tolist(), others.tolist(), strict=True)))

@@ -8,20 +8,22 @@ from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.labelling.passages import tokens
 from orchestrator.errors import InputError
 from orchestrator.inputs.tables import Table
+from orchestrator.jobs.label.codebook import labelled
 from orchestrator.jobs.label.items import ROLES, Items
 from orchestrator.jobs.label.settings import LabelSettings
 
 
-def read_known(items: Items, settings: LabelSettings) -> tuple[Ints, Floats]:
-    """`known` holds labels of items, which are final, or pairs of entities, which are hints."""
-    decided, hints = np.full(len(items.ids), -1), np.zeros(len(items.texts))
+def read_known(items: Items, settings: LabelSettings) -> tuple[list[Ints], Floats]:
+    """`known` holds labels of items for each variable, which are final, or pairs of entities, which are hints."""
+    decided, hints = [np.full(len(items.ids), -1)] * len(items.variables), np.zeros(len(items.texts))
     if settings.known is None:
         return decided, hints
     table = items.read(settings.known)
     if id_column := next(filter(table.has, (settings.id, "id")), None):
-        return items.labels(table, id_column), hints
-    if not (items.relation and all(map(table.has, ROLES))):
-        pairs = ", or subject and object" if items.relation else ""
+        return [items.labels(*each, id_column) for each in labelled(table, items.variables)], hints
+    takes_pairs = items.relation and not settings.codebook
+    if not (takes_pairs and all(map(table.has, ROLES))):
+        pairs = ", or subject and object" if takes_pairs else ""
         raise InputError(f"{table.path} needs the columns id and label{pairs}; it has {', '.join(table.columns)}.")
     return decided, _hints(items, table)
 

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from orchestrator.engines.crowdgame.labelling.passages import tokens
 from orchestrator.errors import InputError
 from orchestrator.hits.highlighting import Span
+from orchestrator.jobs.label.codebook import labelled
 from orchestrator.jobs.label.items import ROLES, Items
 
 MAX_RULES = 5_000
@@ -34,15 +35,19 @@ def is_pattern(rule: str) -> bool:
     return rule.startswith("/")
 
 
-def read_rules(items: Items, path: Path | None) -> list[OwnRule]:
+def read_rules(items: Items, path: Path | None) -> list[list[OwnRule]]:
+    """For each variable."""
     if path is None:
-        return []
+        return [[] for _ in items.variables]
     table = items.read(path, "rule", "label")
     if len(table) > MAX_RULES:
         raise InputError(f"{path} has {len(table):,} rules, and at most {MAX_RULES:,} are accepted. Keep the best.")
     return [
-        OwnRule(text if is_pattern(text) else " ".join(tokens(text)), label, f"{path}, line {line}")
-        for text, label, line in zip(table.filled("rule"), table.flags("label"), table.lines, strict=True)
+        [
+            OwnRule(text if is_pattern(text) else " ".join(tokens(text)), label, f"{path}, line {line}")
+            for text, label, line in zip(part.filled("rule"), labels, part.lines, strict=True)
+        ]
+        for part, labels in labelled(table, items.variables)
     ]
 
 

@@ -17,23 +17,25 @@ _HALF_BRACED = re.compile(r"\{\s*(subject|object|text)\s*\}")
 class QuestionTemplate:
     """With no statements, calls or operators, it can neither fail nor run long on any item."""
 
-    def __init__(self, source: str, names: Collection[str]) -> None:
+    def __init__(self, source: str, names: Collection[str], where: str = "[label] question") -> None:
         environment = SandboxedEnvironment(undefined=StrictUndefined)  # the result is plain text; pages escape it
         try:
             tree = environment.parse(source)
         except (TemplateSyntaxError, RecursionError) as error:
-            raise _problem(f"is not a valid template ({error}). Check its braces.") from None
+            raise InputError(f"{where} is not a valid template ({error}). Check its braces.") from None
         for node in tree.find_all(nodes.Node):
             if not isinstance(node, _ALLOWED) or (isinstance(node, nodes.Filter) and node.name not in FILTERS):
-                raise _problem(f"may hold only names, as in {{{{ subject }}}}, and the filters {', '.join(FILTERS)}.")
+                raise InputError(
+                    f"{where} may hold only names, as in {{{{ subject }}}}, and the filters {', '.join(FILTERS)}."
+                )
             if isinstance(node, nodes.Name) and node.name not in names:
                 advice = "" if "subject" in names else " For subject and object, the items need both of those columns."
-                raise _problem(f"uses {node.name!r}, but it can use only {', '.join(names)}.{advice}")
+                raise InputError(f"{where} uses {node.name!r}, but it can use only {', '.join(names)}.{advice}")
         self.words = " ".join(node.data for node in tree.find_all(nodes.TemplateData))
         if found := _HALF_BRACED.search(self.words):
-            raise _problem(f"has {found[0]}, which workers would see as it is. Write {{{{ {found[1]} }}}}.")
+            raise InputError(f"{where} has {found[0]}, which workers would see as it is. Write {{{{ {found[1]} }}}}.")
         if not self.words.strip():
-            raise _problem("asks nothing. Write a yes/no question.")
+            raise InputError(f"{where} asks nothing. Write what workers are to answer.")
         self._direction = direction(self.words)
         environment.finalize = lambda name: isolated(name, self._direction)
         self._template = environment.from_string(tree)
@@ -42,7 +44,3 @@ class QuestionTemplate:
         """The line runs the way that the owner's words do, whatever name it starts with."""
         line = self._template.render(values)
         return MARKS[self._direction] + line if "\u2068" in line else line
-
-
-def _problem(message: str) -> InputError:
-    return InputError(f"[label] question {message}")

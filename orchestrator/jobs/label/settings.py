@@ -1,9 +1,11 @@
 """The campaign file's [label] table."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from orchestrator.engines.crowdgame.parameters import GameParameters
 from orchestrator.inputs.image_files import ImageColumn
@@ -13,12 +15,20 @@ from orchestrator.jobs.game_settings import GameSettings
 
 FIRST_CHECKS = 100
 
+_YES_OR_NO = re.compile(r"(?i)\byes\s*(/|or)\s*no\b|\bor not\W*$|\b(any|either) of\b")
+_OPEN = re.compile(  # no yes or no can answer it
+    r"""(?ix)^(which|what|how|classify|categori[sz]e|choose|select|pick|rate)\b(?!.*[.?:,]\s+(is|are|do|does|did|would)\b)
+    | ^(is|are|was|were)\b(?!\ there\b).*\w,[^,]+,?\ or\ | [:?(]\s*[\w -]+([,/|;][\w -]+){2} | \b[a1][).].+\b[b2][).]"""
+)
+_ALTERNATIVES = re.compile(r"(?i)^(is|are|was|were)\b.* or |,.* or |\w ?/ ?\w+ ?/ ?\w")
+
 
 class LabelSettings(GameSettings):
     amendable = GameSettings.amendable | {"by"}
 
     items: UserFile
     question: str = Field(min_length=1, max_length=1_000)
+    codebook: UserFile | None = None  # left out: yes or no
     id: str = "id"
     text: str = "text"
     image: str = ""  # a column of files to show, with or without text
@@ -29,6 +39,8 @@ class LabelSettings(GameSettings):
     rule_share: float = Field(0.2, ge=0, le=1)
 
     def required(self, key: str) -> Sequence[str]:
+        if key == "codebook":
+            return ["label"]
         text = [] if self.image and self.text in ("text", "") else [self.text]
         return [self.id, *text, *filter(None, [self.image]), *self.by] if key == "items" else ()
 
@@ -39,11 +51,26 @@ class LabelSettings(GameSettings):
     def image_column(self) -> ImageColumn:
         return ImageColumn(read_table(self.items, encoding=self.encoding, required=self.required("items")), self.image)
 
+    def misfit(self) -> tuple[str, bool] | None:
+        words = re.sub(r"\{\{.*?\}\}", "X", self.question).strip()
+        if self.codebook or _YES_OR_NO.search(words) or not (_OPEN.search(words) or _ALTERNATIVES.search(words)):
+            return None
+        return (
+            "the question seems to offer several answers, but workers could only say yes or no. Add a `codebook` with "
+            'a row for each class, as `init --classes a,b,c` writes. If yes or no is meant, end it with "Yes or no?"'
+        ), bool(_OPEN.search(words))
+
     @property
     def title(self) -> str:
         task = "Look at an image" if self.image else "Read a short text"
-        return f"{task} and answer yes or no"
+        return f"{task} and {'choose an answer' if self.codebook else 'answer yes or no'}"
 
     @property
     def parameters(self) -> GameParameters:
         return replace(super().parameters, first_checks=FIRST_CHECKS)
+
+    @model_validator(mode="after")
+    def _the_paper_has_two_classes(self) -> Self:
+        if self.codebook and self.strategy == "paper":
+            raise ValueError('strategy = "paper" is for yes or no. Leave it out, or the codebook')
+        return self

@@ -14,7 +14,9 @@ LETTERS = ("X", "Y")  # for the subject and the object
 LONGEST_QUOTE = 80  # characters
 
 
-def statement(rule: str, label: int, question: QuestionTemplate, items: Items, examples: Sequence[int]) -> Statement:
+def statement(
+    rule: str, label: int | str, question: QuestionTemplate, items: Items, examples: Sequence[int]
+) -> Statement:
     """A pattern is never shown. The words that it finds in the examples stand for it."""
     if is_pattern(rule):
         quotes = list(dict.fromkeys(filter(None, (_quote(rule, items, at) for at in examples))))
@@ -24,7 +26,10 @@ def statement(rule: str, label: int, question: QuestionTemplate, items: Items, e
         condition = f"has “{quotes[0]}”" + (" near X or Y" if items.relation else "")
     asked = question.render(text="the text", **dict(zip(ROLES, LETTERS, strict=True)))
     letters = LETTERS if items.relation else ()
-    return Statement(f"When a text {condition}", "the answer is", ("No", "Yes"), label, quotes, asked, letters)
+    outcomes, outcome = (
+        (("something else", f"“{isolated(label)}”"), 1) if isinstance(label, str) else (("No", "Yes"), label)
+    )
+    return Statement(f"When a text {condition}", "the answer is", outcomes, outcome, quotes, asked, letters)
 
 
 def marks(rule: str, items: Items, at: int) -> list[Mark]:

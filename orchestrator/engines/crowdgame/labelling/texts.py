@@ -27,8 +27,8 @@ class RuleTexts:
     own: Ints  # rule_texts x labels: whether the user proposed that rule
 
     @classmethod
-    def none(cls, tuples: int) -> "RuleTexts":
-        return cls([], csr_array((0, tuples), dtype=bool), np.zeros((0, 2), bool))
+    def none(cls, tuples: int, classes: int = 2) -> "RuleTexts":
+        return cls([], csr_array((0, tuples), dtype=bool), np.zeros((0, classes), bool))
 
 
 class Texts:
@@ -49,6 +49,7 @@ class Texts:
     ) -> None:
         self.size, self.known, self.rule_texts = len(ids), known, rule_texts
         self._ids, self._seconds, self.hints = ids, seconds, HINT_ODDS * hints
+        self.detail: dict[str, Json] = {}  # what every question carries, besides its id
         self._places = {name: at for at, name in enumerate(ids)}
         self.classes, self._features = classes, features
         self._hinted = two_classes(self.hints) if classes == YES_NO else np.zeros((self.size, len(classes)))
@@ -57,7 +58,7 @@ class Texts:
 
     def question(self, index: int) -> Question:
         name = self._ids[index]
-        return Question("tuple", f"item {name}", float(self._seconds[index]), {"id": name})
+        return Question("tuple", f"item {name}", float(self._seconds[index]), {"id": name, **self.detail})
 
     def index(self, question: Question) -> int | None:
         return self._places.get(question.detail["id"]) if question.kind == "tuple" else None
