@@ -66,7 +66,7 @@ def test_poor_work_is_flagged_among_many_classes():
     answers = [Answer(QUESTIONS[item], f"w{worker}", label, 1, 6) for item, worker, label in rows]
     shared = (truth[:200] + (rng.random(200) < 0.2)) % 6
     answers += by("die", rng.integers(6, size=80)) + by("same", [4] * 80) + by("one", shared) + by("other", shared)
-    found = {worker: list(reasons) for worker, reasons in flags(answers, {}).items()}
+    found = {each.worker: list(each.flags) for each in assess(AnswerLog(answers), {}, {}, range(6)) if each.flags}
     assert found == {"die": ["random"], "same": ["constant"], "one": ["copying"], "other": ["copying"]}
 
 

@@ -96,7 +96,7 @@ def test_known_labels_are_final_and_gold_and_suggest_rules(tmp_path):
     ("header", "rows", "message"),
     [
         ("id,label", [("zz", 1)], "line 2: 'zz' is no id"),
-        ("id,label", [("n1", 1), ("n1", 0)], "line 3: 'n1' has the opposite label"),
+        ("id,label", [("n1", 1), ("n1", 0)], "line 3: 'n1' has another label"),
         ("name,label", [("n1", 1)], "id and label, or subject and object"),
     ],
 )
