@@ -1,9 +1,11 @@
 """What a table's columns look like they are for."""
 
+import os
 import re
 from collections.abc import Sequence
 
 from orchestrator.inputs.cells import number
+from orchestrator.inputs.image_files import located
 from orchestrator.inputs.personal import is_personal
 from orchestrator.inputs.tables import Table
 
@@ -14,6 +16,8 @@ _ID = re.compile(r"(?i:(^|[\W_])(id|uid|uuid)$)|[a-z]I[Dd]$")
 _CODE = re.compile(r"(?=.*\d)[\w-]{1,64}")
 _PLACE = re.compile(r"(?i)zip|post")
 _TEXT = re.compile(r"(?i)text|sentence|passage|tweet|post|review|comment|abstract|message")
+_CAPTION = re.compile(r"(?i)caption|title|description")
+_IMAGE_FILE = re.compile(r"(?i).*\.(jpe?g|png|webp|gif|bmp|tiff?|avif|heic)")
 
 
 def id_column(table: Table, others: Sequence[Table] = ()) -> str | None:
@@ -36,14 +40,35 @@ def id_column(table: Table, others: Sequence[Table] = ()) -> str | None:
 
 
 def text_column(table: Table) -> str | None:
-    """One called `text`, or else the wordiest, if possible not a personal one. Never an id."""
+    """One called `text`, or else the wordiest, if possible not a personal one. Never an id, nor names of images."""
 
     def rank(name: str) -> tuple[bool, float]:
         words = _words(cells := table.column(name))
         return not is_personal(name, cells if words < SENTENCE_WORDS else ()), words
 
     names = [name for name in table.columns if not (_ID.search(name) or all(map(_CODE.fullmatch, table.column(name))))]
+    names = [name for name in names if not _names_images(table, name)]
     return "text" if table.has("text") else max(names, key=rank, default=None)
+
+
+def image_column(table: Table) -> str | None:
+    """One that names image files. Beside a column of text, some of them must exist."""
+    for name in table.columns:
+        files = (located(table, cell) for cell in table.column(name) if _IMAGE_FILE.fullmatch(cell))
+        if _names_images(table, name) and (not text_column(table) or any(map(os.path.isfile, files))):
+            return name
+    return None
+
+
+def caption_column(table: Table) -> str | None:
+    """The text to show with an image. It has to be called so, since any other column might give the answer away."""
+    name = text_column(table)
+    return name if name and (_TEXT.search(name) or _CAPTION.search(name)) else None
+
+
+def _names_images(table: Table, name: str) -> bool:
+    cells = list(filter(None, table.column(name)))
+    return 2 * sum(1 for cell in cells if _IMAGE_FILE.fullmatch(cell)) > len(cells)
 
 
 def holds_passages(table: Table) -> bool:

@@ -14,6 +14,7 @@ from orchestrator.campaign.preparation import columns
 from orchestrator.engines.crowdgame.matching.records import align
 from orchestrator.errors import InputError
 from orchestrator.inputs.headers import column_key
+from orchestrator.inputs.image_files import located
 from orchestrator.inputs.personal import is_personal
 from orchestrator.inputs.tables import Table, read_table
 from orchestrator.jobs.gather.settings import OWN_COLUMNS
@@ -96,17 +97,22 @@ class Starter:
         return keys
 
     def _label(self, table: Table, question: str | None) -> Keys:
-        keys: Keys = {"text": columns.text_column(table)}
-        if not keys["text"]:
+        image = columns.image_column(table)
+        shown = {"image": image, "text": columns.caption_column(table) if image else columns.text_column(table)}
+        keys: Keys = {key: column for key, column in shown.items() if column}
+        if not keys:
             raise InputError(f"{table.path} has only ids and codes. Add a column `text`, for workers to read.")
+        thing, named = next(iter(keys)), " and ".join(map(repr, keys.values()))
         if self.classes:
             keys["codebook"] = self._codebook()
-        keys["items"], keys["id"] = self._identified(table)
+        keys["items"], keys["id"] = self._identified(table, image=image)
         relation = table.has("subject") and table.has("object")
-        claim = "say that {{ subject }} and {{ object }} are" if relation else "mention"
-        usual = "Which of these describes the text best?" if self.classes else f"Does this text {claim} {UNWRITTEN}?"
+        claim = "say that {{ subject }} and {{ object }} are" if relation else "show" if image else "mention"
+        usual = (
+            f"Which of these describes the {thing} best?" if self.classes else f"Does this {thing} {claim} {UNWRITTEN}?"
+        )
         keys["question"] = question or usual
-        self.say(f"Labelling the column {keys['text']!r}." + ("" if question else " Write your `question`."))
+        self.say(f"Labelling the column {named}." + ("" if question else " Write your `question`."))
         return keys
 
     def _codebook(self) -> str:
@@ -135,12 +141,15 @@ class Starter:
             self.say("If the file is instead a list of those that you have, call its column of names `name`.")
         return keys
 
-    def _identified(self, table: Table, others: Sequence[Table] = ()) -> tuple[str, str]:
+    def _identified(self, table: Table, others: Sequence[Table] = (), image: str | None = None) -> tuple[str, str]:
         """The file to use and its id column. A table with none is copied, with its line numbers as ids."""
         if name := columns.id_column(table, others):
             return self._relative(table.path), name
         copy = _unused(self.out.with_name(f"{table.path.stem}-with-ids.csv"))
-        rows = ([line, *row] for line, row in zip(table.lines, table.rows, strict=True))
+        rows: list[list[object]] = [[line, *row] for line, row in zip(table.lines, table.rows, strict=True)]
+        if image:  # its files are found from the copy's folder
+            for row, cell in zip(rows, table.column(image), strict=True):
+                row[1 + table.position(image)] = cell and self._relative(located(table, cell))
         write_sheet(copy, Sheet(["id", *table.columns], rows))
         self.say(f"{table.path} has no id column, so the campaign uses {copy}, whose ids are its line numbers.")
         return self._relative(copy), "id"
@@ -173,7 +182,8 @@ def _amount(budget: str) -> str:
 def _likely_job(tables: Sequence[Table], question: str | None, entity: str | None) -> str:
     if entity:
         return "gather"
-    return "label" if question or (len(tables) == 1 and columns.holds_passages(tables[0])) else "match"
+    has_items = len(tables) == 1 and (columns.holds_passages(tables[0]) or columns.image_column(tables[0]))
+    return "label" if question or has_items else "match"
 
 
 def _render(**values: object) -> str:

@@ -2,9 +2,11 @@
 
 import csv
 import re
+import sqlite3
 import struct
 import zlib
 from base64 import b64decode
+from contextlib import closing
 from io import BytesIO
 from pathlib import Path
 
@@ -17,7 +19,9 @@ from orchestrator.errors import OrchestratorError
 from orchestrator.images import LONGEST_SIDE, MAX_COPY_BYTES, MAX_FILE_BYTES
 from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.label.images import read_images
+from tests.chromium import chromium  # noqa: F401
 from tests.review.conftest import cli, edit, read, write
+from tests.review.test_page import served
 
 CAMPAIGN = """
 budget = "50.00"
@@ -187,3 +191,33 @@ def test_an_own_template_must_show_the_image():
     edit("c.toml", "[simulation]", '[templates]\ntuple = "t.html"\n[simulation]')
     with pytest.raises(OrchestratorError, match=r"card\.image\.src"):
         Campaign("c.toml").preview("pages")
+
+
+@pytest.mark.parametrize(
+    ("columns", "shown"),
+    [("id image", "image"), ("id image truth", "image"), ("id caption image", "caption, image"), ("image", "image")],
+)
+def test_init_finds_the_images_and_shows_no_other_column_but_a_caption(columns, shown):
+    rows = [{"id": f"n{at}", "image": f"{at}.png", "truth": "very red", "caption": "A square"} for at in range(9)]
+    write("photos/list.csv", [{name: row[name] for name in columns.split()} for row in rows])
+    cli("init photos/list.csv --out new.toml")
+    found = Campaign("new.toml").check()
+    assert found.ok, found.problems
+    assert found.facts["columns that workers see"] == shown
+
+
+def test_recruited_workers_choose_among_classes_and_the_market_holds_the_copies():
+    write("codebook.csv", [{"label": label} for label in ("red", "green", "blue")])
+    write("truth.csv", [{"id": f"i{at}", "label": "green" if at % 3 else "red"} for at in range(ITEMS)])
+    edit("c.toml", "[label]", 'max_answers = 80\n[label]\ncodebook = "codebook.csv"')
+    cli("rehearse c.toml --drop-out 0")
+    (results,), (market,) = (list(Path("c.campaign").rglob(name)) for name in ("labels.csv", "market.db"))
+    assert [row["label"] for row in read(results)].count("red") in range(15, 26)
+    with closing(sqlite3.connect(market)) as db:
+        assert [Image.open(BytesIO(jpeg)).size for (jpeg,) in db.execute("SELECT jpeg FROM images")] == [(8, 6)] * ITEMS
+
+
+def test_the_review_page_shows_the_image(chromium):  # noqa: F811
+    with served(Campaign("c.toml")) as address, chromium.new_page() as page:
+        page.goto(address)
+        assert page.locator("img").evaluate("image => image.decode().then(() => image.naturalWidth)") == 8
