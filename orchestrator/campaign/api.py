@@ -23,7 +23,7 @@ from orchestrator.campaign.marketplaces.registry import REHEARSAL, TEST_STUDY
 from orchestrator.campaign.payments.audit import audit
 from orchestrator.campaign.preparation.opening import blank_desk
 from orchestrator.campaign.results.appraisal import appraise
-from orchestrator.campaign.results.exports import export
+from orchestrator.campaign.results.exports import export, predict
 from orchestrator.campaign.results.rehearsal import Rehearsed
 from orchestrator.campaign.results.status import read_status
 from orchestrator.campaign.settings import Settings
@@ -272,6 +272,13 @@ class Campaign:
         """
         with open_desk(self._reload(), self.folder) as desk:
             return export(desk, self._writer(), Path(out))
+
+    def predict(
+        self, items: str | PathLike[str], out: str | PathLike[str], *, embeddings: str | PathLike[str] | None = None
+    ) -> Path:
+        """Label new rows with the campaign's model, for nothing. `embeddings` has their vectors, if it needs those."""
+        with self.desk() as desk:
+            return predict(desk, self._writer(), Path(items), Path(out), Path(embeddings) if embeddings else None)
 
     def report(self, out: str | PathLike[str] | None = None, *, worker_ids: bool = False) -> Path:
         """Write one offline page. Workers are pseudonymous in it, unless `worker_ids`."""

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from orchestrator.hits.pages import Pages
     from orchestrator.simulation.crowd import Crowd
 
-SAME_FRAME = {"strategy", "show"}  # bound keys whose change leaves the same things to sample from
+SAME_FRAME = {"strategy", "show", "embeddings"}  # bound keys whose change leaves the same things to sample from
 
 
 class Desk:
@@ -37,8 +37,11 @@ class Desk:
         settings = self.settings
         cache = self.folder.parent / "cache"  # shared by the dry run and the live one
         prices = settings.tariff().prices()
-        context = Context(settings.seed, settings.votes.method, cache, settings.replay, prices)
+        pins = self.books.store.get("pins", {})
+        context = Context(settings.seed, settings.votes.method, cache, settings.replay, prices, dict(pins))
         job: Job = JOBS[settings.job_kind].load("job")(settings.job, context)
+        if context.pins != pins:
+            self.books.store.set(pins=context.pins)
         return job
 
     @property

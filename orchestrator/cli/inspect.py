@@ -1,4 +1,4 @@
-"""status, export, audit, workers and report."""
+"""status, export, predict, audit, workers and report."""
 
 from __future__ import annotations
 
@@ -36,6 +36,16 @@ def export(campaign: Campaign, out: Path) -> None:
     """Write the result, the answers and the ledger as CSV, at any moment."""
     for path in campaign.export(out):
         click.echo(path)
+
+
+@click.command()
+@takes_campaign
+@click.argument("items", type=FILE)
+@click.option("--out", required=True, type=FILE, help="The CSV file to write.")
+@click.option("--embeddings", type=FILE, help="The rows' vectors, if the campaign has a .npy file of its own.")
+def predict(campaign: Campaign, items: Path, out: Path, embeddings: Path | None) -> None:
+    """Label new rows with the campaign's model, for nothing."""
+    click.echo(f"Wrote {relative(campaign.predict(items, out, embeddings=embeddings))}")
 
 
 @click.command()

@@ -14,7 +14,7 @@ from orchestrator.errors import OrchestratorError
 COMMANDS = {
     "prepare": ["init", "check", "preview", "plan"],
     "drive": ["rehearse", "run", "tick", "pause", "resume", "stop", "backup"],
-    "inspect": ["status", "export", "audit", "workers", "report"],
+    "inspect": ["status", "export", "predict", "audit", "workers", "report"],
     "review": ["review"],
     "aggregate": ["aggregate"],
     "market": ["market"],

@@ -39,6 +39,7 @@ class Context:
     cache: Path | None = None  # a folder for prepared data, which may be emptied at any time
     replay: Path | None = None  # a recorded crowd's file: no rules, and only its pairs are candidates
     prices: Prices = USUAL_PRICES  # as expected, for what an outcome says of further spending
+    pins: dict[str, str] = field(default_factory=dict)  # what a name stood for at first; a job adds those that it uses
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,10 @@ class Job(ABC):
     def most_useful(self, log: AnswerLog, count: int) -> Sequence[Question]:
         """Up to `count` questions, neither drawn nor decided, on which the owner's answer helps most. Best first."""
         return []
+
+    def predict(self, log: AnswerLog, items: Path, vectors: Path | None = None) -> Sheet:
+        """Results for the rows of another file, from what these answers have taught."""
+        raise InputError("Only a [label] campaign can predict.")
 
     def ids(self, question: Question) -> tuple[str, ...]:
         """The question's cells under `id_columns`."""

@@ -39,14 +39,18 @@ def chunks(items: int) -> list[Ints]:
     return np.array_split(np.arange(items), 1 + items // CHUNK)
 
 
-def hashed(items: int, describe: Callable[[Ints], Iterable[Family]]) -> csr_array:
-    """Items x features. `describe` gets some of the items, and numbers them from 0. What only one has is left out."""
+def hashed(items: int, describe: Callable[[Ints], Iterable[Family]], fitted: int | None = None) -> csr_array:
+    """Items x features. `describe` gets some of the items, and numbers them from 0.
+
+    What fewer than two of the first `fitted` items have is left out.
+    """
     parts, counts = [], np.zeros(2**COLUMN_BITS, np.int32)
     for rows in chunks(items):
         part = csr_array((len(rows), len(counts)), dtype=np.float32)
         for number, family in enumerate(describe(rows)):
             part += _matrix(family, number, part.shape)
-        np.add.at(counts, part.indices, np.int32(1))
+        counted = len(rows) if fitted is None else np.count_nonzero(rows < fitted)
+        np.add.at(counts, part.indices[: part.indptr[counted]], np.int32(1))
         parts.append(part)
     shared = np.flatnonzero(counts > 1)
     column = counts

@@ -10,9 +10,12 @@ ITEMS_TO_LEARN_FROM = 30_000
 COLUMNS = 30_000  # the commonest
 
 
-def topics(wording: csr_array) -> Vectors:
-    """A unit vector for each item. The strongest direction says only what all texts share, and is left out."""
-    sample = wording[:: 1 + wording.shape[0] // ITEMS_TO_LEARN_FROM]
+def topics(wording: csr_array, fitted: int) -> Vectors:
+    """A unit vector for each item, learned from the first `fitted`.
+
+    The strongest direction says only what all texts share, and is left out.
+    """
+    sample = wording[: fitted : 1 + fitted // ITEMS_TO_LEARN_FROM]
     counts = np.bincount(sample.indices)
     common = np.argsort(-counts, kind="stable")[: min(COLUMNS, np.count_nonzero(counts))]
     idf = np.log(sample.shape[0] / counts[common])

@@ -66,7 +66,7 @@ class Annotators:
 
     def log_prior(self, counts: Floats, weight: float) -> tuple[float, Floats]:
         """The log-prior, and the gradient of the log-posterior, given the counts at the last `log_rates`."""
-        residual = np.einsum("wcch->wch", counts) - np.einsum("wach->wch", counts) * self._right
+        residual = np.einsum("wcch->wch", counts) - counts.sum(1) * self._right
         by_discrimination = self.scale * np.einsum("wch->wh", residual) @ self._clarity
         by_bias = residual @ np.ones(len(CLARITY))
         deviation, spammer, freedom = self._deviation, self.spammer, BIAS_TAILS + self._classes - 1
@@ -93,6 +93,7 @@ class Annotators:
     def _learn_mistakes(self, wrong: Floats) -> None:
         mistakes = _mistakes(wrong)
         self._log_mistakes: Floats = np.log(mistakes + np.eye(self._classes)).astype(self._dtype)[..., None]
+        self._log_mistakes = self._log_mistakes.repeat(len(CLARITY), axis=3)  # adding is far quicker than if broadcast
         self.group_mistakes = np.average(mistakes, axis=0, weights=self._answers)
         """How wrong answers divide on the whole, by label given and class perceived."""
 

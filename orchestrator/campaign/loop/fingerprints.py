@@ -25,7 +25,11 @@ def of(desk: Desk, setting: str, path: Path) -> str:
         if seen != stamp:
             was_table = store.get("terms", {}).get(setting, "").startswith(ROWS)
             try:
-                rows = None if table == "templates" else read_table(path, encoding=encoding, required=required)
+                rows = (
+                    None
+                    if table == "templates" or key == "embeddings"
+                    else read_table(path, encoding=encoding, required=required)
+                )
             except InputError:
                 if was_table:
                     raise

@@ -9,15 +9,18 @@ from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.loop.buying import CampaignBuyer
 from orchestrator.campaign.settings import Settings
 from orchestrator.campaign.storage.books import Books
-from orchestrator.campaign.storage.store import Store
+from orchestrator.campaign.storage.store import DATABASE, Store
 from orchestrator.hits.buyer import Terms
 from orchestrator.questions import Proposal
 
 
 @contextmanager
 def blank_desk(settings: Settings, folder: Path) -> Iterator[Desk]:
-    """Its books are in memory. Only the cache of prepared data is shared with the real campaign."""
+    """Its books are in memory. Only the prepared data and its pinned model are shared with the real campaign."""
     with closing(Store(None)) as store:
+        if (folder / DATABASE).exists():
+            with closing(Store(folder / DATABASE)) as real:
+                store.set(pins=real.get("pins", {}))
         yield Desk(settings, folder, Books(store))
 
 

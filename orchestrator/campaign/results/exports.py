@@ -48,6 +48,15 @@ def export(desk: Desk, writer: Writer, folder: Path) -> list[Path]:
     return paths
 
 
+def predict(desk: Desk, writer: Writer, items: Path, out: Path, vectors: Path | None) -> Path:
+    log = desk.log()
+    if not (log.answers or log.final or desk.gold):
+        raise InputError("This campaign has no answers to learn from yet. Run it, or label some items with `review`.")
+    sheet = desk.job.predict(log, items, vectors)
+    simulated = log.answers and not desk.settings.marketplace.real_workers
+    return writer.write({out: as_csv(_marked_simulated(sheet) if simulated else sheet)})[0]
+
+
 def campaign_sheets(books: Books, currency: str) -> dict[str, Sheet]:
     """The rows are read as the sheets are written."""
     answers = books.store.run(

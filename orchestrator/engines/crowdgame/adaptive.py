@@ -9,8 +9,9 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from scipy.special import softmax
 
-from orchestrator.arrays import Bools
+from orchestrator.arrays import Bools, Floats
 from orchestrator.engines.crowdgame.answers import final_labels, indexed_answers
 from orchestrator.engines.crowdgame.parameters import GameParameters
 from orchestrator.engines.crowdgame.posterior import Inference, TuplePosterior
@@ -57,6 +58,13 @@ class Adaptive:
         """The tuples on which the owner's own label would put most right, best first."""
         posterior = self._judge(log)[0]
         return [self.problem.question(at) for at in by_doubt(self.problem, posterior, self.seed)[:count].tolist()]
+
+    def predict(self, log: AnswerLog, extended: Problem) -> Floats:
+        """The posterior of a problem that has more tuples after ours. Votes on rules have no say in theirs."""
+        posterior, more = self._judge(log)[0], extended.size - self.problem.size
+        evidence = replace(posterior.evidence, lesson=np.pad(posterior.evidence.lesson, ((0, more), (0, 0))))
+        scores = Inference(extended, self.votes).prior(evidence, np.pad(posterior.final, (0, more), constant_values=-1))
+        return np.vstack([posterior.probability, softmax(scores[self.problem.size :], axis=1)])
 
     def _judge(self, log: AnswerLog) -> tuple[TuplePosterior, Vetting, Labelling]:
         problem, final = self.problem, final_labels(log, self.problem)

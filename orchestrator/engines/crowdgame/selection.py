@@ -143,9 +143,10 @@ class Selection:
         answers = len(self._situation.log.answers)
         if self._rounds == 1 and answers:
             return 0.0
+        early = PROBING[1] * exp(-answers / FIRST_ROUND) / (len(self._problem.classes) - 1)  # chance agreement is rarer
         usual = np.interp(self._power().mean(), [0.6, 1], PROBING[::-1])
         spare = max(0, 1 - self._owed.sum() / max(self._left(), 1))
-        return float(min(spare, max(usual, PROBING[1] * exp(-answers / FIRST_ROUND))))
+        return float(min(spare, max(usual, early)))
 
     def _probes(self, count: int, taken: Sequence[int]) -> list[int]:
         """Questions chosen for doubt can't tell a biased crowd from a biased classifier. These can.
@@ -197,8 +198,11 @@ def _groups(problem: Problem, posterior: TuplePosterior) -> Ints:
 
 def _rates(posterior: TuplePosterior) -> tuple[Floats, Floats]:
     """The chance that one more answer gives each tuple's leading class: if that is true, and if the runner-up is."""
-    first, second = np.take_along_axis(posterior.evidence.next_right, posterior.leaders, axis=1).T
-    return first, (1 - second) / (posterior.tally.shape[1] - 1)
+    right, classes = posterior.evidence.next_right, posterior.tally.shape[1]
+    # Among many classes, each one's own rate is mostly noise, and would draw every question to a few of them.
+    usual = right.mean(axis=1) * (1 - 2 / classes)
+    first, second = np.take_along_axis(right, posterior.leaders, axis=1).T * (2 / classes) + usual
+    return first, (1 - second) / (classes - 1)
 
 
 def _class_by_class(label: Ints, merit: Floats, random: np.random.Generator) -> Ints:

@@ -20,6 +20,7 @@ class Coding:
     variable: Variable
     question: QuestionTemplate
     decided: Ints  # each row's class in `known`, or -1
+    scheme: Scheme
     problem: Texts
 
 
@@ -45,7 +46,7 @@ def read_codings(settings: LabelSettings, context: Context) -> list[Coding]:
             problem.detail = {"variables": [each.name for each in variables]}
         if context.replay:
             problem.rule_texts = RuleTexts.none(problem.size, len(problem.classes))
-    return [Coding(items, *each) for each in zip(variables, questions, decided, problems, strict=True)]
+    return [Coding(items, *each) for each in zip(variables, questions, decided, schemes, problems, strict=True)]
 
 
 def _descriptions(variable: Variable) -> list[list[str]]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from textwrap import shorten
 
 import numpy as np
@@ -18,6 +20,7 @@ from orchestrator.jobs.label import wording
 from orchestrator.jobs.label.coding import Coding, read_codings
 from orchestrator.jobs.label.confusion import confusion_sheets, given_up
 from orchestrator.jobs.label.items import ROLES
+from orchestrator.jobs.label.prediction import Predictor, predict
 from orchestrator.jobs.label.question import QuestionTemplate
 from orchestrator.jobs.label.settings import LabelSettings
 from orchestrator.jobs.label.shares import share_sheets
@@ -41,6 +44,7 @@ class LabelJob(GameJob):
         self.items = items = coding.items
         self.variable, self.problem = coding.variable, coding.problem
         self._question, self._decided = coding.question, coding.decided
+        self._predict = partial(predict, settings, context)
         self.images = {image.name: image for image in items.images if image}
         self._shown = [settings.text] * any(items.texts) + [*filter(None, [settings.image]), *ROLES * items.relation]
         self._rule_texts = {text: at for at, text in enumerate(self.problem.rule_texts.text)}
@@ -114,6 +118,12 @@ class LabelJob(GameJob):
 
     def estimate_sheets(self, figures: Figures) -> Mapping[str, Sheet]:
         return share_sheets(figures, self.problem.classes, self.items)
+
+    def predict(self, log: AnswerLog, items: Path, vectors: Path | None = None) -> Sheet:
+        return self._predict([self.predictor(log)], items, vectors)
+
+    def predictor(self, log: AnswerLog) -> Predictor:
+        return self._coding, partial(self._adaptive.predict, log)
 
     def choices(self, question: Question) -> Mapping[str, Json]:
         classes = self.problem.classes

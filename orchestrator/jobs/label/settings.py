@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from orchestrator.engines.crowdgame.parameters import GameParameters
 from orchestrator.inputs.image_files import ImageColumn
@@ -14,6 +15,8 @@ from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.game_settings import GameSettings
 
 FIRST_CHECKS = 100
+NO_EMBEDDINGS = "none"
+MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 
 _YES_OR_NO = re.compile(r"(?i)\byes\s*(/|or)\s*no\b|\bor not\W*$|\b(any|either) of\b")
 _OPEN = re.compile(  # no yes or no can answer it
@@ -33,10 +36,28 @@ class LabelSettings(GameSettings):
     text: str = "text"
     image: str = ""  # a column of files to show, with or without text
     by: list[str] = Field(default_factory=list)  # columns within which shares are estimated too
+    embeddings: Path | str | None = None  # a model's ONNX file, a .npy file, a name on the hub, or "none"
 
     # The paper's settings for relation extraction. Its share is raised by the first checks, which it had for free.
     gamma: float = Field(0.1, gt=0, lt=1 / 3)
     rule_share: float = Field(0.2, ge=0, le=1)
+
+    @field_validator("embeddings", mode="plain")
+    @classmethod
+    def _find_embeddings(cls, value: object, info: ValidationInfo) -> Path | str | None:
+        """A folder stands for the model in it, so that the campaign is bound to that file's content."""
+        if value is None or str(value).lower() == NO_EMBEDDINGS:
+            return None if value is None else NO_EMBEDDINGS
+        path: Path = (info.context or {}).get("folder", Path()) / Path(str(value)).expanduser()
+        if path.suffix.lower() in (".npy", ".onnx"):
+            return path
+        if found := next(filter(Path.exists, (path / file for file in MODEL_FILES)), None):
+            return found
+        if path.is_dir() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+(@[\w.-]+)?", str(value)):
+            raise ValueError(
+                f'give a name such as "OWNER/MODEL", a folder with {MODEL_FILES[1]}, a .npy file or "none"'
+            )
+        return str(value)
 
     def required(self, key: str) -> Sequence[str]:
         if key == "codebook":

@@ -6,8 +6,10 @@ Workers get the whole item. A rule, and a row for the owner to review, is about 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate, chain, zip_longest
 from math import ceil
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -17,6 +19,7 @@ from orchestrator.jobs.base import Context, Job, Outcome, look_up
 from orchestrator.jobs.label.codebook import spelling
 from orchestrator.jobs.label.coding import Coding, read_codings
 from orchestrator.jobs.label.job import LabelJob
+from orchestrator.jobs.label.prediction import predict
 from orchestrator.jobs.label.question import QuestionTemplate
 from orchestrator.jobs.label.settings import LabelSettings
 from orchestrator.questions import AnswerLog, Ask, Draw, Estimate, Json, Proposal, Question, Situation, Summary
@@ -38,6 +41,7 @@ class VariablesJob(Job):
     def __init__(self, settings: LabelSettings, context: Context, codings: Sequence[Coding]) -> None:
         self.jobs = {each.variable.name: LabelJob(settings, context, each) for each in codings}
         self._first = next(iter(self.jobs.values()))
+        self._predict = partial(predict, settings, context)
         self.items, self.images = self._first.items, self._first.images
         self._question = QuestionTemplate(settings.question, self.items.roles)
 
@@ -84,6 +88,9 @@ class VariablesJob(Job):
         examples = {rule: cards for each in outcomes.values() for rule, cards in each.rule_examples.items()}
         summary = self._summary({name: each.summary for name, each in outcomes.items()})
         return Outcome(summary, sheets, rule_examples=examples, variables=outcomes)
+
+    def predict(self, log: AnswerLog, items: Path, vectors: Path | None = None) -> Sheet:
+        return self._predict([job.predictor(self._log(log, name)) for name, job in self.jobs.items()], items, vectors)
 
     def describe(self) -> Mapping[str, str]:
         facts = [job.describe() for job in self.jobs.values()]

@@ -1,6 +1,6 @@
 """What the model sees of each item, and which items are related. Nothing here knows of any one relation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.labelling.passages import MENTION, Passages, spread, tokens
+from orchestrator.learning.embeddings import with_prototypes
 from orchestrator.learning.hashing import Family, hashed, joint
 from orchestrator.learning.lsa import topics
 from orchestrator.learning.word_vectors import Vectors
@@ -22,6 +23,7 @@ PLAIN_TOPICS, RELATION_TOPICS = 4.0, 1.5  # the spread of the topics' weights
 # The log-odds of "yes" before any answer.
 PLAIN_START, RELATION_START = -1.0, -2.0
 QUESTION_WORD = 2.0  # for sharing a word with the question
+LIKENESS = 10.0  # for each unit of cosine between an item's embedding and a description's
 COMMON = 0.3  # a word in this share of the items tells nothing, even if the question has it
 DISTANCE = 0.4  # lost for each e-fold of the distance between the mentions
 
@@ -30,9 +32,10 @@ DISTANCE = 0.4  # lost for each e-fold of the distance between the mentions
 class Features:
     """Each matrix has a row for each item. In plain labelling, those from `names` on have no columns."""
 
-    start: Floats
+    fitted: int  # the campaign's own items. Any after them are only to be predicted, and shape no feature
     wording: csr_array
     topics: Vectors
+    embeddings: Vectors  # as from `smoothed`; no columns if there are none
     names: csr_array
     # Items that share a column here have the same two entities, one entity, one mention, or their text in common.
     same_pair: csr_array
@@ -41,25 +44,42 @@ class Features:
     same_text: csr_array
 
 
-def describe(passages: Passages, question: str) -> Features:
+def describe(passages: Passages, embeddings: Vectors, fitted: int) -> Features:
     reader, items = _Reader(passages), len(passages)
-    start = reader.starting_odds(question)
     if not passages.relation:
-        nothing = csr_array((items, 0), dtype=np.float32)
-        wording = hashed(items, reader.plain)
-        return Features(start, wording, PLAIN_TOPICS * topics(wording), nothing, nothing, nothing, nothing, nothing)
+        nothing = [csr_array((items, 0), dtype=np.float32)] * 5
+        wording = hashed(items, reader.plain, fitted)
+        return Features(fitted, wording, PLAIN_TOPICS * topics(wording, fitted), embeddings, *nothing)
     starts, ends = passages.mentions.T
-    wording = hashed(items, lambda rows: [*reader.context(rows), *reader.layout(rows)])
+    wording = hashed(items, lambda rows: [*reader.context(rows), *reader.layout(rows)], fitted)
     return Features(
-        start,
+        fitted,
         wording,
-        RELATION_TOPICS * topics(wording),
-        names=hashed(items, reader.names),
+        RELATION_TOPICS * topics(wording, fitted),
+        embeddings,
+        names=hashed(items, reader.names, fitted),
         same_pair=hashed(items, lambda rows: [reader.name_pairs(rows, 1.0)]),
         same_entity=hashed(items, lambda rows: [_each(1.0, *map(reader.spelling, starts[:, rows], ends[:, rows]))]),
         same_mention=hashed(items, lambda rows: [_each(1.0, *starts[:, rows])]),
         same_text=hashed(items, lambda rows: [_each(1.0, passages.bounds[rows, 0])]),
     )
+
+
+def starting_scores(passages: Passages, features: Features, descriptions: Sequence[str], likeness: Vectors) -> Vectors:
+    """Items x classes, before any answer. `likeness` has the cosines between their embeddings.
+
+    A class is likelier for an item that shares a word with its description, or is like it. A class with no
+    description is "no": that is the usual answer, and more so the further apart the mentions are.
+    """
+    scores = QUESTION_WORD * _Reader(passages).cued(descriptions, features.fitted) + LIKENESS * likeness
+    if "" in descriptions and passages.relation:
+        gap = passages.outline[3] - passages.outline[2]
+        scores[:, descriptions.index("")] -= RELATION_START - DISTANCE * np.log1p(gap / FADING)
+    elif "" in descriptions:
+        scores[:, descriptions.index("")] -= PLAIN_START
+    elif likeness.any():
+        scores = with_prototypes(scores, features.embeddings, features.fitted, LIKENESS)
+    return np.asarray(scores - scores.mean(axis=1, keepdims=True), np.float32)
 
 
 class _Reader:
@@ -71,19 +91,18 @@ class _Reader:
         self._is_word = np.array([word.isalnum() for word in passages.vocabulary])
         self._mention_starts = np.unique(passages.mentions[..., 0])
 
-    def starting_odds(self, question: str) -> Floats:
-        """An item is likelier to be a "yes" if it has a word of the question, and if its mentions are close."""
-        passages = self._passages
-        cued = np.zeros(len(passages), bool)
-        for cue in {stem(word) for word in tokens(question) if is_content(word) and word not in FRAME_WORDS}:
-            places = np.flatnonzero(self._stems == self._stem_codes.get(cue, -1))
-            has = np.diff(np.searchsorted(places, passages.bounds))[:, 0] > 0
-            if has.mean() < COMMON:
-                cued |= has
-        if not passages.relation:
-            return PLAIN_START + QUESTION_WORD * cued
-        gap = passages.outline[3] - passages.outline[2]
-        return np.asarray(RELATION_START + QUESTION_WORD * cued - DISTANCE * np.log1p(gap / FADING))
+    def cued(self, descriptions: Sequence[str], fitted: int) -> Vectors:
+        """From 0 to 1, whether each item has a word of each description. One that several have is split among them."""
+        cues = np.zeros((len(self._stem_codes), len(descriptions)), np.float32)
+        for at, description in enumerate(descriptions):
+            stems = {stem(word) for word in tokens(description) if is_content(word) and word not in FRAME_WORDS}
+            cues[[self._stem_codes[each] for each in stems & self._stem_codes.keys()], at] = 1
+        places = np.flatnonzero(cues.sum(axis=1)[self._stems])
+        item, found = spread(*np.searchsorted(places, self._passages.bounds).T)
+        cells = item, self._stems[places[found]]
+        has = csr_array((np.ones(len(item), bool), cells), shape=(len(self._passages), len(cues)))
+        cues *= (has[:fitted].sum(axis=0) < COMMON * fitted)[:, None] / np.maximum(cues.sum(axis=1, keepdims=True), 1)
+        return np.asarray(np.minimum(has @ cues, 1))
 
     def plain(self, rows: Ints) -> Iterator[Family]:
         """Words, their stems and pairs of them. In a long text each counts for less."""

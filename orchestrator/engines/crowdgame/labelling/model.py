@@ -1,22 +1,33 @@
-"""Each item's scores, from logistic regression on its words and then on the posteriors of related items.
+"""Each item's scores, from logistic regression on its words and embedding, and then on the posteriors of related items.
 
 Labels are known only through noisy answers, so the true label is summed out: weak evidence teaches little, and
 the model's own guesses never come back to it as labels. An answered item is scored by a fit that left it out.
 """
 
+from collections.abc import Sequence
+from functools import reduce
+
 import numpy as np
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array, issparse
 from scipy.special import softmax
 
 from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.labelling.features import Features
 from orchestrator.learning.classifier import fit, label_evidence
+from orchestrator.learning.dual import fit_dual
+from orchestrator.learning.tfidf import scaled
 from orchestrator.learning.word_vectors import Vectors
 
 FOLDS = 5
 BLOCKS = 10  # features are counted a part at a time, as counting makes a wide copy
 BASE_RATE_SPREAD = 2.0
+EMBEDDING_SPREAD, CLASSES_POWER = 2.5, 0.2  # times the classes to this power: more classes lie closer together
+BESIDE_EMBEDDINGS = 0.7, 0.4  # what is left of the words' spread, and of the topics'
 RESCALING_SPREAD = 0.3  # how far a part of the score is expected to be too strong or too weak
+START_SPREAD = 0.4  # the same for the starting scores
+# What a plain text's starting scores count for until answers have tested them. They may well point the wrong way,
+# and the crowd is first judged by them.
+UNTESTED = 0.1
 RELATED_SPREAD = 0.7
 # A few words say nearly everything. After a first fit, each word's variance is scaled by this, plus its weight's size.
 IDLE_WORD = 0.5
@@ -27,55 +38,58 @@ BLINDEST = 30  # the most that the variance of a common, never answered feature 
 
 
 class Model:
-    def __init__(self, features: Features, start: Floats) -> None:
+    def __init__(self, features: Features, start: Vectors) -> None:
         """`start` has the scores before any answer. Scores, offsets and evidence are all items x classes."""
         self._features, self._start = features, start
-        self._fold = np.random.default_rng(0).integers(FOLDS, size=len(features.start))
+        self._mean_start = start[: features.fitted].mean(axis=0)
+        self._fold = np.random.default_rng(0).integers(FOLDS, size=len(start))
         wording = features.wording
         self._squares = csr_array((wording.data**2, wording.indices, wording.indptr), shape=wording.shape)
-        blocks = np.array_split(wording.indices, BLOCKS)
-        self._frequency = sum(np.bincount(block, minlength=wording.shape[1]) for block in blocks) / wording.shape[0]
+        blocks = np.array_split(wording.indices[: wording.indptr[features.fitted]], BLOCKS)
+        self._frequency = sum(np.bincount(block, minlength=wording.shape[1]) for block in blocks) / features.fitted
+        embedded = np.linalg.norm(features.embeddings[: features.fitted : 1 + features.fitted // 5_000], axis=1).mean()
+        words, topics = (float(1 - embedded * (1 - left)) for left in BESIDE_EMBEDDINGS)
+        self._spreads = words, 1.0, topics, EMBEDDING_SPREAD * start.shape[1] ** CLASSES_POWER, BASE_RATE_SPREAD
         related = features.same_pair, features.same_entity, features.same_mention, features.same_text
         self._related = [RelatedItems(shared) for shared in related if shared.nnz]
 
-    def alone(self, evidence: Floats, offset: Floats | float) -> tuple[Floats, Floats]:
-        """Each item's scores from its own words and names, and the part of those that is due to the names."""
-        asked, start = np.flatnonzero(evidence.any(axis=1)), self._start + offset
+    def alone(self, evidence: Floats, offset: Floats | float) -> tuple[Floats, Floats | None]:
+        """Each item's scores from its own features, and the part of those that is due to the names, if it has any."""
+        asked, start = np.flatnonzero(evidence.any(axis=1)), np.asarray(self._start + offset)
         if not len(asked):
-            return start, np.zeros(start.shape)
-        design, used = self._design(asked)
-        ends = np.cumsum([block.shape[1] for block in self._blocks])
-        rescaling = RESCALING_SPREAD * (start - start.mean(axis=0))
+            return start, None
+        design = Design(self._features, asked, self._spreads)
+        rescaling = START_SPREAD * (self._start[asked] - self._mean_start)
         taught = evidence[asked], start[asked]
-        first = fit(design, *taught, shared=rescaling[None, asked]).by_class[:, 0]
-        scale = np.where(used < ends[0], np.sqrt(IDLE_WORD + np.ptp(first, axis=1)), 1)
-        kept = self._fold[asked, None] != np.arange(FOLDS)
-        weights, (factors,) = fit(csr_array(design * scale), *taught, kept, rescaling[None, asked])
-        weights *= scale[:, None, None]
-        parts = self._by_block(used, weights.mean(axis=1))
-        total, names = np.sum(parts, axis=0) + factors.mean() * rescaling, parts[1].astype(float)
-        is_name = ((used >= ends[0]) & (used < ends[1]))[:, None]
-        for fold in range(FOLDS):
-            rows = np.flatnonzero(~kept[:, fold])
-            total[asked[rows]] = design[rows] @ weights[:, fold] + factors[fold] * rescaling[asked[rows]]
-            names[asked[rows]] = design[rows] @ (weights[:, fold] * is_name)
-        return start + total, names
+        first, _ = fit_dual(design.blocks, *taught, np.ones((len(asked), 1), bool), rescaling[None])
+        design.favour_words(first[:, 0])
+        fold = self._fold[asked]
+        coefficients, (factors,) = fit_dual(design.blocks, *taught, fold[:, None] != np.arange(FOLDS), rescaling[None])
+        total, names = design.effects(coefficients, fold)
+        factor = np.full((len(start), 1), START_SPREAD * factors.mean(), np.float32)
+        factor[asked, 0] = START_SPREAD * factors[fold]
+        total += factor * (self._start - self._mean_start)
+        total += start
+        return total, names
 
     def scores(self, evidence: Floats, offset: Floats) -> Floats:
         """The scores once related items have had their say. Whether those agree or compete is learned."""
         scores, names = self.alone(evidence, offset)
         asked = np.flatnonzero(evidence.any(axis=1))
         if not len(asked):
-            return scores
-        shared = [RESCALING_SPREAD * (scores - scores[asked].mean(axis=0)), RESCALING_SPREAD * names]
+            return scores if self._related else scores - (1 - UNTESTED) * (self._start - self._mean_start)
+        parts = [scores - scores[asked].mean(axis=0), *([] if names is None else [names])]
         columns = [np.ones(len(scores))]
         if self._related:  # the first class is the absence of any relation
             before, after = (1 - softmax(each, axis=1)[:, 0] for each in (scores, scores + evidence))
             columns += [RELATED_SPREAD * column for related in self._related for column in related.signs(before, after)]
-        design = np.array(columns, np.float32).T
-        weights = fit(design[asked], evidence[asked], scores[asked], shared=np.array([each[asked] for each in shared]))
-        scores = scores + design @ weights.by_class[:, 0].astype(np.float32) + _weighted_sum(shared, weights.shared)
-        return np.asarray(scores / np.sqrt(1 + MODERATION * self._variance(asked))[:, None])
+        design, shared = np.array(columns, np.float32).T, RESCALING_SPREAD * np.array([each[asked] for each in parts])
+        weights = fit(design[asked], evidence[asked], scores[asked], shared=shared)
+        scores += np.dot(design, weights.by_class[:, 0].astype(np.float32))
+        for part, factor in zip(parts, weights.shared[:, 0].tolist(), strict=True):
+            scores += RESCALING_SPREAD * factor * part
+        scores /= np.sqrt(1 + MODERATION * self._variance(asked))[:, None]
+        return scores
 
     def correction(self, scores: Floats, evidence: Floats, final: Ints) -> Floats:
         """Stacking (Wolpert, 1992): a regression of the final labels on the scores, the crowd's evidence and the words.
@@ -84,29 +98,15 @@ class Model:
         reads the question otherwise than the owner.
         """
         rows = np.flatnonzero(final >= 0)
-        design, used = self._design(rows)
-        shared = [CORRECTION_SPREAD * (scores - scores.mean(axis=0)), CORRECTION_SPREAD * evidence]
+        design, parts = (
+            Design(self._features, rows, self._spreads),
+            [scores - scores[: self._features.fitted].mean(axis=0), evidence],
+        )
         truth = label_evidence(final[rows], scores.shape[1], CERTAIN)
-        weights = fit(design, truth, (scores + evidence)[rows], shared=np.array([each[rows] for each in shared]))
-        return _weighted_sum(shared, weights.shared) + sum(self._by_block(used, weights.by_class[:, 0]))
-
-    @property
-    def _blocks(self) -> tuple[csr_array, csr_array, Vectors, Floats]:
-        features = self._features
-        return features.wording, features.names, features.topics, np.full((len(self._start), 1), BASE_RATE_SPREAD)
-
-    def _design(self, rows: Ints) -> tuple[csr_array, Ints]:
-        """These rows' features, in only the columns that they use, and those columns."""
-        design = hstack([csr_array(block[rows]) for block in self._blocks], format="csr", dtype=float)
-        used = np.flatnonzero(np.bincount(design.indices))
-        return design[:, used], used
-
-    def _by_block(self, used: Ints, weights: Floats) -> list[Floats]:
-        """What each block of features adds to every item's scores, given the weights of the columns in use."""
-        ends = np.cumsum([block.shape[1] for block in self._blocks])
-        every = np.zeros((ends[-1], weights.shape[1]), np.float32)
-        every[used] = weights
-        return [block @ part for block, part in zip(self._blocks, np.split(every, ends[:-1]), strict=True)]
+        shared, every = CORRECTION_SPREAD * np.array([each[rows] for each in parts]), np.ones((len(rows), 1), bool)
+        coefficients, factors = fit_dual(design.blocks, truth, scores[rows] + evidence[rows], every, shared)
+        total, _ = design.effects(coefficients, np.zeros(len(rows), int))
+        return np.asarray(total + CORRECTION_SPREAD * (factors[0] * parts[0] + factors[1] * parts[1]))
 
     def _variance(self, asked: Ints) -> Floats:
         """Roughly, how unsure each item's score is: every feature is in doubt until answered items have had it.
@@ -115,11 +115,50 @@ class Model:
         items would never reach. It counts for more, so that some item with it gets asked.
         """
         answered = self._squares[asked]
-        seen = np.bincount(answered.indices, minlength=len(self._frequency))
+        seen = np.bincount(answered.indices, minlength=self._squares.shape[1])
         doubt = np.where(seen, 1 / (1 + seen), np.minimum(1 + self._frequency * len(asked), BLINDEST))
         variance = self._squares @ doubt.astype(np.float32)
         variance[asked] = answered @ (1 / np.maximum(seen, 1))
         return np.asarray(variance)
+
+
+class Design:
+    """Some items' features, each scaled by its weight's spread, and the sparse ones in only the columns in use."""
+
+    def __init__(self, features: Features, rows: Ints, spreads: Sequence[float]) -> None:
+        constant = np.ones((features.wording.shape[0], 1), np.float32)
+        self._rows, self._whole = (
+            rows,
+            (features.wording, features.names, features.topics, features.embeddings, constant),
+        )
+        self._spreads: list[Vectors | float] = list(spreads)
+        self._used = [
+            np.unique(csr_array(each[rows]).indices) if issparse(each) else slice(None) for each in self._whole
+        ]
+        self.blocks = [
+            whole[rows][:, used] * spread for whole, used, spread in zip(self._whole, self._used, spreads, strict=True)
+        ]
+
+    def favour_words(self, coefficients: Vectors) -> None:
+        """Give more room to the words that a first fit has found to matter."""
+        factor = np.sqrt(IDLE_WORD + np.ptp(self.blocks[0].T @ coefficients, axis=1))
+        self.blocks[0], self._spreads[0] = scaled(self.blocks[0], columns=factor), self._spreads[0] * factor[:, None]
+
+    def effects(self, coefficients: Vectors, fit_of: Ints) -> tuple[Floats, Floats | None]:
+        """What all the features, and the names alone, add to every item's scores.
+
+        One of our rows gets the fit that `fit_of` gives it, and any other item the mean of the fits.
+        """
+        mean, flat = coefficients.mean(axis=1), coefficients.reshape(len(coefficients), -1)
+        parts: dict[int, Floats] = {}
+        for at, (whole, own) in enumerate(zip(self._whole, self.blocks, strict=True)):
+            if whole.shape[1]:
+                weights = np.zeros((whole.shape[1], mean.shape[1]), np.float32)
+                weights[self._used[at]] = self._spreads[at] * (own.T @ mean)
+                parts[at] = np.asarray(whole @ weights)
+                by_fit = (own @ (own.T @ flat)).reshape(coefficients.shape)
+                parts[at][self._rows] = by_fit[np.arange(len(fit_of)), fit_of]
+        return reduce(np.add, parts.values()), parts.get(1)
 
 
 class RelatedItems:
@@ -136,7 +175,3 @@ class RelatedItems:
 
     def _others(self, values: Floats) -> Floats:
         return np.asarray(self._shared @ (self._shared.T @ values) - self._own * values)
-
-
-def _weighted_sum(features: list[Floats], weights: Floats) -> Floats:
-    return np.asarray(sum(weight * feature for feature, weight in zip(features, weights[:, 0], strict=True)))

@@ -12,6 +12,7 @@ from orchestrator.engines.crowdgame.labelling.features import Features
 from orchestrator.engines.crowdgame.labelling.model import Model
 from orchestrator.engines.crowdgame.problem import LABEL_EVIDENCE, YES_NO, Rules
 from orchestrator.learning.classifier import label_evidence, two_classes
+from orchestrator.learning.word_vectors import Vectors
 from orchestrator.questions import Json, Question
 
 WORD_EFFECT = 2.0  # in a drawn truth: the spread of what the words add to each class's score
@@ -42,6 +43,7 @@ class Texts:
         ids: Sequence[str],
         seconds: Floats,
         features: Features,
+        start: Vectors,
         rule_texts: RuleTexts,
         known: Ints,
         hints: Floats,
@@ -52,9 +54,10 @@ class Texts:
         self.detail: dict[str, Json] = {}  # what every question carries, besides its id
         self._places = {name: at for at, name in enumerate(ids)}
         self.classes, self._features = classes, features
-        self._hinted = two_classes(self.hints) if classes == YES_NO else np.zeros((self.size, len(classes)))
-        start = two_classes(features.start) if classes == YES_NO else np.zeros(self._hinted.shape)
-        self._model = Model(features, start + self._hinted)
+        self._hinted = np.flatnonzero(hints)
+        if len(self._hinted):
+            start = start + two_classes(self.hints).astype(np.float32)
+        self._model = Model(features, start)
 
     def question(self, index: int) -> Question:
         name = self._ids[index]
@@ -93,7 +96,7 @@ class Texts:
 
     def sample_labels(self, random: np.random.Generator) -> Ints:
         """Labels that could be the true ones: the model's scores, with some words mattering as they would."""
-        wording, shape = self._features.wording, self._hinted.shape
+        wording, shape = self._features.wording, (self.size, len(self.classes))
         effect = wording @ (random.normal(size=(wording.shape[1], shape[1])) ** 3).astype(np.float32)
         effect = WORD_EFFECT * (effect - effect.mean(axis=0)) / (effect.std() or 1)
         scores = self.scores(self._evidence(self.known), np.zeros(shape)) + effect + random.gumbel(size=shape)
@@ -103,4 +106,9 @@ class Texts:
         return label_evidence(labels, len(self.classes), LABEL_EVIDENCE)
 
     def _taught(self, evidence: Floats) -> Floats:
-        return np.where(evidence.any(axis=1, keepdims=True), evidence, self._hinted)
+        """A hint stands in for answers where there are none."""
+        rows = self._hinted[~evidence[self._hinted].any(axis=1)]
+        if len(rows):
+            evidence = evidence.copy()
+            evidence[rows] = two_classes(self.hints[rows])
+        return evidence
