@@ -2,7 +2,8 @@
 
 Each stratum's rate of mistakes gets a beta distribution on Kish's effective sample size (Korn and Graubard 1998), and
 the rows that nobody checked are drawn at that rate. The upper bound adds most of one unseen mistake, shared out
-among the strata where it would count most (Fay and Feuer 1997), so it holds when the sample shows none.
+among the strata where it would count most (Fay and Feuer 1997), so it holds when the sample shows none. Skipped draws
+count as right for the lower bound and as wrong for the upper (Manski 1989), so it holds whatever made the owner skip.
 """
 
 from dataclasses import dataclass
@@ -26,12 +27,10 @@ class Labels:
     stands_for: Floats  # how many other units a labelled draw speaks for; 0 for any other unit
     exposure: Floats  # for a unit labelled outside the sample: the share of the draws that could have picked it
     covered: Bools  # whether the unit existed when any of the sample was drawn
-    skipped: float = 0.0  # the share of draws that were passed over
+    skipped: Floats  # how many units a draw that was passed over stands for; 0 for any other unit
 
     def only(self, units: Ints) -> "Labels":
-        return Labels(
-            self.final[units], self.stands_for[units], self.exposure[units], self.covered[units], self.skipped
-        )
+        return Labels(*(each[units] for each in vars(self).values()))
 
 
 def bands(doubt: Floats, chance: Floats) -> Ints:
@@ -56,27 +55,34 @@ def mistakes(
     weight = labels.stands_for * size
     stratum = np.where(labels.covered, _strata(band[weight > 0])[band], MOST_STRATA)
     unchecked, later = size * (labels.final < 0), size * labels.exposure
-    parts = unchecked, unchecked * doubt, unchecked * size, later, later * wrong, weight, weight * wrong, weight**2
-    totals = np.array([np.bincount(stratum, part) for part in parts]).reshape(len(parts), -1)
-    rows, expected, squares, since, found, weights, seen, weight_squares = totals[:, totals[0] > 0]
+    open_ = np.bincount(stratum, unchecked) > 0
+
+    def totals(*parts: Floats) -> list[Floats]:
+        return [np.bincount(stratum, part)[open_].astype(float) for part in parts]
+
+    rows, expected, squares = totals(unchecked, unchecked * doubt, unchecked * size)
+    weights, seen, weight_squares, skipped = totals(weight, weight * wrong, weight**2, labels.skipped * size)
+    since, found = totals(later, later * wrong)
     # The sample also speaks for the units that were labelled since it was drawn, so their mistakes are taken off.
     whole, sampled = rows + since, weights > 0
     rate = np.where(sampled, seen / np.maximum(weights, 1e-12), (expected + found) / whole)
     draws = weights**2 / np.maximum(weight_squares, 1e-24)
     draws = np.maximum(draws - 1, draws / 2)  # each rate uses up a degree of freedom
+    unknown = skipped / np.maximum(np.minimum(whole, weights + skipped), np.maximum(skipped, 1e-12))
     if allowance is not None:
         allowance += max(0, rate @ whole - expected.sum() - found.sum())  # as far out as it is seen to be elsewhere
-        draws = np.maximum(draws, whole / np.maximum(SPARSE_FACTOR * expected + found + allowance, rate * whole))
+        trusted = np.maximum(draws, whole / np.maximum(SPARSE_FACTOR * expected + found + allowance, rate * whole))
+        draws, unknown = trusted, unknown * (draws + 1) / (trusted + 1)
     share = whole / (draws + 1) / (whole / (draws + 1)).sum()
     units = np.ceil(whole * rows / squares).astype(np.int64)
 
-    def simulated(unseen: float) -> Floats:
+    def simulated(rate: Floats, unseen: float) -> Floats:
         beta = draws * rate + unseen * share, draws * (1 - rate) + (1 - unseen) * share
         count = random.binomial(units, random.beta(*beta, (SIMULATIONS, len(rows)))) * whole / units
         return np.asarray((count - found).clip(0, rows).sum(axis=1))
 
-    many = np.minimum(simulated(UNSEEN) * (1 + labels.skipped), rows.sum())  # as if twice as often wrong, if skipped
-    return Mistakes(float((rate * whole - found).clip(0, rows).sum()), simulated(1 - UNSEEN), many)
+    few, many = simulated(rate * (1 - unknown), 1 - UNSEEN), simulated(rate + (1 - rate) * unknown, UNSEEN)
+    return Mistakes(float((rate * whole - found).clip(0, rows).sum()), few, many)
 
 
 def _strata(sampled_bands: Ints) -> Ints:

@@ -12,7 +12,7 @@ from orchestrator.estimates.population import Mistakes, Population
 from orchestrator.questions import Estimate
 
 REACH = 10.0  # an error that the crowd shares may hide rows of a class among this many times as many as it has
-SPARSE_REACH = 0.5  # the same for matches, which the records themselves give away
+SPARSE_REACH = 0.5, 1.0  # the same for false matches and for missed ones, which the records themselves give away
 SPARSE_ALLOWANCE = 0.02  # of the matches: what the model may miss without a sign of doubt
 
 
@@ -85,11 +85,11 @@ class Figures:
         units, sparse = np.flatnonzero(among), self._population.sparse
         unchecked, doubt = self._unchecked[units], doubt[units]
         random = np.random.default_rng([len(units), int(unchecked.sum())])
+        unmatched = sparse and not self._population.predicted[units].all()
         if self.basis == "model" or not unchecked.any():
-            at_risk = (SPARSE_REACH if sparse else REACH) * class_rows
+            at_risk = (SPARSE_REACH[unmatched] if sparse else REACH) * class_rows
             return model_based.mistakes(float(unchecked @ doubt), unchecked.sum(), at_risk, self._answers, random)
         labels, band = self._labels.only(units), design_based.bands(doubt, self._population.chance[units])
-        unmatched = sparse and not self._population.predicted[units].all()
         allowance = 1 + SPARSE_ALLOWANCE * class_rows if unmatched else None
         return design_based.mistakes(labels, band, self._population.size[units], wrong[units], doubt, allowance, random)
 

@@ -2,7 +2,8 @@
 
 The count that they imply is uncertain three times over: by chance; because they may all be off in the same direction,
 by a log-normal factor that narrows as answers come in; and because the whole crowd may share an error. No vote shows
-that last part, so no number of answers narrows it.
+that last part, so no number of answers narrows it. Nor can votes show that the model's doubt is founded, so the lower
+bound takes any part of it to be needless.
 """
 
 import numpy as np
@@ -19,4 +20,5 @@ def mistakes(expected: float, rows: float, at_risk: float, answers: int, random:
     spread = CHECKED_SPREAD + (UNCHECKED_SPREAD - CHECKED_SPREAD) * HALF_CHECKED / (HALF_CHECKED + answers)
     seen = random.gamma(expected + 0.5, size=SIMULATIONS) * random.lognormal(0, spread, SIMULATIONS)
     seen = -rows * np.expm1(-seen / max(1, rows))
-    return Mistakes(expected, seen, seen + random.beta(*SHARED, SIMULATIONS) * np.minimum(at_risk, rows - seen))
+    few = np.floor(seen * random.random(SIMULATIONS))
+    return Mistakes(expected, few, seen + random.beta(*SHARED, SIMULATIONS) * np.minimum(at_risk, rows - seen))

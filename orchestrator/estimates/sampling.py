@@ -1,12 +1,15 @@
 """The checking sample: systematic sampling with unequal chances (Madow 1949) from a list sorted into strata.
 
-The list is sorted by predicted class and then by doubt, so every stretch of it gets its due number of draws.
+The list is sorted by predicted class and then by doubt, so every stretch of it gets its due number of draws. Each
+stretch is then shuffled, or the one random start would choose among only a handful of samples.
 """
 
 import numpy as np
 
 from orchestrator.arrays import Floats, Ints
 from orchestrator.estimates.population import Population
+
+STRETCH = 3  # draws
 
 
 def draw(population: Population, count: int, random: np.random.Generator) -> tuple[Ints, Floats]:
@@ -17,6 +20,7 @@ def draw(population: Population, count: int, random: np.random.Generator) -> tup
         return np.zeros(0, np.int64), np.zeros(0)
     inclusion = _inclusion(population.chance, count)
     order = np.lexsort((random.random(size), population.doubt, population.predicted))
+    order = order[np.lexsort((random.random(size), inclusion[order].cumsum() // STRETCH, population.predicted[order]))]
     found = np.searchsorted(inclusion[order].cumsum(), random.random() + np.arange(count))
     units = random.permutation(order[np.unique(found.clip(max=size - 1))])
     return units, inclusion[units] / count

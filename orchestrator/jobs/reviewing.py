@@ -58,7 +58,7 @@ class Review:
         """reviewed.csv, once there is a label. One from outside the sample has no sampling probability."""
         if not self.log.final:
             return {}
-        population, weights, rows = self._cross_fitted, self._weights(self.log), []
+        population, weights, rows = self._cross_fitted, self._weights(_done(self.log)), []
         for at, question in self._units(list(self.log.final)).items():
             predicted = int(population.predicted[at])
             probability = round(float(population.posterior[at, 1 if self.classes == (0, 1) else predicted]), 4)
@@ -89,12 +89,12 @@ class Review:
     def _units(self, questions: Sequence[Question]) -> dict[int, Question]:
         return {at: question for question in questions if (at := self.index(question)) is not None}
 
-    def _weights(self, log: AnswerLog) -> Mapping[int, float]:
-        """How many units each labelled draw stands for, itself included: Des Raj's estimator, batch by batch.
+    def _weights(self, done: Sequence[Draw]) -> Mapping[int, float]:
+        """How many units each of these draws stands for, itself included: Des Raj's estimator, batch by batch.
 
         Every draw estimates the units that its batch could pick, and takes those of earlier batches as seen.
         """
-        done, weights = _done(log), {}
+        weights = {}
         batches, answers = np.sort([each.batch for each in done]), np.sort([each.answers for each in done])
         arrival = np.broadcast_to(self.arrival, self.known.shape)
         for each in done:
@@ -105,8 +105,9 @@ class Review:
         return weights
 
     def _labels(self, log: AnswerLog) -> Labels:
-        final, (stands_for, exposure) = self.known.copy(), np.zeros((2, len(self.known)))
-        done, weights = _done(log), self._weights(log)
+        final, (stands_for, exposure, skipped) = self.known.copy(), np.zeros((3, len(self.known)))
+        done, weights = _done(log), self._weights(_reached(log))
+        skipped[list(weights)] = list(weights.values())
         labels_before = np.sort([each.labels for each in done])
         for place, (question, label) in enumerate(log.final.items()):
             if (at := self.index(question)) is None or label not in self.classes:
@@ -117,15 +118,15 @@ class Review:
             elif done and self.known[at] < 0:
                 exposure[at] = labels_before.searchsorted(place, "right") / len(done)
         latest = max((each.answers for each in done), default=0)
-        return Labels(final, stands_for, exposure, np.broadcast_to(self.arrival <= latest, final.shape), _skipped(log))
+        covered = np.broadcast_to(self.arrival <= latest, final.shape)
+        return Labels(final, stands_for, exposure, covered, skipped * (final < 0))
 
 
 def _done(log: AnswerLog) -> list[Draw]:
     return [each for each in log.sample if each.question in log.final]
 
 
-def _skipped(log: AnswerLog) -> float:
-    """The share of draws with no label, up to the last that has one in each batch."""
+def _reached(log: AnswerLog) -> list[Draw]:
+    """Each batch up to its last label. Those among them with no label were skipped."""
     last = {each.batch: place for place, each in enumerate(log.sample) if each.question in log.final}
-    reached = sum(place <= last.get(each.batch, -1) for place, each in enumerate(log.sample))
-    return 1 - len(_done(log)) / reached if reached else 0.0
+    return [each for place, each in enumerate(log.sample) if place <= last.get(each.batch, -1)]

@@ -20,7 +20,9 @@ def test_alpha_is_that_of_the_krippendorff_package_with_answers_missing(classes)
     assert krippendorff_alpha(np.nonzero(given)[1], table[given]).value == pytest.approx(theirs)
 
 
-@pytest.mark.parametrize(("shares", "right"), [([0.5, 0.5], 0.6), ([0.9, 0.1], 0.9), ([0.5, 0.3, 0.2], 0.99)])
+@pytest.mark.parametrize(
+    ("shares", "right"), [([0.5, 0.5], 0.6), ([0.9, 0.1], 0.9), ([0.95, 0.05], 0.55), ([0.5, 0.3, 0.2], 0.99)]
+)
 def test_the_interval_holds(shares, right):
     random, item = np.random.default_rng(0), np.tile(np.arange(100), 2)
     found = [krippendorff_alpha(item, coded(random, 100, 2, shares, right).ravel()) for _ in range(300)]

@@ -1,6 +1,7 @@
 """Many reviews of one result, whose predictions are overconfident."""
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -122,7 +123,28 @@ def test_however_the_labels_came_the_estimates_are_unbiased_and_hold(owner):
     ("shares", "error"), [((0.99, 0.01), 0.5), ((0.5, 0.5), 0.02), ((0.5, 0.5), 0), ((0.4, 0.3, 0.2, 0.1), 0.2)]
 )
 def test_intervals_hold_with_a_rare_class_with_no_error_seen_and_with_more_classes(shares, error):
-    assert outcomes(*world(shares, error), plain)[1].mean() >= 0.87
+    assert (outcomes(*world(shares, error), plain)[1].mean(axis=0) >= 0.87).all()
+
+
+@pytest.mark.parametrize("shunned", [0, 1])
+def test_intervals_hold_when_the_owner_skips_half_of_one_true_class(shunned):
+    def owner(review, truth, seed):
+        review = drawn(review, 120, seed)
+        return answered(review, truth, [at for at in sampled(review) if at % 2 or truth[at] != shunned])
+
+    assert (outcomes(*world(error=0.6), owner)[1].mean(axis=0) >= 0.87).all()
+
+
+def test_a_sample_is_one_of_very_many():
+    """With few possible samples, one campaign's intervals may hold far less often than they do on average."""
+    review = world()[0]
+    samples = [set(sampled(drawn(review, 100, seed))) for seed in range(40)]
+    assert max(len(one & other) for one, other in combinations(samples, 2)) < 30
+
+
+def test_unchecked_intervals_allow_for_doubt_that_is_needless():
+    review = world(error=0)[0]
+    assert review.figures().accuracy().value < 0.98 < 0.998 < review.figures().accuracy().high
 
 
 def test_each_unit_is_drawn_as_often_as_its_stored_chance_says():

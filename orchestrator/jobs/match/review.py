@@ -44,4 +44,5 @@ def unreviewed(log: AnswerLog, pairs: Pairs, matches: Matches) -> Figures:
     probability = np.append(probability, found.mean() if len(found) else 0)
     size, nothing = np.append(np.ones(pairs.size), len(matches) - len(found)), np.zeros(len(probability))
     population = Population(np.column_stack([1 - probability, probability]), size, sparse=True)
-    return Figures(population, Labels(np.append(pairs.known, -1), nothing, nothing, nothing == 0), len(log.answers))
+    labels = Labels(np.append(pairs.known, -1), nothing, nothing, nothing == 0, nothing)
+    return Figures(population, labels, len(log.answers))
