@@ -73,8 +73,10 @@ class GameJob(Job):
         return self._summary(labelling, log, self.figures(labelling, log))
 
     def propose(self, situation: Situation) -> Proposal:
-        plan = self.strategy.propose(situation)
-        return Proposal(plan.asks, self.summary(plan.labelling, situation.log), plan.spares, reason=plan.reason)
+        """Checked estimates take a fit for each fold, so no round waits for them: they come with the `outcome`."""
+        plan, log = self.strategy.propose(situation), situation.log
+        summarise = self.headline if log.sample and log.final else self.summary
+        return Proposal(plan.asks, summarise(plan.labelling, log), plan.spares, reason=plan.reason)
 
     def card(self, question: Question) -> Card:
         if question.kind != "rule":

@@ -49,6 +49,14 @@ def test_a_review_needs_no_lock_and_a_slower_tick_cannot_hide_it(campaign):
     assert campaign.status().summary.found == len(TRUTH)
 
 
+def test_no_round_waits_for_the_checked_estimates_and_status_still_has_them(campaign):
+    check(campaign, 20)
+    for _ in range(2):
+        assert campaign.tick().estimates["accuracy"].basis == "review"
+    with campaign.desk() as desk:
+        assert not all(each.summary.estimates for each in desk.books.snapshots())
+
+
 def test_a_label_is_set_aside_while_its_row_or_the_question_differs(campaign):
     with campaign.review() as review:
         review.label({"000": "yes", "001": "no"})

@@ -22,9 +22,10 @@ def _note_review(desk: Desk) -> None:
     books, store, settings = desk.books, desk.books.store, desk.settings
     owner, seen = records.revision(desk.review_folder), store.get("appraised", {})
     inputs = [owner, *(path.stat().st_mtime_ns for path in settings.files if settings.solo and path.exists())]
-    stale = owner != store.get("snapshot_of_owner", 0) or bool(owner and seen.get("inputs") != inputs)
+    new_round = seen.get("snapshot") != _latest(desk)  # whose own snapshot has no checked estimates
+    stale = owner != store.get("snapshot_of_owner", 0) or bool(owner and (new_round or seen.get("inputs") != inputs))
     scored = settings.simulated and settings.simulation.truth and books.round
-    if not (stale or (scored and seen.get("snapshot") != _latest(desk))):
+    if not (stale or (scored and new_round)):
         return
     binding.check_terms(desk)
     revision, log = books.revision, desk.log()

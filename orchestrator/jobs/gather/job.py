@@ -19,7 +19,7 @@ from orchestrator.jobs.gather import tables
 from orchestrator.jobs.gather.review import is_real, review
 from orchestrator.jobs.gather.settings import GatherSettings
 from orchestrator.jobs.reviewing import Review
-from orchestrator.questions import AnswerLog, Draw, Estimate, Proposal, Question, Situation, Summary
+from orchestrator.questions import AnswerLog, Draw, Estimate, Proposal, Question, Situation
 from orchestrator.sheets import Sheet
 from orchestrator.votes.majority import majority
 
@@ -44,10 +44,7 @@ class GatherJob(Job):
         self._private = {cell for name, cells in given.items() if is_personal(name, cells) for cell in cells}
 
     def propose(self, situation: Situation) -> Proposal:
-        proposal, log = self.engine.propose(situation), situation.log
-        if not log.final:
-            return proposal
-        return replace(proposal, summary=_with_real(proposal.summary, self._review(log)))
+        return self.engine.propose(situation)
 
     def card(self, question: Question) -> Card:
         entity = isolated(self.settings.entity)
@@ -81,7 +78,8 @@ class GatherJob(Job):
         if not log.final:
             return Outcome(summary, sheets, posteriors)
         checked = review(log, self.engine, entity_set)
-        return Outcome(_with_real(summary, checked), {**sheets, **checked.sheets(self)}, posteriors)
+        summary = replace(summary, estimates={**summary.estimates, "real": checked.figures().precision()})
+        return Outcome(summary, {**sheets, **checked.sheets(self)}, posteriors)
 
     def draw_sample(self, log: AnswerLog, count: int) -> Sequence[Draw]:
         return self._review(log).draw(count, self.engine.seed)
@@ -168,11 +166,6 @@ class GatherJob(Job):
                 ]
             )
         return Sheet(["name", *columns, *fields, "mentions", "confirmed", "probability", "source", "variants"], rows)
-
-
-def _with_real(summary: Summary, checked: Review) -> Summary:
-    """With the share of the gathered rows of entities.csv that are real."""
-    return replace(summary, estimates={**summary.estimates, "real": checked.figures().precision()})
 
 
 def _remaining(parts: Sequence[Part]) -> Sheet:
