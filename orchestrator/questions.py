@@ -137,6 +137,7 @@ class Summary:
     estimates: Mapping[str, Estimate] = field(default_factory=dict)  # precision and recall, or remaining
     breakdown: Mapping[str, Estimate] = field(default_factory=dict)  # the same for each part of the data
     notes: Sequence[str] = ()  # such as what the estimates leave out
+    agreement: Mapping[str, Estimate] = field(default_factory=dict)  # measured between coders, so it has no basis
 
 
 @dataclass(frozen=True)

@@ -31,13 +31,13 @@ Numbered = Iterator[tuple[int, Row]]
 csv.field_size_limit(MAX_BYTES)
 
 
-def read_rows(path: Path, encoding: str, required: Sequence[str]) -> Numbered:
+def read_rows(path: Path, encoding: str, required: Sequence[str], errors: str) -> Numbered:
     content, suffix = _read_bytes(path), path.suffix.lower()
     if suffix in (".xlsx", ".xlsm"):
         return _workbook_rows(path, content, required)
     if suffix in (".xls", ".xlsb", ".ods", ".numbers", ".parquet", ".gz", ".zip"):
         raise InputError(f"{path} is a {suffix} file, which cannot be read. Save it as .xlsx or as CSV.")
-    content = _as_utf8(path, content, encoding)
+    content = _as_utf8(path, content, encoding, errors)
     if suffix in (".jsonl", ".ndjson", ".json"):
         return _json_rows(path, content)
     return _delimited_rows(path, content, required)
@@ -56,10 +56,10 @@ def _check_size(path: Path, size: int) -> None:
         raise InputError(f"{path} holds over {MAX_BYTES:,} bytes. Leave out columns that you don't need.")
 
 
-def _as_utf8(path: Path, content: bytes, encoding: str) -> bytes:
+def _as_utf8(path: Path, content: bytes, encoding: str, errors: str) -> bytes:
     """Our exports are marked as UTF-8, and come back to campaigns whose other files are not."""
     try:
-        text = content.decode("utf-8-sig" if content.startswith(codecs.BOM_UTF8) else encoding)
+        text = content.decode("utf-8-sig" if content.startswith(codecs.BOM_UTF8) else encoding, errors)
     except LookupError as error:
         raise InputError(f"{path}: there is no encoding {encoding!r}. {ENCODING_ADVICE}") from error
     except UnicodeDecodeError as error:

@@ -116,9 +116,9 @@ def _collector_paused() -> Iterator[None]:
 
 
 @_collector_paused()
-def read_table(path: Path, *, encoding: str = "utf-8", required: Sequence[str] = ()) -> Table:
+def read_table(path: Path, *, encoding: str = "utf-8", required: Sequence[str] = (), errors: str = "strict") -> Table:
     """Read CSV, TSV, Excel or JSON Lines. `required` columns must be there, and help to find the header."""
-    rows = read_rows(path, encoding, required)
+    rows = read_rows(path, encoding, required, errors)
     sample = list(islice(rows, SAMPLE_ROWS))
     at = find_header([row for _, row in sample], required)
     if at is None:

@@ -131,7 +131,7 @@ class GameJob(Job):
         return [each for each in self._adaptive.most_useful(log, count + len(waiting)) if each not in waiting][:count]
 
     def _summary(self, labelling: Labelling, log: AnswerLog, figures: Figures) -> Summary:
-        return replace(self.headline(labelling, log), estimates={**self.estimates(figures), **self._agreement(log)})
+        return replace(self.headline(labelling, log), estimates=self.estimates(figures), agreement=self._agreement(log))
 
     def _agreement(self, log: AnswerLog) -> dict[str, Estimate]:
         """From each double-coded item's first two answers, since any more were bought because of those."""

@@ -25,11 +25,6 @@ class Figure:
     true: str | None  # in a dry run that has a truth file
     bar: tuple[float, float]  # the interval's place on a scale from 0 to 1
 
-    @property
-    def kind(self) -> str:
-        """Its name, less any variable's."""
-        return self.name.partition(" for ")[0]
-
 
 def is_share(name: str) -> bool:
     return name.startswith(SHARES)

@@ -13,7 +13,11 @@ from orchestrator.reports.figures import figures, has_codebook, is_share
 from orchestrator.reports.forecast import Forecast
 from orchestrator.reports.page_data import Report
 
-FOUND = {"match": "Matches found", "label": "Items labelled yes", "gather": "Entities found"}
+FOUND = {
+    "match": {"found": "Matches found"},
+    "label": {"share": "Estimated share of yes"},  # which the count of labels is not
+    "gather": {"found": "Entities found"},
+}
 TITLES = {
     "precision": "Estimated precision",
     "recall": "Estimated recall",
@@ -27,16 +31,15 @@ NOTICES = (b"<b>A dry run.</b>", b"<b>A replay.</b>")
 
 def report_page(report: Report) -> bytes:
     status = report.status
-    titles = {"found": FOUND.get(status.job, "Found"), **TITLES}
+    titles = FOUND.get(status.job, {"found": "Found"}) | TITLES
     if has_codebook(status.summary.estimates):
         titles = ACCURACY
     series = [
         (spent, {"found": Estimate(*[summary.found] * 3), **summary.estimates}) for spent, summary in report.history
     ]
     charts = _charts(series, titles, status.currency) if status.answers else []
-    return _render(
-        "report.html", charts=charts, figures=figures(status.summary.estimates, status.truth), **vars(report)
-    )
+    shown, agreement = figures(status.summary.estimates, status.truth), figures(status.summary.agreement, {})
+    return _render("report.html", charts=charts, figures=shown, agreement=agreement, **vars(report))
 
 
 def forecast_page(forecast: Forecast) -> bytes:

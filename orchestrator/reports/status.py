@@ -61,7 +61,10 @@ class Status:
         """Money is in decimal strings."""
         own = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "summary"}
         own["review"] = asdict(self.review)
-        return {k: str(v) if isinstance(v, Decimal) else v for k, v in own.items()} | asdict(self.summary)
+        summary = asdict(self.summary)
+        for each in summary["agreement"].values():
+            del each["basis"]
+        return {k: str(v) if isinstance(v, Decimal) else v for k, v in own.items()} | summary
 
     def money(self, amount: Decimal) -> Money:
         return Money(to_cents(amount), self.currency)
@@ -90,8 +93,10 @@ class Status:
         yield "Result", self.summary.headline
         for figure in figures(self.summary.estimates, self.truth, ".3f"):
             true = f"; in truth {figure.true}" if figure.true else ""
-            basis = "" if figure.kind == "alpha" else ", checked" if figure.checked else ", unchecked"
-            yield "", f"{figure.title} about {figure.value} (90% interval {figure.interval}{basis}){true}"
+            basis = "checked" if figure.checked else "unchecked"
+            yield "", f"{figure.title} about {figure.value} (90% interval {figure.interval}, {basis}){true}"
+        for figure in figures(self.summary.agreement, {}):
+            yield "", f"{figure.title} about {figure.value} (90% interval {figure.interval})"
         largest = sorted(self.summary.breakdown.items(), key=lambda part: -part[1].value)
         for name, estimate in largest[:LONGEST_BREAKDOWN]:
             (figure,) = figures({"remaining": estimate}, {})

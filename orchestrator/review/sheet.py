@@ -1,6 +1,7 @@
 """The owner's sheet, out to a spreadsheet and back.
 
-Excel rewrites ids that look like numbers or dates, so a row is known by its `ref`, and its ids only have to fit.
+Excel rewrites ids that look like numbers or dates, so a row is known by its `ref`, and its ids only have to fit. It may
+also change the encoding, which does no harm in the columns that are only shown.
 """
 
 import re
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from orchestrator.errors import InputError
 from orchestrator.inputs.cells import FLAGS, number
+from orchestrator.inputs.formats import ENCODING_ADVICE
 from orchestrator.inputs.headers import column_key
 from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.base import Job
@@ -55,7 +57,7 @@ def read_labels(
     find: Callable[[Sequence[str]], Question],
 ) -> dict[Question, Json]:
     """The filled rows of a sheet. The InputError names each wrong line."""
-    table = read_table(path, encoding=encoding, required=[*job.id_columns, "label"])
+    table = read_table(path, encoding=encoding, required=[*job.id_columns, "label"], errors="replace")
     refs = table.column("ref") if table.has("ref") else [""] * len(table)
     handed_out = {job.ids(question): question for question in by_ref.values() if question}
     by_look: dict[tuple[str, ...], list[tuple[str, ...]]] = {}
@@ -86,6 +88,8 @@ def read_labels(
         zip(table.column("label"), refs, *map(table.column, job.id_columns), strict=True)
     ):
         try:
+            if "\N{REPLACEMENT CHARACTER}" in "".join([label, *named]) and tuple(named) not in handed_out:
+                raise InputError(f"this is not {encoding} text. {ENCODING_ADVICE}")
             question = identify(tuple(named), ref.lower()) if label or ref else None
             if question and label:
                 answer, line = answer_of(job, question, label), lines.setdefault(question, table.lines[row])

@@ -47,6 +47,7 @@ def test_shares_are_put_right_overall_and_within_groups(study):
         assert shares[group]["low"] < true.mean() < shares[group]["high"] < shares[group]["low"] + 0.25
         assert (shares[group]["basis"], shares[group]["rows"]) == ("review", len(true))
     assert list(outcome.summary.estimates) == ["accuracy", "precision", "recall", "share"]
+    assert outcome.summary.headline == "600 items labelled"
 
 
 def test_no_prediction_has_seen_its_own_label(study):
@@ -136,5 +137,5 @@ def test_agreement_comes_from_the_first_two_answers_on_double_coded_items(tmp_pa
     other = next(each for each in map(job.problem.question, range(40)) if each not in chosen)
     answers = [Answer(each, worker, at % 2, 1) for at, each in enumerate(chosen) for worker in "ab"]
     answers += [Answer(chosen[0], "c", 1, 2), Answer(other, "a", 0, 2), Answer(other, "b", 1, 2)]
-    assert job.outcome(AnswerLog(answers)).summary.estimates["alpha"].value == 1
-    assert "alpha" not in job.outcome(AnswerLog()).summary.estimates
+    assert job.outcome(AnswerLog(answers)).summary.agreement["alpha"].value == 1
+    assert not job.outcome(AnswerLog()).summary.agreement

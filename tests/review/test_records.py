@@ -106,7 +106,9 @@ def test_double_coded_items_go_to_two_people(campaign):
         chosen = set(desk.job.double_coded())
     assert len(chosen) == 25
     assert min(answers[question] for question in chosen) >= 2
-    alpha = json.loads(cli("status c.toml --json"))["estimates"]["alpha"]
+    status = json.loads(cli("status c.toml --json"))
+    alpha = status["agreement"]["alpha"]
+    assert "alpha" not in status["estimates"] and "basis" not in alpha
     assert 0 < alpha["low"] < alpha["value"] <= alpha["high"] <= 1
     assert f"alpha was {alpha['value']:.2f}" in campaign.report().read_text(encoding="utf-8")
 
@@ -152,3 +154,13 @@ def test_pairs_are_reviewed_too(examples):
     cli("export match.toml --out results")
     ours = {(row["left_id"], row["right_id"]) for row in read("results/matches.csv") if row["source"] == "owner"}
     assert ours == {(row["left_id"], row["right_id"]) for row in read("s.csv")}
+
+
+def test_a_round_is_planned_after_a_review_of_several_variables(campaign):
+    Path("codes.csv").write_text("variable,label\npet,cat\npet,dog\ntone,warm\ntone,cold\n", encoding="utf-8")
+    edit("c.toml", '[simulation]\ntruth = "truth.csv"', 'codebook = "codes.csv"\ndouble_code = 5\n[simulation]')
+    with campaign.review() as review:
+        review.label({item.ids: item.labels[0] for item in review.draw(4)})
+    status = campaign.run()
+    assert status.estimates["accuracy"].basis == "review"
+    assert "alpha for pet" in status.summary.agreement

@@ -28,6 +28,16 @@ def test_a_sheet_goes_out_and_comes_back_and_blanks_stay_to_do(campaign):
     assert Path("s.earlier-1.csv").exists()
 
 
+def test_excels_own_encoding_matters_only_in_ids_and_labels(campaign):
+    cli("review c.toml --out s.csv --count 5")
+    write("s.csv", [{**row, "text": "café"} for row in filled("s.csv")])
+    saved = Path("s.csv").read_text(encoding="utf-8")
+    Path("s.csv").write_text(saved + "né,,,1,\n", encoding="cp1252")
+    assert "line 7: this is not utf-8" in cli("review c.toml --from s.csv", fails=True)
+    Path("s.csv").write_text(saved, encoding="cp1252")
+    assert "Took in 5" in cli("review c.toml --from s.csv")
+
+
 def test_doubtful_items_are_final_and_are_no_part_of_the_sample(campaign):
     cli("review c.toml --out s.csv --count 10 --doubtful")
     write("s.csv", filled("s.csv"))

@@ -88,6 +88,6 @@ class Books:
 
 def _summary(text: str) -> Summary:
     plain = json.loads(text)
-    for part in ("estimates", "breakdown"):
-        plain[part] = {name: Estimate(**estimate) for name, estimate in plain[part].items()}
+    for part in ("estimates", "breakdown", "agreement"):
+        plain[part] = {name: Estimate(**estimate) for name, estimate in plain.get(part, {}).items()}
     return Summary(**plain)

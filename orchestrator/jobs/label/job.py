@@ -29,7 +29,6 @@ from orchestrator.questions import NO_ANSWERS, AnswerLog, Estimate, Json, Propos
 from orchestrator.sheets import Sheet
 
 COLUMNS = ("id", "label", "probability", "source")
-IN_HEADLINE = 4  # classes
 UNASKED = (
     "{:,} item(s) have no label, as nobody has answered on them and they have no text or vectors to go by. "
     "The estimates count them as guessed from the others' shares."
@@ -101,13 +100,9 @@ class LabelJob(GameJob):
         classes, labels = self.problem.classes, self._labels(labelling, self._standing(log))
         unasked = labelling.source[self.items.tuple_of] == Source.UNASKED
         notes = [*labelling.notes, *[UNASKED.format(unasked.sum())] * bool(unasked.any())]
-        counts, rows = np.bincount(labels[~unasked], minlength=len(classes)).tolist(), len(labels)
-        if classes == YES_NO:
-            return Summary(f"{counts[1]:,} of {rows:,} items labelled yes", counts[1], notes=notes)
-        ranked = sorted(zip(counts, classes, strict=True), key=lambda each: -each[0])
-        parts = [f"{count:,} {label}" for count, label in ranked[:IN_HEADLINE]]
-        parts += [f"{others:,} others"] if (others := sum(count for count, _ in ranked[IN_HEADLINE:])) else []
-        return Summary(f"{sum(counts):,} items labelled: {', '.join(parts)}", sum(counts), notes=notes)
+        given = labels[~unasked]  # counted by class, they would be taken for shares, which they are not
+        found = int(given.sum()) if classes == YES_NO else len(given)
+        return Summary(f"{len(given):,} items labelled", found, notes=notes)
 
     def sheets(self, labelling: Labelling, log: AnswerLog = NO_ANSWERS) -> Mapping[str, Sheet]:
         labels = [self.problem.classes[at] for at in labelling.posterior.argmax(axis=1).tolist()]

@@ -145,9 +145,15 @@ class VariablesJob(Job):
 
     def _summary(self, parts: Mapping[str, Summary]) -> Summary:
         rows, notes = len(self.items.ids), dict.fromkeys(note for each in parts.values() for note in each.notes)
-        estimates = _estimates({name: each.estimates for name, each in parts.items()})
+        estimates = {name: each.estimates for name, each in parts.items()}
         return Summary(
-            f"{rows:,} items labelled for {len(parts)} variables", rows * len(parts), estimates, notes=[*notes]
+            f"{rows:,} items labelled for {len(parts)} variables",
+            rows * len(parts),
+            _estimates(estimates) if all(estimates.values()) else {},
+            notes=[*notes],
+            agreement={
+                f"{kind} for {name}": one for name, each in parts.items() for kind, one in each.agreement.items()
+            },
         )
 
     def _log(self, log: AnswerLog, name: str) -> AnswerLog:
