@@ -62,6 +62,14 @@ class Draw:
     answers: int = 0  # and of its `answers`
 
 
+@dataclass(frozen=True, slots=True)
+class Opinion:
+    """A machine's label for one question, as one of `Job.choices`."""
+
+    value: Json
+    probability: float | None = None  # that this label is right, by the machine's own account
+
+
 @dataclass(frozen=True)
 class AnswerLog:
     """All that the crowd has said, oldest first, with at most one answer per worker and question."""
@@ -70,6 +78,8 @@ class AnswerLog:
     unanswerable: frozenset[str] = frozenset()  # keys that will get no further answer
     final: Mapping[Question, Json] = field(default_factory=dict)  # the owner's own answers, oldest first, which stand
     sample: Sequence[Draw] = ()  # in the order drawn; one that is not in `final` was skipped or is still to do
+    # By the machine's name. With several variables, each question is about one, as in the owner's sheet.
+    machines: Mapping[str, Mapping[Question, Opinion]] = field(default_factory=dict)
 
 
 NO_ANSWERS = AnswerLog()

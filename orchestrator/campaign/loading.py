@@ -11,12 +11,13 @@ from orchestrator.campaign.marketplaces.registry import MARKETPLACES
 from orchestrator.campaign.settings import SECTIONS, Header, Settings
 from orchestrator.inputs.campaign_file import CampaignFile
 from orchestrator.jobs.registry import JOBS
+from orchestrator.machines.settings import MachineSettings
 
 
 def load_settings(path: Path) -> Settings:
     """Read and check a campaign file. The InputError lists every problem in it."""
     file = CampaignFile(path)
-    tables = ("marketplace", *SECTIONS, *JOBS)
+    tables = ("marketplace", "machines", *SECTIONS, *JOBS)
     top = {key: value for key, value in file.tables.items() if key not in tables}
     marketplace = _marketplace(file)
     defaults = {"name": path.stem} | ({"budget": "0"} if marketplace and marketplace.kind == "solo" else {})
@@ -25,12 +26,13 @@ def load_settings(path: Path) -> Settings:
     jobs = {
         name: file.section(JOBS[name].load("settings"), name, file.tables[name]) for name in JOBS if name in file.tables
     }
+    machines = file.sections(MachineSettings, "machines")
     if len(jobs) != 1:
         file.complain("", "", f"a campaign needs exactly one of {', '.join(f'[{name}]' for name in JOBS)}.")
     file.finish()
     ((job_kind, job),) = jobs.items()
     values = {**dict(header or ()), **sections, "job_kind": job_kind, "job": job, "marketplace": marketplace}
-    settings = Settings.model_construct(None, path=path.resolve(), **values)
+    settings = Settings.model_construct(None, path=path.resolve(), machines=machines, **values)
     for conflict in (*settings.conflicts(), *marketplace.conflicts(settings)) if marketplace else ():
         file.complain(*conflict)
     file.finish()

@@ -12,6 +12,7 @@ from pydantic import Field
 from orchestrator.hits.pricing import Tariff
 from orchestrator.inputs.sections import Amount, Section, UserFile, spelled
 from orchestrator.jobs.base import JobTable
+from orchestrator.machines.settings import MachineSettings
 from orchestrator.money import Cents, Fees, Money, to_cents
 from orchestrator.simulation.settings import SimulationSettings
 
@@ -137,6 +138,7 @@ class Settings(Header):
     templates: TemplateSettings
     notify: NotifySettings
     simulation: SimulationSettings
+    machines: tuple[MachineSettings, ...] = ()
 
     def money(self, cents: Cents) -> Money:
         return Money(cents, self.currency)
@@ -144,7 +146,7 @@ class Settings(Header):
     @property
     def files(self) -> list[Path]:
         """The campaign file, and every file that it names."""
-        tables = (self, *(value for _, value in self if isinstance(value, Section)))
+        tables = (self, *self.machines, *(value for _, value in self if isinstance(value, Section)))
         return [value for table in tables for _, value in table if isinstance(value, Path)]
 
     @property
@@ -175,6 +177,10 @@ class Settings(Header):
 
     def conflicts(self) -> Iterator[tuple[str, str, str]]:
         """The table, the key and the reason, for each setting that others rule out."""
+        if self.machines and (self.job_kind == "gather" or self.job.strategy != "adaptive"):
+            yield "machines", "", 'machines serve [label] and [match], with strategy = "adaptive". Remove this table.'
+        if len({machine.name.casefold() for machine in self.machines}) < len(self.machines):
+            yield "machines", "name", "give each machine a name of its own."
         if self.solo or not self.pay.unpaid:
             return
         if not (self.marketplace.invited or self.simulated):

@@ -38,18 +38,27 @@ class CampaignFile:
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"{path} is not valid TOML: {error}. Text and money go in quotes.") from None
 
-    def section(self, model: type[S], name: str, values: object, others: tuple[str, ...] = ()) -> S | None:
+    def section(
+        self, model: type[S], name: str, values: object, others: tuple[str, ...] = (), nth: int = 0
+    ) -> S | None:
         """The table as a model, or None if it has problems. `others` are its keys that are read elsewhere."""
         try:
             return model.model_validate(values, context={"folder": self.path.resolve().parent})
         except ValidationError as error:
             for detail in error.errors():
                 keys = [str(key) for key in detail["loc"]]
-                self.complain(name, keys[0] if keys else "", _explain(detail, [*model.model_fields, *others]))
+                self.complain(name, keys[0] if keys else "", _explain(detail, [*model.model_fields, *others]), nth)
             return None
 
-    def complain(self, table: str, key: str, message: str) -> None:
-        line = next(self._lines_of(table, key), None)
+    def sections(self, model: type[S], name: str) -> tuple[S, ...]:
+        """The same for a table that may be repeated."""
+        if not isinstance(tables := self.tables.get(name, []), list):
+            self.complain(name, "", f"write [[{name}]], with two pairs of brackets.")
+            return ()
+        return tuple(filter(None, (self.section(model, name, each, nth=nth) for nth, each in enumerate(tables))))
+
+    def complain(self, table: str, key: str, message: str, nth: int = 0) -> None:
+        line = next(self._lines_of(table, key, nth), None)
         where = f"{self.path}, line {line}" if line else str(self.path)
         subject = " ".join(filter(None, [table and f"[{table}]", key]))
         self._problems.append(f"{where}: {subject}: {message}" if subject else f"{where}: {message}")
@@ -58,11 +67,12 @@ class CampaignFile:
         if self._problems:
             raise InputError(*self._problems)
 
-    def _lines_of(self, table: str, key: str) -> Iterator[int]:
+    def _lines_of(self, table: str, key: str, nth: int) -> Iterator[int]:
         current = ""
         for number, line in enumerate(self._text.splitlines(), 1):
-            if header := re.match(r"\s*\[([\w-]+)\]", line):
-                current = header[1]
+            if header := re.match(r"\s*\[\[?([\w-]+)\]", line):
+                nth -= header[1] == table
+                current = header[1] if nth < 0 or header[1] != table else "an earlier one"
                 if current == (table or key) and not (table and key):
                     yield number
             elif key and current == table and re.match(rf"\s*{re.escape(key)}\s*=", line):

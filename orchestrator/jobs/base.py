@@ -101,6 +101,13 @@ class Job(ABC):
         """Up to `count` questions, neither drawn nor decided, on which the owner's answer helps most. Best first."""
         return []
 
+    def for_machine(self, log: AnswerLog, name: str, price: float, money_left: float) -> Sequence[Question]:
+        """The questions worth putting to a machine now, best first, and none on which it has an opinion.
+
+        `price` is that of one call, and `money_left` what is neither spent nor reserved, both in cents.
+        """
+        return []
+
     def predict(self, log: AnswerLog, items: Path, vectors: Path | None = None) -> Sheet:
         """Results for the rows of another file, from what these answers have taught."""
         raise InputError("Only a [label] campaign can predict.")

@@ -130,6 +130,9 @@ class GameJob(Job):
         waiting = {each.question for each in log.sample} - log.final.keys()
         return [each for each in self._adaptive.most_useful(log, count + len(waiting)) if each not in waiting][:count]
 
+    def for_machine(self, log: AnswerLog, name: str, price: float, money_left: float) -> Sequence[Question]:
+        return self._adaptive.for_machine(log, name, price, money_left)
+
     def _summary(self, labelling: Labelling, log: AnswerLog, figures: Figures) -> Summary:
         return replace(self.headline(labelling, log), estimates=self.estimates(figures), agreement=self._agreement(log))
 

@@ -59,6 +59,12 @@ class Adaptive:
         posterior = self._judge(log)[0]
         return [self.problem.question(at) for at in by_doubt(self.problem, posterior, self.seed)[:count].tolist()]
 
+    def for_machine(self, log: AnswerLog, name: str, price: float, money_left: float) -> list[Question]:
+        """As in `Job`."""
+        ranked = map(self.problem.question, by_doubt(self.problem, self._judge(log)[0], self.seed).tolist())
+        fresh = [each for each in ranked if each not in log.machines.get(name, {})]
+        return fresh[: int(money_left / 2 / price)] if price else fresh
+
     def predict(self, log: AnswerLog, extended: Problem) -> Floats:
         """The posterior of a problem that has more tuples after ours. Votes on rules have no say in theirs."""
         posterior, more = self._judge(log)[0], extended.size - self.problem.size

@@ -1,0 +1,1 @@
+"""Machines: language models, and files of their labels."""
