@@ -30,7 +30,7 @@ from orchestrator.sheets import Sheet
 
 COLUMNS = ("id", "label", "probability", "source")
 UNASKED = (
-    "{:,} item(s) have no label, as nobody has answered on them and they have no text or vectors to go by. "
+    "item(s) have no label, as nobody has given one and they have no text or vectors to go by. "
     "The estimates count them as guessed from the others' shares."
 )
 
@@ -99,7 +99,7 @@ class LabelJob(GameJob):
     def headline(self, labelling: Labelling, log: AnswerLog) -> Summary:
         classes, labels = self.problem.classes, self._labels(labelling, self._standing(log))
         unasked = labelling.source[self.items.tuple_of] == Source.UNASKED
-        notes = [*labelling.notes, *[UNASKED.format(unasked.sum())] * bool(unasked.any())]
+        notes = [*labelling.notes, *[f"{unasked.sum():,} {UNASKED}"] * bool(unasked.any())]
         given = labels[~unasked]  # counted by class, they would be taken for shares, which they are not
         found = int(given.sum()) if classes == YES_NO else len(given)
         return Summary(f"{len(given):,} items labelled", found, notes=notes)

@@ -37,9 +37,12 @@ def predict(
     places = [own.get(content[at], at) for at in (len(old.texts) + new.tuple_of).tolist()]
     problems = extend(Embedder(settings, context, old), old, new, vectors, [each.scheme for each, _ in predictors])
     rows, several = [], len(predictors) > 1
+    bare = (new.featureless[new.tuple_of] & (vectors is None)).tolist()  # an image alone gives nothing to go by
     for (coding, predictor), problem in zip(predictors, problems, strict=True):
         posterior = predictor(problem)[places]
         chances = posterior[:, 1] if problem.classes == YES_NO else posterior.max(axis=1)
-        cells = zip(new.ids, posterior.argmax(axis=1).tolist(), chances.round(4).tolist(), strict=True)
-        rows += [(name, *[coding.variable.name] * several, problem.classes[at], chance) for name, at, chance in cells]
+        cells = zip(new.ids, posterior.argmax(axis=1).tolist(), chances.round(4).tolist(), bare, strict=True)
+        for name, at, chance, blank in cells:
+            label = (None, None) if blank else (problem.classes[at], chance)
+            rows.append((name, *[coding.variable.name] * several, *label))
     return Sheet(("id", *["variable"] * several, "label", "probability"), rows)

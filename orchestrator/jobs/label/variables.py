@@ -18,7 +18,7 @@ from orchestrator.hits.cards import Card
 from orchestrator.jobs.base import Context, Job, Outcome, look_up
 from orchestrator.jobs.label.codebook import spelling
 from orchestrator.jobs.label.coding import Coding, read_codings
-from orchestrator.jobs.label.job import LabelJob
+from orchestrator.jobs.label.job import UNASKED, LabelJob
 from orchestrator.jobs.label.prediction import predict
 from orchestrator.jobs.label.question import QuestionTemplate
 from orchestrator.jobs.label.settings import LabelSettings
@@ -146,8 +146,9 @@ class VariablesJob(Job):
     def _summary(self, parts: Mapping[str, Summary]) -> Summary:
         rows, notes = len(self.items.ids), dict.fromkeys(note for each in parts.values() for note in each.notes)
         estimates = {name: each.estimates for name, each in parts.items()}
+        count = f"Some of {rows:,}" if any(note.endswith(UNASKED) for note in notes) else f"{rows:,}"
         return Summary(
-            f"{rows:,} items labelled for {len(parts)} variables",
+            f"{count} items labelled for {len(parts)} variables",
             rows * len(parts),
             _estimates(estimates) if all(estimates.values()) else {},
             notes=[*notes],

@@ -155,6 +155,27 @@ def test_scarce_answers_go_to_new_images_and_the_rest_get_no_label(answers):
     assert ("20 item(s) have no label" in cli("status c.toml")) == bool(unasked)
 
 
+def test_own_vectors_label_the_images_that_nobody_saw():
+    red = np.arange(ITEMS) % 3 == 0
+    np.save("v.npy", np.random.default_rng(0).normal(size=(ITEMS, 8)) + 4 * (red[:, None] - 0.5))
+    edit("c.toml", "[label]", 'max_answers = 30\n[label]\nembeddings = "v.npy"')
+    unseen = [(row, truth) for row, truth in zip(labelled(), red, strict=True) if not votes(row)]
+    assert len(unseen) >= 30
+    assert all(row["source"] == "model" and int(row["label"]) == truth for row, truth in unseen)
+
+
+def test_captions_teach_the_model_but_say_nothing_of_an_image_without_one():
+    rows = [{**row, "text": "a green leaf" if at % 3 else "a ripe cherry"} for at, row in enumerate(read("items.csv"))]
+    write("items.csv", rows)
+    write("known.csv", read("truth.csv")[:6])
+    write("new.csv", [{**rows[1], "text": "one ripe cherry"}, {**rows[2], "text": ""}])
+    edit("c.toml", "[label]", 'max_answers = 60\n[label]\nembeddings = "none"\nknown = "known.csv"')
+    edit("c.toml", "[simulation]", "[workers]\nscreening_questions = 2\n[simulation]")
+    assert "unasked" not in {row["source"] for row in labelled()}
+    cli("predict c.toml new.csv --out predicted.csv")
+    assert [row["label"] for row in read("predicted.csv")] == ["1", ""]
+
+
 def test_the_campaign_is_bound_to_the_content_of_its_images():
     cli("tick c.toml")
     original = Path("photos/7.png").read_bytes()
