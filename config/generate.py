@@ -27,6 +27,54 @@ BLURBS = ("two-year warranty", "free returns", "new this season", "ships in a da
 STREETS = {"Street": "St", "Road": "Rd", "Avenue": "Ave", "Lane": "Ln"}
 VENUES = ("Bakery", "Garage", "Dental Clinic", "Bookshop", "Nursery School", "Hardware", "Cafe")
 
+FAULTS = {
+    "noise": (
+        "Loud music plays all night",
+        "A dog barks for hours",
+        "Builders start drilling at dawn",
+        "An alarm keeps ringing",
+    ),
+    "parks": (
+        "A swing is broken in the playground",
+        "The grass has not been cut",
+        "A branch is hanging off the oak",
+        "The pond is choked",
+    ),
+    "roads": (
+        "There is a deep pothole",
+        "The street light is out",
+        "The paving is cracked",
+        "The traffic lights are stuck",
+    ),
+    "waste": (
+        "The bins were not emptied",
+        "Someone dumped a mattress",
+        "Bottles are piling up",
+        "Our recycling was left behind",
+    ),
+}
+DANGERS = ("A child was nearly hurt.", "Somebody will be injured soon.", "My neighbour ended up in hospital.")
+ASIDES = (
+    "It has been a week now.",
+    "Please send someone.",
+    "No rush, but it is a nuisance.",
+    "This is my second message.",
+)
+CODEBOOK = (
+    ("topic", "What is it about?", "roads", "Streets, pavements, signs and lighting", "The kerb has sunk"),
+    ("topic", "", "waste", "Bins, litter, dumping and recycling", "Rubbish bags block the alley"),
+    ("topic", "", "parks", "Green spaces, trees and playgrounds", "The park bench is rotten"),
+    ("topic", "", "noise", "Any unwanted sound, whatever makes it", "Bin lorries wake us at five"),
+    (
+        "danger",
+        "Does it say that somebody could get hurt?",
+        "yes",
+        "It names an injury, or a risk of one",
+        "I tripped and fell",
+    ),
+    ("danger", "", "no", "It names only a nuisance", "It looks untidy"),
+)
+
 BOUGHT = (
     "{a} acquired {b} for {n} million",
     "{a} has completed its purchase of {b}",
@@ -178,8 +226,21 @@ def food_banks(rng: Random) -> None:
     write("food_banks/truth.csv", "name address url visitors", rows)
 
 
+def requests(rng: Random) -> None:
+    """Residents' messages to a town council, each with a topic, and some with a danger."""
+    names, items, truth = coined(rng), [], []
+    for at in range(1, 401):
+        topic, danger = rng.choices(sorted(FAULTS), (2, 3, 5, 4))[0], rng.random() < 0.2
+        place = f"{rng.choice(('on', 'near', 'at the end of'))} {next(names)} {rng.choice(sorted(STREETS))}"
+        items.append((f"R{at:03}", f"{rng.choice(FAULTS[topic])} {place}. {rng.choice(DANGERS if danger else ASIDES)}"))
+        truth.append((f"R{at:03}", topic, "yes" if danger else "no"))
+    write("requests/messages.csv", "id text", items)
+    write("requests/truth.csv", "id topic danger", truth)
+    write("requests/codebook.csv", "variable question label definition example", CODEBOOK)
+
+
 def main() -> None:
-    for generate in (products, businesses, acquisitions, landmarks, food_banks):
+    for generate in (products, businesses, acquisitions, landmarks, food_banks, requests):
         generate(Random(generate.__name__))
 
 

@@ -16,6 +16,15 @@ SHORTEST_SHARE = 15  # seconds of work; less is not worth a HIT of its own, whos
 OVERFILL = 1.05  # so that a pace just over 1 doesn't cost each HIT a whole question
 
 
+def check_size(question: Question, page: str) -> None:
+    """Refuse a question whose page alone is more than a HIT holds."""
+    if (size := len(page.encode())) > MAX_BYTES:
+        raise InputError(
+            f"The page for {question.key} takes {size:,} bytes, and a HIT holds {MAX_BYTES:,}. "
+            "Shorten that row, the instructions or the codebook, or list fewer columns in `show`."
+        )
+
+
 @dataclass(eq=False)
 class Draft:
     """A HIT in the making."""
@@ -136,10 +145,7 @@ class Packer:
             yield draft
             return
         if count == 1:
-            raise InputError(
-                f"The page for {draft.questions[0].key} takes {size:,} bytes, and a HIT holds {MAX_BYTES:,}. "
-                "Shorten that row, the instructions or the codebook, or list fewer columns in `show`."
-            )
+            check_size(draft.questions[0], draft.page)
         self.money += draft.cost
         self.answers += draft.slots * count
         fits = max(1, count * MAX_BYTES // size)

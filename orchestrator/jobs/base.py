@@ -89,6 +89,10 @@ class Job(ABC):
         """Questions whose answer the owner has given in `known`."""
         return {}
 
+    def longest(self) -> Question | None:
+        """The question with the largest card, if that may be too large for a page."""
+        return None
+
     def double_coded(self) -> Sequence[Question]:
         """The random questions that go to two people, for agreement."""
         return []

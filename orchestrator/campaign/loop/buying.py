@@ -7,9 +7,10 @@ from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.marketplaces.base import Marketplace
 from orchestrator.campaign.workers.staffing import Staffing
 from orchestrator.hits.buyer import Buyer, Progress, Terms
+from orchestrator.hits.packer import check_size
 from orchestrator.hits.pricing import Tariff
 from orchestrator.money import to_cents
-from orchestrator.questions import KINDS, AnswerLog, Proposal, Question, Situation
+from orchestrator.questions import KINDS, AnswerLog, Json, Proposal, Question, Situation
 
 
 class CampaignBuyer(Buyer):
@@ -27,9 +28,12 @@ class CampaignBuyer(Buyer):
         self._staffing = staffing if staffing and staffing.members else None
 
     def propose(self, situation: Situation) -> Proposal:
+        """A card that fits in no HIT is refused before the first round, and not when its turn comes."""
+        if situation.round == 1 and (longest := self._desk.job.longest()):
+            check_size(longest, self.render([longest]))
         return self._desk.job.propose(situation)
 
-    def gold(self) -> Mapping[Question, int]:
+    def gold(self) -> Mapping[Question, Json]:
         screening = self._books.store.get("screening", {}).get("keys", ())
         return {question: label for question, label in self._desk.gold.items() if question.key not in screening}
 

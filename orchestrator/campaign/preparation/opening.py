@@ -26,8 +26,9 @@ def blank_desk(settings: Settings, folder: Path) -> Iterator[Desk]:
 
 def first_proposal(desk: Desk) -> Proposal:
     """From a blank desk. It looks ahead even if `max_rounds` is 0."""
-    situation = CampaignBuyer(desk, desk.settings.tariff()).situation()
-    return desk.job.propose(replace(situation, rounds_left=situation.rounds_left or None))
+    buyer = CampaignBuyer(desk, desk.settings.tariff())
+    situation = buyer.situation()
+    return buyer.propose(replace(situation, rounds_left=situation.rounds_left or None))
 
 
 def rehearsal_terms(desk: Desk) -> Terms:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from html import escape
 from pathlib import Path
 from textwrap import shorten
 
@@ -130,6 +131,11 @@ class LabelJob(GameJob):
     def questions_by_id(self, log: AnswerLog) -> Callable[[Sequence[str]], Question]:
         tuples = dict(zip(self.items.ids, self.items.tuple_of.tolist(), strict=True))
         return lambda ids: self.problem.question(look_up(tuples, ids[0], f"{ids[0]!r} is no id among the items."))
+
+    def longest(self) -> Question | None:
+        """Only with a codebook, since any text that is accepted fits by itself."""
+        sizes = [len(escape(text).encode()) for text in self.items.texts if self.variable.codes]
+        return self.problem.question(sizes.index(max(sizes))) if sizes else None
 
     def personal_on_show(self) -> Sequence[str]:
         return [name for name in self._shown[:1] if is_personal(name, self.items.texts)]

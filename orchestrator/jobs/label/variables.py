@@ -80,9 +80,10 @@ class VariablesJob(Job):
         sheets = {}
         for file in dict.fromkeys(file for each in outcomes.values() for file in each.sheets):
             parts = {name: each.sheets[file] for name, each in outcomes.items() if file in each.sheets}
-            first, *others = next(iter(parts.values())).columns
-            rows = [(row[0], name, *row[1:]) for name, part in parts.items() for row in part.rows]
-            sheets[file] = Sheet((first, "variable", *others), rows)
+            columns = next(iter(parts.values())).columns
+            at = int(columns[0] == "id")
+            rows = [(*row[:at], name, *row[at:]) for name, part in parts.items() for row in part.rows]
+            sheets[file] = Sheet((*columns[:at], "variable", *columns[at:]), rows)
         labels = ([row[1] for row in each.sheets["labels.csv"].rows] for each in outcomes.values())
         sheets["labels_wide.csv"] = Sheet(("id", *self.jobs), list(zip(self.items.ids, *labels, strict=True)))
         examples = {rule: cards for each in outcomes.values() for rule, cards in each.rule_examples.items()}
@@ -99,6 +100,9 @@ class VariablesJob(Job):
             for key in ("classes", "first question", "known labels", "your own rules")
         }
         return {**facts[0], "task": f"labelling with a codebook of {len(facts)} variables", **own}
+
+    def longest(self) -> Question | None:
+        return self._first.longest()
 
     def personal_on_show(self) -> Sequence[str]:
         return self._first.personal_on_show()
