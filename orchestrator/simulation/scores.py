@@ -1,6 +1,7 @@
 """A dry run's true figures, by the names of the estimates that claim them."""
 
 from pathlib import Path
+from statistics import mean
 
 import numpy as np
 
@@ -19,21 +20,16 @@ from orchestrator.simulation.match import true_pairs
 
 def true_scores(job: Job, crowd: Crowd, log: AnswerLog, outcome: Outcome, truth: Path) -> dict[str, float]:
     if isinstance(job, VariablesJob):
-        parts = (true_scores(job.jobs[name], crowd, log, each, truth) for name, each in outcome.variables.items())
-        scores = {f"accuracy for {name}": each["accuracy"] for name, each in zip(job.jobs, parts, strict=True) if each}
-        return {"accuracy": float(np.mean(list(scores.values()))), **scores} if len(scores) == len(job.jobs) else scores
+        parts = {name: true_scores(job.jobs[name], crowd, log, each, truth) for name, each in outcome.variables.items()}
+        whole = {"accuracy": mean(each["accuracy"] for each in parts.values())} if all(parts.values()) else {}
+        return whole | {f"{key} for {name}": score for name, each in parts.items() for key, score in each.items()}
     if isinstance(job, LabelJob):
         (labels,), right = _columns(outcome, "labels.csv", "label"), true_labels(job, truth)
         said = np.array([-1 if label is None else job.problem.classes.index(label) for label in labels])
-        if job.variable.codes:
-            return _ratios(accuracy=(int((said == right)[right >= 0].sum()), int((right >= 0).sum())))
-        hits = int(right[said == 1].sum())
-        return _ratios(
-            accuracy=(int((said == right).sum()), len(right)),
-            precision=(hits, int((said == 1).sum())),
-            recall=(hits, int(right.sum())),
-            share=(int(right.sum()), len(right)),
-        )
+        said, right, yes = said[right >= 0], right[right >= 0], job.variable.yes
+        hits, given, due = (int(each.sum()) for each in ((said == yes) & (right == yes), said == yes, right == yes))
+        of_yes = {} if yes is None else {"precision": (hits, given), "recall": (hits, due), "share": (due, len(right))}
+        return _ratios(accuracy=(int((said == right).sum()), len(right)), **of_yes)
     if isinstance(job, MatchJob):
         found, pairs = job.tables.codes(*_columns(outcome, "matches.csv", *job.id_columns)), true_pairs(job, truth)
         hits = int(np.isin(found, pairs).sum())

@@ -33,6 +33,11 @@ class Variable:
         return tuple(code.label for code in self.codes) or YES_NO
 
     @property
+    def yes(self) -> int | None:
+        """The class that means yes, if the only other means no."""
+        return self._places.get(1) if self.codes else 1
+
+    @property
     def seconds(self) -> float:
         """The time to choose, once the item is read."""
         count = len(self.classes)
@@ -58,7 +63,7 @@ class Variable:
     def _places(self) -> dict[str | int | None, int]:
         places: dict[str | int | None, int] = {spelling(label): at for at, label in enumerate(self.classes)}
         flags = {FLAGS.get(spelling(label)): at for at, label in enumerate(self.classes)}
-        return dict([*places.items(), *flags.items()]) if flags.keys() == {0, 1} else places
+        return dict([*places.items(), *flags.items()]) if len(self.classes) == 2 and flags.keys() == {0, 1} else places
 
 
 def spelling(name: str) -> str:
@@ -121,6 +126,8 @@ def _variable(table: Table) -> Variable:
     for row, label in enumerate(labels):
         if max(len(label), len(name)) > MAX_NAME:
             raise table.problem(row, f"a name has over {MAX_NAME} characters. Move the detail to `definition`.")
+        if any(unicodedata.category(letter) == "Cc" for letter in label):  # a page could not post it back
+            raise table.problem(row, f"the label {label!r} has a control character. Type it again.")
         if (earlier := first.setdefault(spelling(label), row)) != row:
             advice = "Give each class one row, with its examples on separate lines of one cell."
             raise table.problem(row, f"the label {label!r} repeats line {table.lines[earlier]}. {advice}")

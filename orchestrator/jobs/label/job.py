@@ -93,16 +93,17 @@ class LabelJob(GameJob):
 
     def estimates(self, figures: Figures) -> Mapping[str, Estimate]:
         estimates = {"accuracy": figures.accuracy()}
-        if self.problem.classes == YES_NO:
-            estimates |= {"precision": figures.precision(), "recall": figures.recall(), "share": figures.shares()[1]}
+        if (yes := self.variable.yes) is not None:
+            estimates |= {"precision": figures.precision(yes), "recall": figures.recall(yes)}
+            estimates |= {} if self.variable.name else {"share": figures.shares()[yes]}
         return estimates
 
     def headline(self, labelling: Labelling, log: AnswerLog) -> Summary:
-        classes, labels = self.problem.classes, self._labels(labelling, self._standing(log))
+        labels = self._labels(labelling, self._standing(log))
         unasked = labelling.source[self.items.tuple_of] == Source.UNASKED
         notes = [*labelling.notes, *[f"{unasked.sum():,} {UNASKED}"] * bool(unasked.any())]
         given = labels[~unasked]  # counted by class, they would be taken for shares, which they are not
-        found = int(given.sum()) if classes == YES_NO else len(given)
+        found = len(given) if self.variable.yes is None else int((given == self.variable.yes).sum())
         return Summary(f"{len(given):,} items labelled", found, notes=notes)
 
     def sheets(self, labelling: Labelling, log: AnswerLog = NO_ANSWERS) -> Mapping[str, Sheet]:

@@ -19,11 +19,10 @@ NO_EMBEDDINGS = "none"
 MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 
 _YES_OR_NO = re.compile(r"(?i)\byes\s*(/|or)\s*no\b|\bor not\W*$|\b(any|either) of\b")
-_OPEN = re.compile(  # no yes or no can answer it
-    r"""(?ix)^(which|what|how|classify|categori[sz]e|choose|select|pick|rate)\b(?!.*[.?:,]\s+(is|are|do|does|did|would)\b)
-    | ^(is|are|was|were)\b(?!\ there\b).*\w,[^,]+,?\ or\ | [:?(]\s*[\w -]+([,/|;][\w -]+){2} | \b[a1][).].+\b[b2][).]"""
-)
-_ALTERNATIVES = re.compile(r"(?i)^(is|are|was|were)\b.* or |,.* or |\w ?/ ?\w+ ?/ ?\w")
+_OPEN = re.compile(r"(?i)^(which|what|how|classify|choose|select|pick|rate)\b(?!.*[.?:,] (is|are|do|does|did|would) )")
+_LIST = re.compile(r"(?i),[^,.?]+,? or |[:?(] ?[\w -]+([,/|;][\w -]+){2}|\w ?/ ?\w+ ?/ ?\w|\b[a1][).] .+\b[b2][).] ")
+_ANY_WILL_DO = re.compile(r"(?i)\b(any|there|mentions?|contains?|includes?|names?|says? that)\b")
+_PAIR = re.compile(r"(?i)^(is|are|was|were)\b.* or ")
 
 
 class LabelSettings(GameSettings):
@@ -74,12 +73,12 @@ class LabelSettings(GameSettings):
 
     def misfit(self) -> tuple[str, bool] | None:
         words = re.sub(r"\{\{.*?\}\}", "X", self.question).strip()
-        if self.codebook or _YES_OR_NO.search(words) or not (_OPEN.search(words) or _ALTERNATIVES.search(words)):
+        if self.codebook or _YES_OR_NO.search(words) or not any(p.search(words) for p in (_OPEN, _LIST, _PAIR)):
             return None
         return (
             "the question seems to offer several answers, but workers could only say yes or no. Add a `codebook` with "
             'a row for each class, as `init --classes a,b,c` writes. If yes or no is meant, end it with "Yes or no?"'
-        ), bool(_OPEN.search(words))
+        ), bool(_OPEN.search(words) or (_LIST.search(words) and not _ANY_WILL_DO.search(words)))
 
     @property
     def title(self) -> str:

@@ -83,14 +83,15 @@ def test_several_variables_from_run_to_review(tmp_path):
     (tmp_path / "c.toml").write_text(f"{text}accuracy = 0.95\n[workers]\nscreening_questions = 4\ngold_share = 0.1\n")
     campaign = orchestrator.Campaign(tmp_path / "c.toml")
     campaign.run()
-    review = campaign.review()
-    drawn = review.draw(21)
+    with campaign.review() as review:
+        drawn = review.draw(21)
+        review.label({each.ids: TRUTH[each.ids[0]][each.ids[1]] for each in drawn})
     assert Counter(each.ids[1] for each in drawn) == {"topic": 11, "danger": 10}
-    review.label({each.ids: TRUTH[each.ids[0]][each.ids[1]] for each in drawn})
     status = campaign.status()
-    assert min(status.truth.values()) > 0.85
-    assert {status.summary.estimates[name].basis for name in status.truth} == {"review"}
-    assert {"alpha for topic", "accuracy for danger"} < status.summary.estimates.keys()
+    accuracies = ["accuracy", "accuracy for topic", "accuracy for danger"]
+    assert min(status.truth[name] for name in accuracies) > 0.85
+    assert {status.summary.estimates[name].basis for name in accuracies} == {"review"}
+    assert {"alpha for topic", "recall for danger"} < status.summary.estimates.keys()
     assert all(worker.accuracy > 0.7 for worker in campaign.workers() if worker.answers > 15)
     campaign.export(tmp_path / "out")
     long, wide, reviewed = (rows(tmp_path / "out" / f"{name}.csv") for name in ("labels", "labels_wide", "reviewed"))

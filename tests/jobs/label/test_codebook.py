@@ -39,13 +39,14 @@ def test_a_blank_variable_is_the_one_above(saved):
         ("label\n", "has no classes"),
         ("label\na\n", "line 2: the codebook has only one class"),
         ("label\na\nb\nA\n", "line 4: the label 'A' repeats line 2"),
+        ("label\na\nb\x1b\n", "line 3: the label .* has a control character"),
         ("label,definition\na,x\n,y\n", "line 3: label is blank"),
         ("label,question\na,Why?\nb,How?\n", "line 3: the codebook has a second question"),
         ("variable,label\n,a\nv,b\n", "line 2: variable is blank"),
         (TWO + "topik,Parks\n", "line 6: the variable 'topik' has only one class"),
         ("label\n" + "".join(f"c{at}\n" for at in range(201)), "line 202: the codebook has 201 classes"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_codebook_is_refused(saved, text, message):
     with pytest.raises(InputError, match=message):
