@@ -35,7 +35,7 @@ function take(box, label) {
   box.value = label;
   shut(box);
   select(box.closest(".question"));
-  box.dispatchEvent(new Event("change", { bubbles: true }));
+  box.dispatchEvent(new Event("input", { bubbles: true }));
   advance();
 }
 
@@ -46,10 +46,10 @@ checkCodes = () => {
   }
   for (const question of questions) all(".variable", question).forEach(part => part.classList.toggle("next", part === openPart(question)));
 };
+addEventListener("input", ({ target, isTrusted }) => isTrusted && boxes.includes(target) && search(target, target.value));
 found.onmousedown = event => event.preventDefault();
 for (const box of boxes) {
   box.onclick = () => search(box, box.validity.valid ? "" : box.value);
-  box.oninput = event => { event.stopPropagation(); update(); search(box, box.value); };
   box.onblur = () => shut(box);
   box.nextElementSibling?.addEventListener("click", event => take(box, event.target.value));
   box.onkeydown = event => {
@@ -67,6 +67,7 @@ for (const box of boxes) {
 }
 for (const note of all(".note")) {
   note.ontoggle = () => note.open && note.lastChild.focus();
+  note.oninput = () => { note.open = true; };  {# as when the market brings a draft back #}
   note.lastChild.onkeydown = event => {
     if (event.key === "Enter" && !event.isComposing) { event.preventDefault(); event.stopPropagation(); advance(); }
   };

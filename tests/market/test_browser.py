@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from orchestrator import Campaign
-from orchestrator.hits.cards import ListCard, TextCard
+from orchestrator.hits.cards import Choice, Code, ListCard, TextCard
 from orchestrator.hits.pages import Pages
 from orchestrator.market.office import Office
 from testbed.market_load import html_question, served
@@ -44,6 +44,24 @@ def test_preview_accept_reload_and_submit_with_awkward_text(place, visit):
     task.get_by_role("button", name="Submit").dblclick()
     page.get_by_text("All done for now").wait_for()
     assert [list(form.values()) for form in place.answers(hit)] == [["1", AWKWARD]]
+
+
+def test_a_class_and_its_note_outlast_a_reload(place, visit):
+    codes = [*(Code(f"animal {at}", "A creature") for at in range(199)), Code(AWKWARD)]
+    hit = place.hit(Question=PAGES.xml([("qa", TextCard("Which?", "otter", choices=[Choice(codes)]))]))
+    page = visit(place.market.invite("AANN"))
+    start(page)
+    task = task_of(page)
+    task.get_by_text("Add a note").click()
+    task.get_by_label("Note").fill("Hard")
+    task.get_by_role("combobox").press_sequentially("at&t\n")
+    page.wait_for_function("() => Object.values(localStorage).join().includes('東京')")
+    page.reload()
+    task.get_by_text("1 of 1").wait_for()
+    assert task.get_by_label("Note").is_visible()
+    task.get_by_role("button", name="Submit").click()
+    page.get_by_text("All done for now").wait_for()
+    assert place.answers(hit) == [{"qa": AWKWARD, "qa_note": "Hard"}]
 
 
 def test_after_a_reload_a_key_answers_the_first_open_question(place, visit):

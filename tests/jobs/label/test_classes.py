@@ -10,6 +10,7 @@ import pytest
 
 import orchestrator
 from orchestrator.errors import InputError
+from orchestrator.hits import forms
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.label.settings import LabelSettings
 from orchestrator.jobs.label.variables import load
@@ -49,7 +50,9 @@ def asked(job, log, **situation):
     return job.propose(Situation(log, USUAL_PRICES, 10_000, **situation)).asks
 
 
-def test_from_init_to_export(tmp_path):
+def test_from_init_to_export(tmp_path, monkeypatch):
+    fill = forms.fill
+    monkeypatch.setattr(forms, "fill", lambda *said: fill(*said) | {forms.note_name(said[1]): "<b>Hm</b>"})
     campaign = orchestrator.init(
         DATA / "messages.csv", out=tmp_path / "c.toml", classes="roads, waste,parks,noise", budget="6"
     )
@@ -72,7 +75,10 @@ def test_from_init_to_export(tmp_path):
     assert [row["label"] for row in shares] == TOPICS
     assert sum(float(row["share"]) for row in shares) == pytest.approx(1, abs=0.001)
     assert {row["answer"] for row in answers if row["kind"] == "tuple"} == set(TOPICS)
-    assert "Confusion matrix of workers" in campaign.report(tmp_path / "report.html").read_text()
+    assert {row["note"] for row in answers if row["kind"] == "tuple"} == {"<b>Hm</b>"}
+    report = campaign.report(tmp_path / "report.html").read_text()
+    assert "Confusion matrix of workers" in report
+    assert "&lt;b&gt;Hm" in report
 
 
 def test_several_variables_from_run_to_review(tmp_path):
@@ -120,6 +126,19 @@ def test_the_owner_overrules_an_expert_on_one_variable():
     labels = sheet(job.outcome(AnswerLog(final=final)), "labels.csv")
     decided = {(row["id"], row["variable"]): row["label"] for row in labels if row["source"] == "owner"}
     assert decided == {("R001", "topic"): "parks", ("R001", "danger"): "yes", ("R002", "danger"): "no"}
+
+
+def test_rounds_go_on_while_the_owner_checks_one_variable():
+    job = job_of()
+    sample = job.draw_sample(AnswerLog(), 4)
+    log = AnswerLog(sample=sample, final={sample[0].question: "roads"})
+    assert asked(job, log)
+    estimates = job.outcome(log).summary.estimates
+    assert [estimates[f"accuracy{name}"].basis for name in ("", " for topic", " for danger")] == [
+        "model",
+        "review",
+        "model",
+    ]
 
 
 def test_a_rule_gives_one_class_of_one_variable(tmp_path):
