@@ -3,12 +3,19 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
+from scipy.special import expit
 
 from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.matching.candidates import lead
 from orchestrator.engines.crowdgame.matching.clusters import agglomerate, components
 from orchestrator.engines.crowdgame.matching.features import Comparisons
-from orchestrator.engines.crowdgame.matching.partners import judged_tolerance, link_count_prior, propagate, sensitivity
+from orchestrator.engines.crowdgame.matching.partners import (
+    judged_tolerance,
+    link_count_prior,
+    propagate,
+    rivals_features,
+    sensitivity,
+)
 from orchestrator.engines.crowdgame.matching.records import pair_codes
 from orchestrator.engines.crowdgame.matching.wording import Wording
 from orchestrator.engines.crowdgame.problem import FINAL
@@ -19,6 +26,8 @@ SCALE_SPREAD = 0.5
 THRESHOLD_SPREAD = 2.5
 FEATURE_SPREAD = 1.25
 TOLERANCE_SPREAD = 3.5
+# Those hold once answers have put right well over so many labels. A few can't say which weight is to blame.
+SURPRISES = 40
 
 
 class PairModel(ABC):
@@ -40,9 +49,10 @@ class PairModel(ABC):
         """The log-odds of each pair, taken by itself."""
         asked = np.flatnonzero(evidence)
         odds, rows = self.start + offset, _row_weights(evidence[asked], weight)
-        weights = self.spreads * fit_binary(self.design[asked] * self.spreads, evidence[asked], odds[asked], rows)[:, 0]
+        spreads = self.spreads * _freedom(odds[asked], evidence[asked])
+        weights = spreads * fit_binary(self.design[asked] * spreads, evidence[asked], odds[asked], rows)[:, 0]
         odds = self._corrected(odds, weights)
-        return odds + self._wording.correction(evidence, odds, rows)
+        return odds + self._wording.correction(evidence, odds[asked], rows)
 
     @abstractmethod
     def log_odds(self, evidence: Floats, offset: Floats, weight: float) -> Floats:
@@ -84,18 +94,21 @@ class Linking(PairModel):
     def log_odds(self, evidence: Floats, offset: Floats, weight: float) -> Floats:
         asked = np.flatnonzero(evidence)
         rows = _row_weights(evidence[asked], weight)
-        spreads = np.append(self.spreads, [self.tolerance_spread] * 2)
         start, tolerance = self.start + offset, self.tolerance
         odds, messages = start, propagate(self.ends, start + evidence, tolerance)
+        freedom = _freedom((start + messages.sum(axis=0))[asked], evidence[asked])
+        spreads = freedom * np.append(self.spreads, [self.tolerance_spread] * 2)
+        weights = np.zeros(len(spreads))
         for turn in range(self.PASSES if len(asked) else 0):
-            # The messages are taken as linear in the tolerances, which makes them two more weights.
-            slope = sensitivity(messages[:, asked], tolerance).T
-            fixed = start[asked] + messages[:, asked].sum(axis=0) - slope @ (tolerance - self.tolerance)
-            design = np.hstack([self.design[asked], slope]) * spreads
-            weights = spreads * fit_binary(design, evidence[asked], fixed, rows)[:, 0]
+            # The messages are taken as linear in the weights, and in the tolerances, which makes them two more.
+            rivals = rivals_features(self.ends, odds + evidence, tolerance, messages, self.design, asked)
+            design = np.hstack([self.design[asked] - rivals, sensitivity(messages[:, asked], tolerance).T])
+            weights[-2:] = tolerance - self.tolerance
+            fixed = odds[asked] + messages[:, asked].sum(axis=0) - design @ weights
+            weights = spreads * fit_binary(design * spreads, evidence[asked], fixed, rows)[:, 0]
             odds = self._corrected(start, weights[:-2])
             if turn == self.PASSES - 1:
-                odds += self._wording.correction(evidence, odds + messages.sum(axis=0), rows)
+                odds += self._wording.correction(evidence, fixed + design @ weights, rows)
             tolerance = np.minimum(self.tolerance + weights[-2:], self.LAX)
             messages = propagate(self.ends, odds + evidence, tolerance, messages)
         return np.asarray(odds + messages.sum(axis=0))
@@ -129,3 +142,9 @@ class Deduplication(PairModel):
 def _row_weights(evidence: Floats, weight: float) -> Floats:
     """The owner's labels teach in full, whatever the crowd is worth."""
     return np.where(np.abs(evidence) >= FINAL, 1.0, weight)[:, None]
+
+
+def _freedom(odds: Floats, evidence: Floats) -> float:
+    """A factor on the spreads, from how far the answers move their own pairs' starting probabilities in all."""
+    surprises = np.abs(expit(odds + evidence) - expit(odds)).sum()
+    return float(np.sqrt(surprises / (surprises + SURPRISES)))

@@ -5,6 +5,7 @@ near 0 for "at most one", 1 for no limit. A pair is then only as likely as its r
 """
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import expit
 
 from orchestrator.arrays import Floats, Ints
@@ -25,9 +26,8 @@ def propagate(ends: Ends, odds: Floats, log_tolerance: Floats, start: Floats | N
     messages = np.zeros((2, len(odds))) if start is None else start.copy()
     for _ in range(SWEEPS):
         for side, record in enumerate(ends):
-            claim = np.log1p(np.exp(np.minimum(odds + messages[1 - side], MAX_ODDS) + log_tolerance[side]))
-            others = np.minimum(claim - np.bincount(record, claim)[record], 0)
-            messages[side] = -np.log(np.exp(others) - np.expm1(others) * np.exp(-log_tolerance[side]))
+            _, others = _claims(record, odds + messages[1 - side], log_tolerance[side])
+            messages[side] = _message(others, log_tolerance[side])
     return messages
 
 
@@ -48,6 +48,25 @@ def sensitivity(messages: Floats, log_tolerance: Floats) -> Floats:
     return np.asarray(np.expm1(-messages) / np.expm1(-np.minimum(log_tolerance, -1e-3))[:, None]).clip(0, 1)
 
 
+def rivals_features(
+    ends: Ends, odds: Floats, log_tolerance: Floats, messages: Floats, features: Floats, pairs: Ints
+) -> Floats:
+    """For each of `pairs`, how fast its messages fall with each feature's weight.
+
+    A weight that raises a pair's odds raises its rivals' too. As in a conditional logit, what counts is how the pair
+    differs from the rivals that might hold its records.
+    """
+    total = np.zeros((len(pairs), features.shape[1]))
+    for side, record in enumerate(ends):
+        claim, others = _claims(record, odds + messages[1 - side], log_tolerance[side])
+        share, others = -np.expm1(-claim), others[pairs]
+        near = np.flatnonzero(np.isin(record, record[pairs]))
+        by_record = csr_array((share[near], (record[near], np.arange(len(near))))) @ features[near]
+        rate = np.exp(others + _message(others, log_tolerance[side])) * np.expm1(-log_tolerance[side])
+        total += rate[:, None] * (by_record[record[pairs]] - share[pairs, None] * features[pairs])
+    return total
+
+
 def link_count_prior(ends: Ends, odds: Floats, log_tolerance: Floats) -> float:
     """What every pair's log-odds gain, to make up for what the messages take from the average pair.
 
@@ -63,3 +82,13 @@ def link_count_prior(ends: Ends, odds: Floats, log_tolerance: Floats) -> float:
             taken = np.minimum(partners, 1).sum() / (len(partners) + 1)
             gain -= np.log(1 - taken + tolerance * taken)
     return gain
+
+
+def _claims(record: Ints, odds: Floats, log_tolerance: float) -> tuple[Floats, Floats]:
+    """Each pair's claim on its record, and minus the sum of its rivals' claims."""
+    claim = np.log1p(np.exp(np.minimum(odds, MAX_ODDS) + log_tolerance))
+    return claim, np.minimum(claim - np.bincount(record, claim)[record], 0)
+
+
+def _message(others: Floats, log_tolerance: float) -> Floats:
+    return np.asarray(-np.log(np.exp(others) - np.expm1(others) * np.exp(-log_tolerance)))

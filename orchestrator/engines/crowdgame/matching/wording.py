@@ -29,18 +29,18 @@ class Wording:
     def correction(self, evidence: Floats, odds: Floats, weight: Floats) -> Floats:
         """What to add to each pair's log-odds. For an answered pair it is cross-validated, so as not to count twice.
 
-        `weight` has a row for each answered pair.
+        `odds` and `weight` have a row for each answered pair.
         """
         asked = np.flatnonzero(evidence)
         if len(asked) < FOLDS:
-            return np.zeros(len(odds))
+            return np.zeros(len(evidence))
         shared = self._shared[asked]
         design = csr_array(
             hstack([self._own[self._left[asked]] - shared, self._own[self._right[asked]] - shared, shared])
         )
         used, fold = np.unique(design.indices), asked % FOLDS
         training = weight * (fold[:, None] != np.arange(FOLDS))
-        fitted = fit_binary(design[:, used], evidence[asked], odds[asked], training)
+        fitted = fit_binary(design[:, used], evidence[asked], odds, training)
         weights = np.bincount(used, fitted.mean(axis=1), design.shape[1])
         ours, theirs, both = weights.reshape(3, -1)
         result = (

@@ -9,8 +9,9 @@ from scipy.special import expit
 from orchestrator.engines.crowdgame.matching import candidates
 from orchestrator.engines.crowdgame.matching.clusters import agglomerate, components, transitive
 from orchestrator.engines.crowdgame.matching.corpus import words
-from orchestrator.engines.crowdgame.matching.partners import propagate
+from orchestrator.engines.crowdgame.matching.partners import propagate, rivals_features
 from orchestrator.engines.crowdgame.matching.records import amounts, pair_codes
+from orchestrator.engines.crowdgame.problem import FINAL
 from orchestrator.simulation.match import true_pairs
 from testbed.generated_records import Shape, paper
 from tests.jobs.match.shop import generated
@@ -34,6 +35,31 @@ def test_rivalry_is_exact_where_the_pairs_form_no_cycle(odds, left_tolerance, ri
     extra = [[np.maximum(np.bincount(end, world) - 1, 0).sum() for end in ends] for world in worlds]
     weight = np.exp(worlds @ odds + extra @ tolerance)
     assert expit(odds + propagate(ends, odds, tolerance).sum(axis=0)) == pytest.approx(weight @ worlds / weight.sum())
+
+
+@given(st.lists(st.floats(-6, 6), min_size=4, max_size=4), st.floats(-60, 0))
+def test_a_weight_moves_a_pairs_messages_through_its_rivals(odds, tolerance):
+    ends, odds, tolerance = (np.arange(4), np.array([4, 4, 4, 5])), np.array(odds), np.full(2, tolerance)
+    feature, messages = np.array([1.0, -2, 0.5, 3]), propagate(ends, odds, tolerance)
+    fall = (messages - propagate(ends, odds + 1e-4 * feature, tolerance)).sum(axis=0) / 1e-4
+    found = rivals_features(ends, odds, tolerance, messages, feature[:, None], np.arange(4))
+    assert found[:, 0] == pytest.approx(fall, abs=2e-3)
+
+
+def test_a_few_true_labels_drawn_at_random_do_no_harm_on_average(tmp_path):
+    job = generated(tmp_path, Shape(paper, [(1, 1), (1, 1), (1, 2), (1, 0), (0, 1)], 0.5, 300))
+    pairs, nothing = job.problem, np.zeros(job.problem.size)
+    true = np.isin(pair_codes(pairs.left, pairs.right, len(job.tables.ids)), true_pairs(job, tmp_path / "truth.csv"))
+
+    def f1(labels, seed):
+        labelled = np.isin(range(pairs.size), np.random.default_rng(seed).choice(pairs.size, labels, replace=False))
+        evidence = labelled * np.where(true, FINAL, -FINAL)
+        found = pairs.log_odds(evidence, nothing) + evidence > 0
+        return 2 * (found & true).sum() / (found.sum() + true.sum())
+
+    gains = np.array([f1(100, seed) for seed in range(8)]) - f1(0, 0)
+    assert gains.mean() > -0.005
+    assert gains.min() > -0.06
 
 
 @given(st.lists(st.floats(-8, 8), min_size=15, max_size=15))
