@@ -123,6 +123,7 @@ With the whole pipeline, in which the labels teach and the predictions are cross
 There, F1 on `cause` rises from {first["cause"]:.3f} to {spread(cause.f1)}; the target is 0.50. The mean errors of
 its estimates are {", ".join(f"{cause.bias(each):+.3f} for {each}" for each in FIGURES[:4])}.
 Before any review, the `model` intervals held for {np.mean(unchecked):.0%} of the {len(unchecked)} figures.
+Their allowances were chosen on these campaigns.
 
 **Alone,** with {TURNS * DOUBTFUL} flawless labels from the doubtful queue and {TURNS * DRAWN} from the sample, in
 {TURNS} turns and with one seed, F1 is {alone}.
