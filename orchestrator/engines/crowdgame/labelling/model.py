@@ -22,7 +22,8 @@ FOLDS = 5
 BLOCKS = 10  # features are counted a part at a time, as counting makes a wide copy
 BASE_RATE_SPREAD = 2.0
 EMBEDDING_SPREAD, CLASSES_POWER = 2.5, 0.2  # times the classes to this power: more classes lie closer together
-BESIDE_EMBEDDINGS = 0.7, 0.4  # what is left of the words' spread, and of the topics'
+# What is left of the words' spread, the topics' and the moderation: with an embedding, a new word is no blind spot.
+BESIDE_EMBEDDINGS = 0.7, 0.4, 0.0
 RESCALING_SPREAD = 0.3  # how far a part of the score is expected to be too strong or too weak
 START_SPREAD = 0.4  # the same for the starting scores
 # What a plain text's starting scores count for until answers have tested them. They may well point the wrong way,
@@ -48,7 +49,7 @@ class Model:
         blocks = np.array_split(wording.indices[: wording.indptr[features.fitted]], BLOCKS)
         self._frequency = sum(np.bincount(block, minlength=wording.shape[1]) for block in blocks) / features.fitted
         embedded = np.linalg.norm(features.embeddings[: features.fitted : 1 + features.fitted // 5_000], axis=1).mean()
-        words, topics = (float(1 - embedded * (1 - left)) for left in BESIDE_EMBEDDINGS)
+        words, topics, self._moderation = (round(float(1 - embedded * (1 - left)), 2) for left in BESIDE_EMBEDDINGS)
         self._spreads = words, 1.0, topics, EMBEDDING_SPREAD * start.shape[1] ** CLASSES_POWER, BASE_RATE_SPREAD
         related = features.same_pair, features.same_entity, features.same_mention, features.same_text
         self._related = [RelatedItems(shared) for shared in related if shared.nnz]
@@ -88,7 +89,8 @@ class Model:
         scores += np.dot(design, weights.by_class[:, 0].astype(np.float32))
         for part, factor in zip(parts, weights.shared[:, 0].tolist(), strict=True):
             scores += RESCALING_SPREAD * factor * part
-        scores /= np.sqrt(1 + MODERATION * self._variance(asked))[:, None]
+        if self._moderation:
+            scores /= np.sqrt(1 + MODERATION * self._moderation * self._variance(asked))[:, None]
         return scores
 
     def correction(self, scores: Floats, evidence: Floats, final: Ints) -> Floats:
