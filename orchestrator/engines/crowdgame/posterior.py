@@ -3,8 +3,9 @@
 Scores are log-probabilities up to a constant, and evidence is log-likelihoods. Both are tuples x classes.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
@@ -12,7 +13,7 @@ from scipy.special import softmax
 
 from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.answers import IndexedAnswers
-from orchestrator.engines.crowdgame.problem import FINAL, Clustered, Problem
+from orchestrator.engines.crowdgame.problem import FINAL, Clustered, Problem, Separable
 from orchestrator.learning.classifier import label_evidence
 from orchestrator.votes.majority import USUAL_ACCURACY, majority
 from orchestrator.votes.model import AnnotatorModel, Prior
@@ -21,6 +22,7 @@ SUREST = 9.0  # log-odds: no classifier is believed beyond this when the crowd i
 # A crowd that follows appearances has errors that the classifier could learn, and more answers don't average those
 # out. So once appearance sways a crowd as much as truth does, its answers teach as much as this many tuples at most.
 MOST_TAUGHT = 100
+ENOUGH_SCORES = 400_000  # tuples times classes: past this, a sample of the unanswered ones gives the base rates
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,8 @@ class TuplePosterior:
     def leaders(self) -> Ints:
         """Two columns: each tuple's likeliest class, and the runner-up."""
         first = self.scores.argmax(axis=1)
-        rest = np.where(first[:, None] == np.arange(self.scores.shape[1]), -np.inf, self.scores)
+        rest = self.scores.copy()
+        rest[np.arange(len(first)), first] = -np.inf
         return np.column_stack([first, rest.argmax(axis=1)])
 
     def lead(self, scores: Floats) -> Floats:
@@ -83,7 +86,7 @@ class Inference:
         return TuplePosterior(self.prior(evidence, final), evidence, tally, final)
 
     def prior(self, evidence: Evidence, final: Ints, rule_scores: Floats | float = 0.0) -> Floats:
-        offset = np.zeros(self._shape) + evidence.shift + rule_scores
+        offset = np.broadcast_to(evidence.shift + rule_scores, self._shape)
         scores = self._problem.scores(_with_final(evidence.lesson, final), offset, evidence.weight)
         return scores + self._problem.correction(scores, evidence.lesson, final)
 
@@ -94,12 +97,18 @@ class Inference:
 
     def _weighted(self, answers: IndexedAnswers, final: Ints) -> Evidence:
         """The crowd is weighed against the starting classifier, and then against the one that it has taught."""
-        problem = self._problem
-        model = AnnotatorModel(answers.annotations, self._crowd_prior(answers, self._starting_scores(final), final))
+        problem, rows = self._problem, np.arange(self._problem.size)
+        if (step := np.prod(self._shape) // ENOUGH_SCORES) > 1 and isinstance(problem, Separable):
+            rows = np.unique(np.concatenate([rows[::step], answers.asked, np.flatnonzero(final >= 0)]))
+            scores: Callable[..., Floats] = partial(problem.scores_among, rows)
+            start = scores(_with_final(np.zeros(self._shape), final), np.zeros((len(rows), self._shape[1])))
+        else:
+            scores = problem.unclustered if isinstance(problem, Clustered) else problem.scores
+            start = self._starting_scores(final)
+        model = AnnotatorModel(answers.annotations, self._crowd_prior(answers, rows, start, final))
         first = self._evidence(answers, model)
-        scores = problem.unclustered if isinstance(problem, Clustered) else problem.scores
-        taught = scores(_with_final(first.lesson, final), np.zeros(self._shape) + first.shift, first.weight)
-        model.refit(self._crowd_prior(answers, taught, final))
+        taught = scores(_with_final(first.lesson, final), np.zeros(start.shape) + first.shift, first.weight)
+        model.refit(self._crowd_prior(answers, rows, taught, final))
         return replace(self._evidence(answers, model), shift=first.shift)
 
     def _evidence(self, answers: IndexedAnswers, model: AnnotatorModel) -> Evidence:
@@ -124,11 +133,13 @@ class Inference:
         logs[answers.asked] = log_likelihood - log_likelihood.max(axis=1, keepdims=True)
         return logs
 
-    def _crowd_prior(self, answers: IndexedAnswers, scores: Floats, final: Ints) -> Prior:
+    def _crowd_prior(self, answers: IndexedAnswers, rows: Ints, scores: Floats, final: Ints) -> Prior:
+        """From the scores of these rows, which include the answered ones."""
         asked, covariate = answers.asked, self._covariate
         counts = softmax(scores, axis=1).sum(axis=0) + 1
+        own = scores[np.searchsorted(rows, asked)].astype(float)
         return Prior(
-            scores=(scores[asked] - scores[asked].max(axis=1, keepdims=True)).clip(-SUREST),
+            scores=(own - own.max(axis=1, keepdims=True)).clip(-SUREST),
             base_rates=counts / counts.sum(),
             independent=covariate is not None,
             covariate=None if covariate is None else covariate[asked],
@@ -149,6 +160,8 @@ class Inference:
 
 
 def _with_final(logs: Floats, final: Ints) -> Floats:
-    owned, logs = np.flatnonzero(final >= 0), logs.copy()
+    if not len(owned := np.flatnonzero(final >= 0)):
+        return logs
+    logs = logs.copy()
     logs[owned] = label_evidence(final[owned], logs.shape[1], FINAL)
     return logs

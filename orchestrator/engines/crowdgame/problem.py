@@ -155,6 +155,14 @@ class Problem(Protocol):
 
 
 @runtime_checkable
+class Separable(Protocol):
+    """A problem of which a part can be scored without the rest."""
+
+    def scores_among(self, rows: Ints, evidence: Floats, offset: Floats, weight: float = 1.0) -> Floats:
+        """Like `scores`, for these tuples, which include all with any evidence. The `offset` is theirs alone."""
+
+
+@runtime_checkable
 class Clustered(Protocol):
     """A problem in which some tuples stand or fall together."""
 

@@ -6,6 +6,7 @@ the model's own guesses never come back to it as labels. An answered item is sco
 
 from collections.abc import Sequence
 from functools import reduce
+from operator import iadd
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
@@ -54,14 +55,19 @@ class Model:
         related = features.same_pair, features.same_entity, features.same_mention, features.same_text
         self._related = [RelatedItems(shared) for shared in related if shared.nnz]
 
+    def among(self, rows: Ints) -> "Model":
+        """The same for only these items."""
+        arrays = {name: value[rows] for name, value in vars(self._features).items() if name != "fitted"}
+        return Model(Features(len(rows), **arrays), self._start[rows])
+
     def alone(self, evidence: Floats, offset: Floats | float) -> tuple[Floats, Floats | None]:
         """Each item's scores from its own features, and the part of those that is due to the names, if it has any."""
-        asked, start = np.flatnonzero(evidence.any(axis=1)), np.asarray(self._start + offset)
+        asked, start = np.flatnonzero(evidence.any(axis=1)), np.add(self._start, offset, dtype=np.float32)
         if not len(asked):
-            return start, None
+            return start.astype(float), None
         design = Design(self._features, asked, self._spreads)
         rescaling = START_SPREAD * (self._start[asked] - self._mean_start)
-        taught = evidence[asked], start[asked]
+        taught = evidence[asked], start[asked].astype(float)
         first, _ = fit_dual(design.blocks, *taught, np.ones((len(asked), 1), bool), rescaling[None])
         design.favour_words(first[:, 0])
         fold = self._fold[asked]
@@ -160,7 +166,7 @@ class Design:
                 parts[at] = np.asarray(whole @ weights)
                 by_fit = (own @ (own.T @ flat)).reshape(coefficients.shape)
                 parts[at][self._rows] = by_fit[np.arange(len(fit_of)), fit_of]
-        return reduce(np.add, parts.values()), parts.get(1)
+        return reduce(iadd, parts.values()), parts.get(1)
 
 
 class RelatedItems:

@@ -91,6 +91,9 @@ class Texts:
         """The `weight` is passed over: this classifier knows too little by itself to hold out against a crowd."""
         return self._model.scores(self._taught(evidence), offset)
 
+    def scores_among(self, rows: Ints, evidence: Floats, offset: Floats, weight: float = 1.0) -> Floats:
+        return self._model.among(rows).scores(self._taught(evidence)[rows], offset)
+
     def correction(self, scores: Floats, evidence: Floats, final: Ints) -> Floats | float:
         return self._model.correction(scores, evidence, final) if final.max() >= 0 and evidence.any() else 0.0
 
