@@ -22,6 +22,9 @@ SUREST = 9.0  # log-odds: no classifier is believed beyond this when the crowd i
 # A crowd that follows appearances has errors that the classifier could learn, and more answers don't average those
 # out. So once appearance sways a crowd as much as truth does, its answers teach as much as this many tuples at most.
 MOST_TAUGHT = 100
+# A classifier that knows only what the crowd taught it can't show the crowd's biases, and those that are fitted are
+# mostly noise. Until about so many answers are repeats, it learns as if all workers and classes were alike.
+ENOUGH_REPEATS = 60
 ENOUGH_SCORES = 400_000  # tuples times classes: past this, a sample of the unanswered ones gives the base rates
 
 
@@ -117,9 +120,14 @@ class Inference:
         next_right[answers.asked] = crowd.next_right()
         sway = crowd.perception.slope / crowd.perception.signal
         informedness = float(crowd.first_right(None).sum() - 1) / (self._shape[1] - 1)
+        lesson = model.log_likelihood
+        if self._covariate is None:
+            repeats = len(answers.annotations.item) - len(answers.asked)
+            plain = np.exp(-repeats / ENOUGH_REPEATS)
+            lesson = (1 - plain) * lesson + plain * majority(answers.annotations).evidence
         return Evidence(
             self._widened(answers, model.evidence),
-            self._widened(answers, model.log_likelihood),
+            self._widened(answers, lesson),
             next_right,
             informedness,
             sway,
