@@ -203,8 +203,6 @@ def _in_turn(lists: Iterable[Sequence[Each]]) -> list[Each]:
 
 def _estimates(parts: Mapping[str, Mapping[str, Estimate]]) -> dict[str, Estimate]:
     """The mean accuracy comes first. Its interval is the mean of theirs, since their errors may go together."""
-    if not all(parts.values()):  # checked estimates don't come with a proposal
-        return {}
     each = [part["accuracy"] for part in parts.values()]
     mean = np.mean([one.numbers for one in each], axis=0).round(4).tolist()
     whole = Estimate(*mean, basis="review" if all(one.basis == "review" for one in each) else "model")

@@ -97,7 +97,8 @@ def test_several_variables_from_run_to_review(tmp_path):
     accuracies = ["accuracy", "accuracy for topic", "accuracy for danger"]
     assert min(status.truth[name] for name in accuracies) > 0.85
     assert {status.summary.estimates[name].basis for name in accuracies} == {"review"}
-    assert {"alpha for topic", "recall for danger"} < status.summary.estimates.keys()
+    assert "recall for danger" in status.summary.estimates
+    assert "alpha for topic" in status.summary.agreement
     assert all(worker.accuracy > 0.7 for worker in campaign.workers() if worker.answers > 15)
     campaign.export(tmp_path / "out")
     long, wide, reviewed = (rows(tmp_path / "out" / f"{name}.csv") for name in ("labels", "labels_wide", "reviewed"))
