@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 from pkgutil import resolve_name
 from threading import Event
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from orchestrator.backups import back_up
 from orchestrator.campaign.desk import Desk
@@ -23,15 +23,17 @@ from orchestrator.campaign.marketplaces.registry import REHEARSAL, TEST_STUDY
 from orchestrator.campaign.payments.audit import audit
 from orchestrator.campaign.preparation.opening import blank_desk
 from orchestrator.campaign.results.appraisal import appraise
-from orchestrator.campaign.results.exports import export, predict
+from orchestrator.campaign.results.exports import export, predict, with_books
 from orchestrator.campaign.results.rehearsal import Rehearsed
 from orchestrator.campaign.results.status import read_status
 from orchestrator.campaign.settings import Settings
 from orchestrator.campaign.storage.books import Snapshot
 from orchestrator.campaign.workers.roster import Standing, Worker, list_workers, set_standing
 from orchestrator.errors import Busy, OrchestratorError, TryAgain
+from orchestrator.inputs.frames import Data, as_file, library_of
 from orchestrator.jobs.base import Outcome
 from orchestrator.questions import AnswerLog
+from orchestrator.reports.exports import as_csv
 from orchestrator.reports.status import Status
 from orchestrator.reports.writer import NotOurs, Writer
 from orchestrator.review.records import FOLDER as REVIEW
@@ -273,12 +275,24 @@ class Campaign:
         with open_desk(self._reload(), self.folder) as desk:
             return export(desk, self._writer(), Path(out))
 
+    def frames(self, library: str = "pandas") -> dict[str, Any]:
+        """What `export` writes, as DataFrames of "pandas" or "polars", by names such as "linked"."""
+        with self.desk() as desk, desk.books.store.transaction("DEFERRED"):
+            sheets = with_books(desk, desk.job.outcome(desk.log()).sheets)
+            return {name.removesuffix(".csv"): sheet.frame(library) for name, sheet in sheets.items()}
+
     def predict(
-        self, items: str | PathLike[str], out: str | PathLike[str], *, embeddings: str | PathLike[str] | None = None
-    ) -> Path:
-        """Label new rows with the campaign's model, for nothing. `embeddings` has their vectors, if it needs those."""
-        with self.desk() as desk:
-            return predict(desk, self._writer(), Path(items), Path(out), Path(embeddings) if embeddings else None)
+        self, items: Data, out: str | PathLike[str] | None = None, *, embeddings: str | PathLike[str] | None = None
+    ) -> Any:
+        """Label new rows with the campaign's model, for nothing. `embeddings` has their vectors, if it needs those.
+
+        It gives the path `out`, or with none a frame: of the same library as `items`, or of pandas for a file.
+        """
+        with self.desk() as desk, as_file(items, getattr(self.settings.job, "id", None), self.path.parent) as path:
+            sheet = predict(desk, path, Path(embeddings) if embeddings else None)
+        if out:
+            return self._writer().write({Path(out): as_csv(sheet)})[0]
+        return sheet.frame("pandas" if isinstance(items, str | PathLike) else library_of(items))
 
     def report(self, out: str | PathLike[str] | None = None, *, worker_ids: bool = False) -> Path:
         """Write one offline page. Workers are pseudonymous in it, unless `worker_ids`."""
@@ -320,7 +334,7 @@ class Campaign:
 
 
 def init(
-    *files: str | PathLike[str],
+    *files: Data,
     out: str | PathLike[str] = "campaign.toml",
     budget: str = "20.00",
     job: str | None = None,
@@ -332,13 +346,13 @@ def init(
     solo: bool = False,
     say: Say = _silent,
 ) -> Campaign:
-    """Write a commented campaign for these files. `say` is told what was made of them."""
+    """Write a commented campaign for these files or frames. `say` is told what was made of them."""
     from orchestrator.campaign.preparation.starter import Starter
 
     if Path(out).exists() and not force:
         raise OrchestratorError(f"{out} exists already. Give another name to --out, or add --force.")
     labels = next(csv.reader([classes], skipinitialspace=True)) if isinstance(classes, str) else classes
-    Starter(Path(out), encoding, say, solo, labels).write([*map(Path, files)], str(budget), job, question, entity)
+    Starter(Path(out), encoding, say, solo, labels).write(files, str(budget), job, question, entity)
     return Campaign(out)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from orchestrator.errors import InputError
 from orchestrator.estimates.agreement import krippendorff_alpha
 from orchestrator.inputs.answers import GivenAnswers, read_answers
+from orchestrator.inputs.frames import Data, as_file
 from orchestrator.questions import Estimate
 from orchestrator.sheets import Sheet
 from orchestrator.votes.annotations import Annotations, codes
@@ -30,7 +31,7 @@ class Aggregate:
 
 
 def aggregate(
-    answers: Path | str,
+    answers: Data,
     *,
     method: Literal["weighted", "majority"] = "weighted",
     encoding: str = "utf-8",
@@ -44,11 +45,11 @@ def aggregate(
     `task`, `worker` and `labels` name other columns, and `without` names workers to leave out. A blank label
     is no answer, and where a worker answered a task twice the first answer stands.
     """
-    path = Path(answers)
-    given = read_answers(path, encoding, task, worker, labels)
-    if strangers := set(without).difference(given.workers):
-        raise InputError(f"{path} has no worker {min(strangers)!r} to leave out. Check the spelling.")
-    tasks, classes, annotations = _annotations(path, given, frozenset(without))
+    with as_file(answers) as path:
+        given = read_answers(path, encoding, task, worker, labels)
+        if strangers := set(without).difference(given.workers):
+            raise InputError(f"{path} has no worker {min(strangers)!r} to leave out. Check the spelling.")
+        tasks, classes, annotations = _annotations(path, given, frozenset(without))
     probability = METHODS[method](annotations).probability[:, : len(classes)]
     columns: dict[str, Sequence[object]] = {
         "task": tasks,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from decimal import Decimal
+from html import escape
 
 from orchestrator.money import Money, to_cents
 from orchestrator.questions import Estimate, Json, Summary
@@ -84,8 +85,19 @@ class Status:
 
     def text(self, files: str = "") -> str:
         """`files` says where the results were written."""
-        title = f"{self.name}: {self.state}. {self.reason or ''}".strip()
-        return "\n".join([title, *(f"  {label:<11}{text}" for label, text in self._lines(files))])
+        return "\n".join([self._title, *(f"  {label:<11}{text}" for label, text in self._lines(files))])
+
+    def _repr_html_(self) -> str:
+        """For notebooks. The classes keep MathJax from taking two dollar amounts for a formula."""
+        left = 'style="text-align: left; vertical-align: top"'
+        rows = "".join(
+            f"<tr><th {left}>{label}</th><td {left}>{escape(text)}</td></tr>" for label, text in self._lines("")
+        )
+        return f'<div class="tex2jax_ignore mathjax_ignore"><b>{escape(self._title)}</b><table>{rows}</table></div>'
+
+    @property
+    def _title(self) -> str:
+        return f"{self.name}: {self.state}. {self.reason or ''}".strip()
 
     def _lines(self, files: str) -> Iterator[tuple[str, str]]:
         crowds = {"simulated": "simulated workers: a dry run, in which no money moves", "solo": "none: you work alone"}

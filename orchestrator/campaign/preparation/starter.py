@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.resources import files as package_files
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from jinja2 import Environment, StrictUndefined
 from orchestrator.campaign.preparation import columns
 from orchestrator.engines.crowdgame.matching.records import align
 from orchestrator.errors import InputError
+from orchestrator.inputs.frames import Data, as_file, frame_csv
 from orchestrator.inputs.headers import column_key
 from orchestrator.inputs.image_files import located
 from orchestrator.inputs.personal import is_personal
@@ -39,9 +41,11 @@ class Starter:
     classes: Sequence[str] = ()
 
     def write(
-        self, files: Sequence[Path], budget: str, job: str | None, question: str | None, entity: str | None
+        self, data: Sequence[Data], budget: str, job: str | None, question: str | None, entity: str | None
     ) -> None:
         amount = _amount(budget)
+        names = ["left", "right"] if len(data) == 2 else ["data"] * len(data)
+        files = [self._saved(each, name, with_ids=not entity) for each, name in zip(data, names, strict=True)]
         tables = [self._read(path) for path in files]
         job = job or ("label" if self.classes else _likely_job(tables, question, entity))
         if self.classes and job != "label":
@@ -65,6 +69,17 @@ class Starter:
         words = re.findall(r"\w+", about if self.out.stem == "campaign" else self.out.stem)
         name = "-".join(words).lower()[:60] or "campaign"
         write_file(self.out, _render(name=name, budget=amount, job=job, keys=keys, solo=self.solo).encode())
+
+    def _saved(self, data: Data, name: str, with_ids: bool) -> Path:
+        """A campaign outlives the program that starts it, so a frame becomes a file beside the campaign's."""
+        if isinstance(data, str | PathLike):
+            return Path(data)
+        with as_file(data) as draft:
+            lacks_ids = with_ids and len(table := read_table(draft)) and not columns.id_column(table)
+            content = frame_csv(data, "id") if lacks_ids else draft.read_bytes()
+        path = _unused(self.out.with_name(f"{name}.csv"), content)
+        write_file(path, content)
+        return path
 
     def _read(self, path: Path) -> Table:
         if path.resolve() == self.out.resolve():
@@ -158,8 +173,8 @@ class Starter:
         return relative(path.resolve(), self.out.resolve().parent).as_posix()
 
 
-def _unused(path: Path) -> Path:
-    while path.exists():
+def _unused(path: Path, content: bytes | None = None) -> Path:
+    while path.exists() and not (content and path.is_file() and path.read_bytes() == content):
         path = path.with_stem(f"{path.stem}-new")
     return path
 

@@ -1,5 +1,6 @@
 """`export`: the job's sheets, and the campaign's own with every paid answer, every payment, and every amendment."""
 
+from collections.abc import Mapping
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,7 +14,7 @@ from orchestrator.inputs.tables import read_table
 from orchestrator.money import to_decimal
 from orchestrator.reports.exports import as_csv
 from orchestrator.reports.writer import NotOurs, Writer
-from orchestrator.sheets import Sheet
+from orchestrator.sheets import DRY_RUN, Sheet
 
 
 def export(desk: Desk, writer: Writer, folder: Path) -> list[Path]:
@@ -29,10 +30,7 @@ def export(desk: Desk, writer: Writer, folder: Path) -> list[Path]:
                 raise
             sheets, failure = {}, error
             one_instant.enter_context(books.store.transaction("DEFERRED"))
-        sheets |= campaign_sheets(books, desk.settings.currency)
-        if not desk.settings.marketplace.real_workers:
-            sheets = {name: _marked_simulated(sheet) for name, sheet in sheets.items()}
-        files = {folder / name: as_csv(sheet) for name, sheet in sheets.items()}
+        files = {folder / name: as_csv(sheet) for name, sheet in with_books(desk, sheets).items()}
 
     own_folder = folder.resolve() == desk.folder / "results"  # where `run` writes, which must not fail at its very end
     listed, recorded = _listed_assignments(folder), writer.wrote(folder / "answers.csv")
@@ -48,13 +46,19 @@ def export(desk: Desk, writer: Writer, folder: Path) -> list[Path]:
     return paths
 
 
-def predict(desk: Desk, writer: Writer, items: Path, out: Path, vectors: Path | None) -> Path:
+def with_books(desk: Desk, results: Mapping[str, Sheet]) -> dict[str, Sheet]:
+    sheets = {**results, **campaign_sheets(desk.books, desk.settings.currency)}
+    real = desk.settings.marketplace.real_workers
+    return {name: sheet if real else _marked_simulated(sheet) for name, sheet in sheets.items()}
+
+
+def predict(desk: Desk, items: Path, vectors: Path | None) -> Sheet:
     log = desk.log()
     if not (log.answers or log.final or desk.gold):
         raise InputError("This campaign has no answers to learn from yet. Run it, or label some items with `review`.")
     sheet = desk.job.predict(log, items, vectors)
     simulated = log.answers and not desk.settings.marketplace.real_workers
-    return writer.write({out: as_csv(_marked_simulated(sheet) if simulated else sheet)})[0]
+    return _marked_simulated(sheet) if simulated else sheet
 
 
 def campaign_sheets(books: Books, currency: str) -> dict[str, Sheet]:
@@ -84,7 +88,7 @@ def campaign_sheets(books: Books, currency: str) -> dict[str, Sheet]:
 
 def _marked_simulated(sheet: Sheet) -> Sheet:
     """Every row says so, since rows get copied out of their file."""
-    return Sheet((*sheet.columns, "dry_run"), ((*row, "simulated") for row in sheet.rows))
+    return Sheet((*sheet.columns, DRY_RUN), ((*row, "simulated") for row in sheet.rows))
 
 
 def _listed_assignments(folder: Path) -> set[str]:

@@ -15,6 +15,7 @@ from orchestrator.inputs.tables import Table, read_table
 from orchestrator.jobs.label.codebook import CHARACTERS_A_SECOND, read_codebook
 from orchestrator.jobs.label.images import captions, read_images
 from orchestrator.jobs.label.settings import LabelSettings
+from orchestrator.jobs.own_columns import without_id
 
 ROLES = ("subject", "object")
 MAX_ITEMS = 2_000_000
@@ -40,6 +41,7 @@ class Items:
             captions(table, settings) if settings.image else table.filled(settings.text),
         )
         _check_lengths(table, texts)
+        self.own_columns = without_id(table, settings.id)
         self.groups = {column: _groups(table, column) for column in settings.by}
         self.relation = all(map(table.has, ROLES)) and any(texts)
         self.roles = (*ROLES, "text") if self.relation else ("text",)  # what a question may name

@@ -25,6 +25,7 @@ from orchestrator.jobs.label.prediction import Predictor, predict
 from orchestrator.jobs.label.question import QuestionTemplate
 from orchestrator.jobs.label.settings import LabelSettings
 from orchestrator.jobs.label.shares import share_sheets
+from orchestrator.jobs.own_columns import beside
 from orchestrator.jobs.reviewing import Review
 from orchestrator.questions import NO_ANSWERS, AnswerLog, Estimate, Json, Proposal, Question, Situation, Summary
 from orchestrator.sheets import Sheet
@@ -108,8 +109,9 @@ class LabelJob(GameJob):
 
     def sheets(self, labelling: Labelling, log: AnswerLog = NO_ANSWERS) -> Mapping[str, Sheet]:
         labels = [self.problem.classes[at] for at in labelling.posterior.argmax(axis=1).tolist()]
+        reserved = ["variable"] if len(self.items.variables) > 1 else []
         return {
-            "labels.csv": self._sheet(labelling, self._standing(log)),
+            "labels.csv": beside(self._sheet(labelling, self._standing(log)), self.items.own_columns, reserved),
             **confusion_sheets(self._coding, labels, log),
         }
 

@@ -22,6 +22,7 @@ from orchestrator.jobs.label.job import UNASKED, LabelJob
 from orchestrator.jobs.label.prediction import predict
 from orchestrator.jobs.label.question import QuestionTemplate
 from orchestrator.jobs.label.settings import LabelSettings
+from orchestrator.jobs.own_columns import beside, distinct
 from orchestrator.questions import AnswerLog, Ask, Draw, Estimate, Json, Proposal, Question, Situation, Summary
 from orchestrator.sheets import Sheet
 
@@ -85,7 +86,8 @@ class VariablesJob(Job):
             rows = [(*row[:at], name, *row[at:]) for name, part in parts.items() for row in part.rows]
             sheets[file] = Sheet((*columns[:at], "variable", *columns[at:]), rows)
         labels = ([row[1] for row in each.sheets["labels.csv"].rows] for each in outcomes.values())
-        sheets["labels_wide.csv"] = Sheet(("id", *self.jobs), list(zip(self.items.ids, *labels, strict=True)))
+        wide = Sheet(("id", *distinct(list(self.jobs), ["id"], "label_")), zip(self.items.ids, *labels, strict=True))
+        sheets["labels_wide.csv"] = beside(wide, self.items.own_columns)
         examples = {rule: cards for each in outcomes.values() for rule, cards in each.rule_examples.items()}
         summary = self._summary({name: each.summary for name, each in outcomes.items()})
         return Outcome(summary, sheets, rule_examples=examples, variables=outcomes)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from orchestrator.arrays import Bools, Floats, Ints
 from orchestrator.engines.crowdgame.matching.clusters import components
 from orchestrator.engines.crowdgame.matching.pairs import Pairs
 from orchestrator.engines.crowdgame.problem import Labelling, Source
+from orchestrator.jobs.match.merging import deduplicated, linked
 from orchestrator.jobs.match.tables import Tables
 from orchestrator.questions import NO_ANSWERS, AnswerLog
 from orchestrator.sheets import Sheet
@@ -18,6 +19,7 @@ from orchestrator.sheets import Sheet
 Pair: TypeAlias = tuple[int, int]  # two records' numbers, the lower first
 
 COLUMNS = ("left_id", "right_id", "probability", "source", "yes_answers", "no_answers")
+REAL_CHANCE = 0.01  # for a pair that nobody has judged to be in scored_pairs.csv
 
 
 class Matches:
@@ -28,6 +30,7 @@ class Matches:
 
     def __init__(self, tables: Tables, pairs: Pairs, labelling: Labelling, log: AnswerLog = NO_ANSWERS) -> None:
         self.ids, self._pairs, self._labelling = tables.ids, pairs, labelling
+        self._tables = tables
         self._found = np.flatnonzero(labelling.probability > 0.5)
         outside = {pairs.records(each): label for each, label in log.final.items() if pairs.index(each) is None}
         self._added = [pair for pair, label in outside.items() if label]
@@ -64,24 +67,34 @@ class Matches:
         return probability
 
     def sheets(self) -> dict[str, Sheet]:
-        rows = [*self._judged(), *((self.ids[one], self.ids[other], 1.0, "owner", 0, 0) for one, other in self._added)]
+        rows = self._rows(self._found)
+        rows += [(self.ids[one], self.ids[other], 1.0, "owner", 0, 0) for one, other in self._added]
         if (cluster := self._cluster) is None:
-            return {"matches.csv": Sheet(COLUMNS, rows)}
+            return self._pair_sheets(rows) | linked(self._tables, rows)
         weakest = self._weakest(cluster).round(4)[cluster].tolist()
         rows += [(self.ids[one], self.ids[other], weakest[one], "inferred", 0, 0) for one, other in self._implied()]
-        clusters = zip(self.ids, (cluster + 1).tolist(), strict=True)
-        return {"matches.csv": Sheet(COLUMNS, rows), "clusters.csv": Sheet(("id", "cluster"), list(clusters))}
+        clusters = (cluster + 1).tolist()
+        return self._pair_sheets(rows) | {
+            "clusters.csv": Sheet(("id", "cluster"), list(zip(self.ids, clusters, strict=True))),
+            "deduplicated.csv": deduplicated(self._tables, clusters),
+        }
+
+    def _pair_sheets(self, matches: list[tuple[Any, ...]]) -> dict[str, Sheet]:
+        """A near miss is a candidate that is no match, but has a real chance or was judged by a person."""
+        labelling = self._labelling
+        judged = labelling.tally.any(axis=1) | (labelling.source == Source.OWNER)
+        near = (self.probabilities([]) <= 0.5) & (judged | (labelling.probability >= REAL_CHANCE))
+        scored = sorted([*matches, *self._rows(np.flatnonzero(near))], key=lambda row: -row[2])
+        return {"matches.csv": Sheet(COLUMNS, matches), "scored_pairs.csv": Sheet(COLUMNS, scored)}
 
     def _records(self, which: Ints | Bools) -> Iterator[Pair]:
         return zip(self._pairs.left[which].tolist(), self._pairs.right[which].tolist(), strict=True)
 
-    def _judged(self) -> Iterator[tuple[object, ...]]:
-        labelling = self._labelling
-        for at in self._found.tolist():
-            no, yes = labelling.tally[at].tolist()
-            ids = self.ids[self._pairs.left[at]], self.ids[self._pairs.right[at]]
-            source = Source(labelling.source[at]).name.lower()
-            yield *ids, round(float(labelling.probability[at]), 4), source, yes, no
+    def _rows(self, which: Ints) -> list[tuple[Any, ...]]:
+        labelling, names = self._labelling, {kind.value: kind.name.lower() for kind in Source}
+        ids = ([self.ids[at] for at in side[which].tolist()] for side in (self._pairs.left, self._pairs.right))
+        sources, (no, yes) = map(names.get, labelling.source[which].tolist()), labelling.tally[which].T.tolist()
+        return list(zip(*ids, labelling.probability[which].round(4).tolist(), sources, yes, no, strict=True))
 
     def _weakest(self, cluster: Ints) -> Floats:
         """The probability of each cluster's weakest match, which is that of the pairs that it implies."""

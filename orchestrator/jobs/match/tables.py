@@ -23,6 +23,7 @@ class Tables:
         self.encoding = settings.encoding
         self.source = settings.left, settings.right, settings.encoding  # for cache keys
         right_id = settings.right_id or settings.id
+        self.id_columns = settings.id, right_id
         self.left, left_ids = self._read(settings.left, settings.id)
         self.right: Table | None
         self.right, right_ids = self._read(settings.right, right_id) if settings.right else (None, [])
