@@ -13,6 +13,7 @@ BENCHMARKS = [
         "crowdgame.paper",
         "crowdgame.game",
         "label.quality",
+        "label.classes",
         "crowds.grid",
         "estimates.quality",
         "gather.quality",
@@ -21,7 +22,7 @@ BENCHMARKS = [
     ),
     *("votes.quality", "votes.priors", "votes.flags", "votes.crowd_fit"),
     *("campaign.faults", "campaign.prolific --faults 1000"),
-    *("campaign.loop_speed", "campaign.commands_speed", "match.speed", "label.speed", "gather.speed"),
+    *("campaign.loop_speed", "campaign.commands_speed", "match.speed", "label.speed", "label.scale", "gather.speed"),
     *("votes.speed", "market.speed", "campaign.limits_speed"),
 ]
 

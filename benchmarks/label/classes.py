@@ -122,7 +122,8 @@ def section(rows: list[list[str]], seeds: int) -> str:
 `python -m benchmarks.label.classes --data DIR`. Scores over all items, asked or not: the mean of {seeds} seeds, in at
 most {ROUNDS} rounds. The crowd is simulated, {ACCURACY:.0%} right, and judges no rules. Classes have a name and no
 definition. The baseline has the same embeddings, logistic regression with C = 10, margin sampling and one answer an
-item. The model's settings are the same for every set, and were chosen on these.
+item. The model's settings are the same for every set, and were chosen on these. The targets with 300 answers are 0.743
+on `emotion` and 0.864 on `banking`.
 
 {table(columns, rows)}
 """
