@@ -42,11 +42,11 @@ def linked(page: str, address: Callable[[str], str]) -> str:
 
 def embedded(page: str, images: Mapping[str, ImageFile]) -> str:
     """The page with its images inside it, for the owner's own machine."""
-    return linked(page, lambda name: _data_url(images[name]))
+    return linked(page, lambda name: data_url(images[name]))
 
 
 @lru_cache(maxsize=32)  # the review page is sent its next few items again and again
-def _data_url(image: ImageFile) -> str:
+def data_url(image: ImageFile) -> str:
     return f"data:image/jpeg;base64,{b64encode(image.copy()).decode()}"
 
 

@@ -9,6 +9,8 @@ from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
 from typing import TypeAlias
 
 Cents: TypeAlias = int
+Picos: TypeAlias = int  # 10^-12 of the currency, in which the price of a token is whole
+PICOS_PER_CENT = 10**10
 
 SYMBOLS = {"USD": "$", "GBP": "£", "EUR": "€"}
 

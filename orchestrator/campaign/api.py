@@ -140,7 +140,7 @@ class Campaign:
 
         `say` is given whatever someone should look at.
         """
-        return self._ticks(live, say, _silent, again=lambda: False)
+        return self._ticks(live, say, _silent, again=lambda consulting: consulting)
 
     def run(self, *, live: bool = False, say: Say = _silent, progress: Callable[[Status], None] = _silent) -> Status:
         """Tick until the campaign has finished, or has paused with nothing open. Passing faults are waited out."""
@@ -150,7 +150,9 @@ class Campaign:
 
         def step(interrupted: Event) -> bool:
             try:
-                return _at_rest(self._ticks(live, say, progress, lambda: not (pause or interrupted.is_set())))
+                return _at_rest(
+                    self._ticks(live, say, progress, lambda busy: (busy or not pause) and not interrupted.is_set())
+                )
             except Busy:
                 return False
             except TryAgain as error:
@@ -162,7 +164,7 @@ class Campaign:
         repeat(step, pause or 1)
         return self.status()
 
-    def _ticks(self, live: bool, say: Say, progress: Callable[[Status], None], again: Callable[[], bool]) -> Status:
+    def _ticks(self, live: bool, say: Say, progress: Callable[[Status], None], again: Callable[[bool], bool]) -> Status:
         with drive(self._reload(), self.folder) as driver:
             driver.start(live, say)
             alerts = driver.desk.books.alerts
@@ -173,7 +175,9 @@ class Campaign:
                 for alert in alerts.active(unless="printed"):
                     say(alert.message)
                     alerts.mark(alert, "printed")
-                if _at_rest(status) or not again():
+                if driver.consulting and progress is not _silent:
+                    say(f"Machines: {driver.desk.books.calls.progress()}, {status.money(status.spent)} spent.")
+                if _at_rest(status) or not again(driver.consulting):
                     break
             if self.settings.marketplace.real_workers:
                 return status

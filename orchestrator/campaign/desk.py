@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from hashlib import blake2b
 from pathlib import Path
@@ -10,15 +12,17 @@ from typing import TYPE_CHECKING
 
 from orchestrator.campaign.settings import Settings
 from orchestrator.campaign.storage.books import Books
+from orchestrator.errors import InputError
 from orchestrator.inputs.credentials import Credentials
 from orchestrator.inputs.tables import Table, read_table
 from orchestrator.jobs.base import Context, Job
 from orchestrator.jobs.registry import JOBS
-from orchestrator.questions import AnswerLog, Json, Question
+from orchestrator.questions import NO_ANSWERS, AnswerLog, Json, Opinion, Question
 from orchestrator.review.records import FOLDER, Records, revision
 
 if TYPE_CHECKING:
     from orchestrator.hits.pages import Pages
+    from orchestrator.machines.prompts import Prompts
     from orchestrator.simulation.crowd import Crowd
 
 SAME_FRAME = {"strategy", "show", "embeddings"}  # bound keys whose change leaves the same things to sample from
@@ -63,15 +67,41 @@ class Desk:
         return Records(self.review_folder, self.job, blake2b(ascii(frame).encode()).hexdigest()[:32], asked, run)
 
     def crowd_answers(self) -> tuple[AnswerLog, Collection[str]]:
-        """What workers have said, and which of them are experts."""
+        """What workers and language models have said, and which workers are experts."""
         experts = self.settings.workers.find_experts(self.books.store.get("names", {}))
-        return self.books.answers.log(), set(filter(None, experts.values()))
+        opinions = {
+            machine.name: {question: said for question, said in self.replies(machine.name).values() if said}
+            for machine in self.settings.models
+        }
+        return replace(self.books.answers.log(), machines=opinions), set(filter(None, experts.values()))
 
     def log(self) -> AnswerLog:
         """All that the result rests on: workers' answers, and the owner's labels and sample."""
         self.books.owner_revision = revision(self.review_folder)
         crowd, experts = self.crowd_answers()
         return self.records.join(crowd, experts) if experts or self.books.owner_revision else crowd
+
+    def replies(self, machine: str) -> dict[str, tuple[Question, Opinion | None]]:
+        """A language model's, by key. Until a round binds the data, those to rows that have changed are left out."""
+        found, find = {}, None if self.books.round else self.job.questions_by_id(NO_ANSWERS)
+        for question, digest, opinion in self.books.calls.replies(machine):
+            with suppress(InputError):
+                now = find(self.job.ids(question)) if find else question
+                if not find or (now == question and self.digest(now) == digest):
+                    found[question.key] = now, opinion
+        return found
+
+    def digest(self, question: Question) -> str:
+        """Of the data and the classes that a language model is shown."""
+        from orchestrator.machines.prompts import digest
+
+        return digest(self.job.card(question))
+
+    @cached_property
+    def prompts(self) -> Prompts:
+        from orchestrator.machines.prompts import Prompts
+
+        return Prompts(self.settings.instructions, self.settings.templates.prompt)
 
     @cached_property
     def gold(self) -> dict[Question, Json]:
@@ -81,7 +111,7 @@ class Desk:
     def pages(self) -> Pages:
         from orchestrator.hits.pages import Pages
 
-        overrides = {name: path for name, path in self.settings.templates if path}
+        overrides = {name: path for name, path in self.settings.templates if path and name != "prompt"}
         return Pages(self.settings.job.hit_title, self.settings.instructions, overrides)
 
     @cached_property
@@ -89,7 +119,7 @@ class Desk:
         """Who answers in a dry run."""
         return self.make_crowd(self.settings.seed)
 
-    def make_crowd(self, seed: int) -> Crowd:
+    def make_crowd(self, seed: int, **changes: Json) -> Crowd:
         make = JOBS[self.settings.job_kind].load("crowd")
-        crowd: Crowd = make(self.job, self.settings.simulation, seed)
+        crowd: Crowd = make(self.job, self.settings.simulation.model_copy(update=changes), seed)
         return crowd

@@ -69,6 +69,7 @@ class TemplateSettings(Section):
     rule: UserFile | None = None
     tuple: UserFile | None = None
     enumerate: UserFile | None = None
+    prompt: UserFile | None = None
 
 
 class NotifySettings(Section):
@@ -148,6 +149,11 @@ class Settings(Header):
         """The campaign file, and every file that it names."""
         tables = (self, *self.machines, *(value for _, value in self if isinstance(value, Section)))
         return [value for table in tables for _, value in table if isinstance(value, Path)]
+
+    @property
+    def models(self) -> list[MachineSettings]:
+        """The machines that are called, and not read from a file."""
+        return [machine for machine in self.machines if machine.url]
 
     @property
     def simulated(self) -> bool:

@@ -2,12 +2,16 @@
 
 from decimal import Decimal
 from typing import Annotated, Self
+from urllib.parse import urlsplit
 
 from pydantic import Field, model_validator
 
 from orchestrator.inputs.sections import Section, UserFile, spelled
+from orchestrator.money import Picos
 
 NAME_ADVICE = 'use only letters, digits, spaces and . : / _ -, as in name = "chatgpt"'
+KEY_ADVICE = 'give the name of an environment variable, as in key_env = "OPENAI_API_KEY", and never the key'
+THIS_COMPUTER = (None, "localhost", "127.0.0.1", "::1")
 FILE_KEYS = {"name", "answers"}
 
 
@@ -16,9 +20,15 @@ class MachineSettings(Section):
     answers: UserFile | None = None
     url: Annotated[str, spelled(r"https?://\S+", "give an address that starts with https:// or http://")] | None = None
     model: str = ""
-    key_env: str | None = None
-    input_price: Decimal = Field(Decimal(0), ge=0)  # for a million tokens
-    output_price: Decimal = Field(Decimal(0), ge=0)
+    key_env: Annotated[str, spelled(r"[A-Za-z_]\w{0,39}", KEY_ADVICE)] | None = None
+    input_price: Decimal = Field(Decimal(0), ge=0, le=10**6, decimal_places=6)  # for a million tokens
+    output_price: Decimal = Field(Decimal(0), ge=0, le=10**6, decimal_places=6)
+    concurrency: int = Field(4, ge=1, le=64)
+    timeout_seconds: float = Field(60, gt=0, le=600)
+    reasoning_tokens: int = Field(0, ge=0, le=100_000)  # allowed besides the answer
+
+    def cost(self, input_tokens: int, output_tokens: int) -> Picos:
+        return int((input_tokens * self.input_price + output_tokens * self.output_price) * 10**6)
 
     @model_validator(mode="after")
     def _file_or_model(self) -> Self:
@@ -26,4 +36,9 @@ class MachineSettings(Section):
             raise ValueError(f"a machine with `answers` is never called, so remove {', '.join(others)}")
         if not (self.answers or (self.url and self.model)):
             raise ValueError("give `answers`, a file of its labels, or both `url` and `model`")
+        address = urlsplit(self.url or "")
+        if address.username or address.query or address.port == 0:
+            raise ValueError("leave any password or query out of `url`. A key goes in the variable named by key_env")
+        if address.hostname not in THIS_COMPUTER and not {"input_price", "output_price"} <= self.model_fields_set:
+            raise ValueError('give input_price and output_price, so that the budget holds. If it is free, write "0"')
         return self

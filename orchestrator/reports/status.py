@@ -116,6 +116,8 @@ class Status:
         yield from (("", note) for note in self.summary.notes)
         if self.marketplace != "solo":
             yield from self._costs()
+        elif self.spent:
+            yield "Tokens", f"{self.money(self.spent)} of {self.money(self.budget)}"
         if files:
             yield "Files", files
         yield from (("Attention", message) for message in self.attention)

@@ -16,6 +16,7 @@ from orchestrator.campaign.loop import binding
 from orchestrator.campaign.loop.notify import deliver_alerts
 from orchestrator.campaign.loop.tick import Tick
 from orchestrator.campaign.marketplaces.base import Marketplace, connect
+from orchestrator.campaign.models.consent import go_live
 from orchestrator.campaign.settings import Settings
 from orchestrator.campaign.storage.books import Books
 from orchestrator.campaign.storage.store import DATABASE, Store
@@ -67,6 +68,7 @@ class Driver:
 
     def __init__(self, desk: Desk, stack: ExitStack) -> None:
         self.desk, self._stack = desk, stack
+        self.consulting = False  # whether a language model has more to answer at once
 
     @cached_property
     def marketplace(self) -> Marketplace:
@@ -85,6 +87,7 @@ class Driver:
     def start(self, live: bool, announce: Callable[[str], None]) -> None:
         """A campaign that costs real money needs `live`, once."""
         settings, books = self.desk.settings, self.desk.books
+        go_live(self.desk, live, announce)
         if books.state != "new":
             return
         cap = f"{settings.budget} {settings.currency}"
@@ -119,8 +122,9 @@ class Driver:
         desk, books = self.desk, self.desk.books
         if books.store.get("file") != desk.settings.path.name:
             books.store.set(file=desk.settings.path.name)  # by which a renamed file finds its state again
+        books.calls.write_off()
         if desk.settings.solo:
-            books.move(("running", "stopping"), "finished", "Nobody is hired, so there is nothing to run.")
+            self._work_alone()
             return
         if books.state == "finished":
             try:
@@ -129,11 +133,30 @@ class Driver:
                 self._look_back()
                 raise
         if books.state != "finished":
-            Tick(desk, self.marketplace).run()
+            (tick := Tick(desk, self.marketplace)).run()
+            self.consulting = tick.consulting
             return
         self._look_back()
         if books.snapshot_is_stale:
             books.take_snapshot(desk.job.outcome(desk.log()).summary)
+
+    def _work_alone(self) -> None:
+        desk, books, reason = self.desk, self.desk.books, "Nobody is hired, so there is nothing to run."
+        if desk.settings.models:
+            from orchestrator.campaign.models.consulting import consult
+
+            binding.amend(desk)
+            if books.state == "stopping":
+                books.store.set(ending="stopped")
+            if books.store.get("ending") != "stopped":
+                books.move(("finished",), "running")
+            self.consulting = books.state == "running" and consult(desk)
+            if self.consulting:
+                return
+            if books.snapshot_is_stale:
+                books.take_snapshot(desk.job.outcome(desk.log()).summary)
+            reason = "Nobody is hired, and no machine has more to do."
+        books.move(("running", "stopping"), "finished", reason)
 
     def _look_back(self) -> None:
         desk, ledger, store = self.desk, self.desk.books.ledger, self.desk.books.store

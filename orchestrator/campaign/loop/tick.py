@@ -40,6 +40,7 @@ class Tick:
         self._publisher = Publisher(desk, marketplace)
         self._reconciler = Reconciler(desk, marketplace)
         self._failures: list[OrchestratorError] = []
+        self.consulting = False  # whether a language model has more to answer at once
         self._outlook: Outlook = "Active"  # what workers are told while the campaign runs
 
     def run(self) -> None:
@@ -59,7 +60,9 @@ class Tick:
             if books.state == "stopping":
                 self._finish("stopped", summarise=terms_hold)
             elif books.state == "running" and not (self._failures or self._reconciler.ahead):
-                self._buy()
+                self._consult()
+                if books.round or not self.consulting:  # the first round waits for the machines' opinions
+                    self._buy()
             if not self._reconciler.ahead:
                 roster.enforce(self._desk, self._marketplace)
         with self._workers_come_first():
@@ -133,6 +136,13 @@ class Tick:
         FairPay(self._books, self._tariff(), self._desk.settings.currency).settle(final=final)
         if any(payment.kind == "bonus" for payment in self._books.ledger.payments("due")):
             self._funding.pay()
+
+    def _consult(self) -> None:
+        """Books that are behind the marketplace would think that they have more to spend."""
+        if self._desk.settings.models:
+            from orchestrator.campaign.models.consulting import consult
+
+            self.consulting = consult(self._desk, before_spending=self._reconciler.check)
 
     def _buy(self) -> None:
         if not (self._books.round and self._books.store.get("mark")):

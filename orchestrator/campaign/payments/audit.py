@@ -17,7 +17,8 @@ def audit(desk: Desk, marketplace: Marketplace) -> list[str]:
         for p in desk.books.ledger.lost()
     )
     if desk.settings.simulated:  # no other campaign shares the embedded market, so its total is ours
-        charged, spent = marketplace.gateway.account().charged or 0, desk.books.ledger.totals().spent
+        charged = marketplace.gateway.account().charged or 0
+        spent = desk.books.ledger.totals().spent - desk.books.calls.in_cents()[0]
         if charged != spent:
             differences.append(
                 f"The marketplace has charged {to_decimal(charged)}; the ledger has {to_decimal(spent)}."
@@ -31,9 +32,10 @@ def _totals(books: Books) -> Iterator[str]:
     if totals.overspent:
         yield f"The ledger is {to_decimal(totals.overspent)} over the budget."
     held = books.store.one("SELECT total(amount) FROM holds")
+    tokens_spent, tokens_reserved = books.calls.in_cents()
     for name, total, parts in (
-        ("spent", totals.spent, spent),
-        ("reserved", totals.reserved, promised + held),
+        ("spent", totals.spent, spent + tokens_spent),
+        ("reserved", totals.reserved, promised + held + tokens_reserved),
     ):
         if total != parts:
             yield f"The ledger has {to_decimal(total)} {name}, but its entries add up to {to_decimal(int(parts))}."

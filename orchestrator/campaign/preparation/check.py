@@ -10,6 +10,7 @@ from orchestrator.campaign.loop import binding
 from orchestrator.campaign.loop.buying import CampaignBuyer
 from orchestrator.campaign.loop.driver import open_desk
 from orchestrator.campaign.marketplaces.base import connect
+from orchestrator.campaign.models import consent
 from orchestrator.campaign.preparation.opening import first_proposal
 from orchestrator.campaign.preparation.starter import UNWRITTEN
 from orchestrator.campaign.workers.screening import screening_questions
@@ -50,6 +51,9 @@ class Preflight:
 
     def run(self) -> Findings:
         loaded = self._inputs()
+        for machine in self._settings.models if loaded else ():
+            with self._noting():
+                self._found.facts[f"machine {machine.name}"] = consent.describe(self._desk, machine)
         if self._settings.solo:
             self._found.facts["marketplace"] = "none: you give the labels yourself, in `orchestrator review`"
             self._wording()

@@ -1,6 +1,6 @@
 """`export`: the job's sheets, and the campaign's own with every paid answer, every payment, and every amendment."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
@@ -81,7 +81,7 @@ def campaign_sheets(books: Books, currency: str) -> dict[str, Sheet]:
             ("round", "time", "setting", "old", "new"),
             ((number, _time(at), *change) for number, at, *change in amendments),
         ),
-        "ledger.csv": _payments(books.ledger.payments("paid"), currency),
+        "ledger.csv": _payments(books.ledger.payments("paid"), currency, _tokens(books, currency)),
         "owed.csv": _payments(books.ledger.payments("owed", "due", "sent"), currency),
     }
 
@@ -99,12 +99,19 @@ def _listed_assignments(folder: Path) -> set[str]:
         return set()
 
 
-def _payments(payments: list[Payment], currency: str) -> Sheet:
+def _tokens(books: Books, currency: str) -> list[tuple[object, ...]]:
+    """Each model's exact cost, and what rounds their sum up to the cents that count as spent."""
+    costs = [(name, "tokens", usage.cost) for name, usage in books.calls.usage().items()]
+    costs.append(("", "rounding", to_decimal(books.calls.in_cents()[0]) - sum(cost for _, _, cost in costs)))
+    return [("", name, kind, f"{cost:f}", to_decimal(0), currency, "paid") for name, kind, cost in costs if cost]
+
+
+def _payments(payments: list[Payment], currency: str, others: Sequence[tuple[object, ...]] = ()) -> Sheet:
     rows = [
         (p.assignment_id, p.worker, p.kind, to_decimal(p.amount), to_decimal(p.fee), currency, p.state)
         for p in payments
     ]
-    return Sheet(("assignment_id", "worker", "kind", "amount", "fee", "currency", "state"), rows)
+    return Sheet(("assignment_id", "worker", "kind", "amount", "fee", "currency", "state"), [*rows, *others])
 
 
 def _time(at: float) -> str:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from orchestrator.campaign.storage.alerts import Alerts
 from orchestrator.campaign.storage.answers import Answers
+from orchestrator.campaign.storage.calls import Calls
 from orchestrator.campaign.storage.hits import HitRepository
 from orchestrator.campaign.storage.ledger import Ledger
 from orchestrator.campaign.storage.store import Store
@@ -29,6 +30,7 @@ class Books:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.ledger = Ledger(store)
+        self.calls = Calls(store, self.ledger)
         self.hits = HitRepository(store)
         self.answers = Answers(store, self.hits)
         self.alerts = Alerts(store)

@@ -17,6 +17,7 @@ def write_receipt(books: Books, hit: Hit) -> str | None:
     questions = books.hits.questions(hit.fields).values()
     receipt = {
         "salt": books.store.get("salt"),
+        "tokens": books.calls.spent,  # of which the marketplace knows nothing else
         "hit": {name: getattr(hit, name) for name in COLUMNS},
         "questions": [(q.kind, q.key, q.seconds, q.detail, q.reward) for q in questions],
     }
@@ -33,6 +34,7 @@ def read_receipt(books: Books, text: str | None) -> dict[str, Json]:
         return {**dict(zip(COLUMNS, (max(1, books.round), 0, "", 1, 1, False), strict=True)), "fields": ""}
     receipt = json.loads(zlib.decompress(b64decode(text)))
     books.hits.identify(salt=receipt["salt"])
+    books.calls.catch_up(receipt.get("tokens", 0))
     questions = [Question(*row) for row in receipt["questions"]]
     books.hits.remember(questions)
     if "memory" in receipt:

@@ -1,0 +1,1 @@
+"""Language models in a campaign: consent to send, the calls, and their opinions."""
