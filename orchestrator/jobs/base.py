@@ -40,6 +40,7 @@ class Context:
     replay: Path | None = None  # a recorded crowd's file: no rules, and only its pairs are candidates
     prices: Prices = USUAL_PRICES  # as expected, for what an outcome says of further spending
     pins: dict[str, str] = field(default_factory=dict)  # what a name stood for at first; a job adds those that it uses
+    solo: bool = False  # nobody is hired, so machines may have the whole budget
 
 
 @dataclass(frozen=True)

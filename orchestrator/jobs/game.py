@@ -23,12 +23,14 @@ from orchestrator.sheets import Sheet
 EXAMPLES = 3  # on a rule's card
 RULE_COLUMNS = ("rule", "label", "coverage", "precision", "status", "examples")
 STATUSES = ("accepted", "refuted", "rejected", "unasked")  # in the order of rules.csv
+MACHINE_SHARE = 0.1, 0.5  # of the money, at most: for a machine as dear as a person, and for a very cheap one
 MOST_UNASKED = 1_000  # in rules.csv: those that cover most
 
 
 class GameJob(Job):
     def __init__(self, problem: Problem, settings: GameSettings, context: Context) -> None:
         self._problem, self._seed, self._double_code = problem, context.seed, settings.double_code
+        self._context = context
         self._adaptive = Adaptive(problem, settings.parameters, context.seed, context.votes)
         self.strategy: Strategy = (
             Paper(problem, settings.parameters, context.seed) if settings.strategy == "paper" else self._adaptive
@@ -131,7 +133,14 @@ class GameJob(Job):
         return [each for each in self._adaptive.most_useful(log, count + len(waiting)) if each not in waiting][:count]
 
     def for_machine(self, log: AnswerLog, name: str, price: float, money_left: float) -> Sequence[Question]:
-        return self._adaptive.for_machine(log, name, price, money_left)
+        """People must test a machine and correct it, so it gets a smaller share the closer its price is to theirs."""
+        count, context = self._problem.size, self._context
+        if price:
+            person = context.prices.cost(self._problem.question(0))
+            share = max(MACHINE_SHARE[0], MACHINE_SHARE[1] * (1 - price / person)) if person and not context.solo else 1
+            called = len(log.machines.get(name, ()))
+            count = max(0, int(share * (money_left / price + called)) - called)
+        return self._adaptive.for_machine(log, name, count, paid=price > 0) if count else []
 
     def _summary(self, labelling: Labelling, log: AnswerLog, figures: Figures) -> Summary:
         return replace(self.headline(labelling, log), estimates=self.estimates(figures), agreement=self._agreement(log))

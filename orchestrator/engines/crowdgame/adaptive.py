@@ -4,7 +4,8 @@ It is the paper's game on the same rules and estimates, with both players drawin
 worth. `posterior` joins the answers to the problem's classifier, `vetting` weighs the rules, and `selection` chooses.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -13,15 +14,18 @@ from scipy.special import softmax
 
 from orchestrator.arrays import Bools, Floats
 from orchestrator.engines.crowdgame.answers import final_labels, indexed_answers
+from orchestrator.engines.crowdgame.machines import Machine
 from orchestrator.engines.crowdgame.parameters import GameParameters
 from orchestrator.engines.crowdgame.posterior import Inference, TuplePosterior
 from orchestrator.engines.crowdgame.problem import Labelling, Plan, Problem, Source
 from orchestrator.engines.crowdgame.rules import apply, expected_precision, rule_question
 from orchestrator.engines.crowdgame.selection import Selection, by_doubt
 from orchestrator.engines.crowdgame.vetting import Vetting
-from orchestrator.questions import AnswerLog, Question, Situation
+from orchestrator.questions import AnswerLog, Opinion, Question, Situation
 
 SETTLED = 1.5  # log-odds from which an answered tuple counts as checked, for the rules and for transitivity
+DOUBTFUL = 4.0  # log-odds, within which a machine's opinion on a pair could matter
+USELESS = 0.05  # the chance that a machine knows anything, below which it is neither paid nor credited
 MOST_VALIDATIONS = 50  # in a round
 # Below this, it takes dozens of answers to match one from a careful person. The second bar is for a crowd whose answers
 # follow appearance, since some of what passes for truth in them is appearance that we can't see.
@@ -39,6 +43,7 @@ class Adaptive:
     parameters: GameParameters
     seed: int = 0
     votes: Literal["weighted", "majority"] = "weighted"
+    _indexed: dict[str, tuple[Mapping[Question, Opinion], Machine]] = field(default_factory=dict, init=False)
 
     def labelling(self, log: AnswerLog) -> Labelling:
         return self._judge(log)[2]
@@ -59,28 +64,41 @@ class Adaptive:
         posterior = self._judge(log)[0]
         return [self.problem.question(at) for at in by_doubt(self.problem, posterior, self.seed)[:count].tolist()]
 
-    def for_machine(self, log: AnswerLog, name: str, price: float, money_left: float) -> list[Question]:
-        """As in `Job`."""
-        ranked = map(self.problem.question, by_doubt(self.problem, self._judge(log)[0], self.seed).tolist())
-        fresh = [each for each in ranked if each not in log.machines.get(name, {})]
-        return fresh[: int(money_left / 2 / price)] if price else fresh
+    def for_machine(self, log: AnswerLog, name: str, count: int, *, paid: bool) -> list[Question]:
+        """Up to `count` tuples on which a machine has no opinion: the owner's, which test it, and then by doubt.
+
+        Of pairs it gets only the doubtful ones. One that is `paid` gets none once it has proved useless.
+        """
+        posterior, problem = self._judge(log)[0], self.problem
+        if paid and posterior.advice.useful.get(name, 1) < USELESS:
+            return []
+        margin = np.minimum(posterior.lead(posterior.scores), np.abs(posterior.lead(posterior.prior)))
+        wanted = np.ones(problem.size, bool) if problem.appearance is None else margin < DOUBTFUL
+        wanted[[at for at in map(problem.index, log.machines.get(name, ())) if at is not None]] = False
+        tuples = np.random.default_rng(self.seed).permutation(np.flatnonzero(wanted))
+        ranked = tuples[np.lexsort((margin[tuples], posterior.final[tuples] < 0))]
+        return list(map(problem.question, ranked[:count].tolist()))
 
     def predict(self, log: AnswerLog, extended: Problem) -> Floats:
         """The posterior of a problem that has more tuples after ours. Votes on rules have no say in theirs."""
         posterior, more = self._judge(log)[0], extended.size - self.problem.size
         evidence = replace(posterior.evidence, lesson=np.pad(posterior.evidence.lesson, ((0, more), (0, 0))))
-        scores = Inference(extended, self.votes).prior(evidence, np.pad(posterior.final, (0, more), constant_values=-1))
+        machines = {name: Machine(extended, opinions) for name, opinions in log.machines.items() if opinions}
+        final = np.pad(posterior.final, (0, more), constant_values=-1)
+        scores, _ = Inference(extended, self.votes).prior(evidence, final, machines)
         return np.vstack([posterior.probability, softmax(scores[self.problem.size :], axis=1)])
 
     def _judge(self, log: AnswerLog) -> tuple[TuplePosterior, Vetting, Labelling]:
         problem, final = self.problem, final_labels(log, self.problem)
-        posterior = self._inference.posterior(indexed_answers(log, problem.index, problem.classes), final)
+        machines = self._machines(log)
+        posterior = self._inference.posterior(indexed_answers(log, problem.index, problem.classes), final, machines)
         settled = _by_own_evidence(posterior) & (posterior.lead(posterior.scores) > SETTLED)
         checked = np.where(settled, posterior.leaders[:, 0], -1)
         rules = problem.rules(checked)
         vetting = Vetting(rules, self.parameters, log, checked, posterior.probability)
         if (rule_scores := vetting.scores()) is not None:
-            posterior = replace(posterior, prior=self._inference.prior(posterior.evidence, final, rule_scores))
+            prior, advice = self._inference.prior(posterior.evidence, final, machines, rule_scores)
+            posterior = replace(posterior, prior=prior, advice=advice)
         label, precision = posterior.leaders[:, 0], expected_precision(rules, posterior.probability)
         accepted = np.flatnonzero(vetting.status == "accepted")
         ruled, _ = apply(rules.only(accepted), precision[accepted])
@@ -91,9 +109,19 @@ class Adaptive:
         )
         bare = problem.featureless & (final < 0)
         source[bare] = np.where(posterior.tally[bare].any(axis=1), Source.CROWD, Source.UNASKED)
+        for name, machine in machines.items():
+            if posterior.advice.useful[name] >= USELESS:
+                source[(machine.label == label) & np.isin(source, [Source.MODEL, Source.UNASKED])] = Source.MACHINE
         status, notes = vetting.status.tolist(), [UNINFORMED] * _adds_nothing(posterior)
         labelling = Labelling(posterior.probability, source, posterior.tally, rules, precision, status, notes)
         return posterior, vetting, labelling
+
+    def _machines(self, log: AnswerLog) -> dict[str, Machine]:
+        """Opinions seldom change between one log and the next, and imitating them takes a fit."""
+        for name, opinions in log.machines.items():
+            if name not in self._indexed or self._indexed[name][0] != opinions:
+                self._indexed[name] = dict(opinions), Machine(self.problem, opinions)
+        return {name: self._indexed[name][1] for name in log.machines if self._indexed[name][1].said.any()}
 
     @cached_property
     def _inference(self) -> Inference:

@@ -3,7 +3,7 @@
 Scores are log-probabilities up to a constant, and evidence is log-likelihoods. Both are tuples x classes.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Literal
@@ -13,6 +13,7 @@ from scipy.special import softmax
 
 from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.answers import IndexedAnswers
+from orchestrator.engines.crowdgame.machines import NO_ADVICE, Advice, Machine, advise
 from orchestrator.engines.crowdgame.problem import FINAL, Clustered, Problem, Separable
 from orchestrator.learning.classifier import label_evidence
 from orchestrator.votes.majority import USUAL_ACCURACY, majority
@@ -48,6 +49,7 @@ class TuplePosterior:
     evidence: Evidence
     tally: Ints
     final: Ints  # the owner's class, or -1
+    advice: Advice = NO_ADVICE  # the machines' part in the prior
 
     @cached_property
     def scores(self) -> Floats:
@@ -79,26 +81,40 @@ class Inference:
         self._problem, self._method, self._shape = problem, method, (problem.size, len(problem.classes))
         self._start: tuple[Ints, Floats] | None = None
 
-    def posterior(self, answers: IndexedAnswers, final: Ints) -> TuplePosterior:
+    def posterior(self, answers: IndexedAnswers, final: Ints, machines: Mapping[str, Machine]) -> TuplePosterior:
         """Before any rule has its say."""
         tally = answers.tally(self._problem.size)
         if not len(answers.asked):
             evidence = Evidence(np.zeros(self._shape), np.zeros(self._shape), np.full(self._shape, USUAL_ACCURACY))
-            return TuplePosterior(self._starting_scores(final), evidence, tally, final)
-        evidence = self._weighted(answers, final) if self._method == "weighted" else self._by_majority(answers)
-        return TuplePosterior(self.prior(evidence, final), evidence, tally, final)
+            if not machines:
+                return TuplePosterior(self._starting_scores(final), evidence, tally, final)
+        elif self._method == "weighted":
+            evidence = self._weighted(answers, final, machines)
+        else:
+            evidence = self._by_majority(answers)
+        prior, advice = self.prior(evidence, final, machines)
+        return TuplePosterior(prior, evidence, tally, final, advice)
 
-    def prior(self, evidence: Evidence, final: Ints, rule_scores: Floats | float = 0.0) -> Floats:
+    def prior(
+        self, evidence: Evidence, final: Ints, machines: Mapping[str, Machine], rule_scores: Floats | float = 0.0
+    ) -> tuple[Floats, Advice]:
         offset = np.broadcast_to(evidence.shift + rule_scores, self._shape)
-        scores = self._problem.scores(_with_final(evidence.lesson, final), offset, evidence.weight)
-        return scores + self._problem.correction(scores, evidence.lesson, final)
+        problem, lesson = self._problem, _with_final(evidence.lesson, final)
+        if machines and isinstance(problem, Clustered):  # what they say of one pair bears on its rivals
+            advice = advise(machines, problem.unclustered(lesson, offset, evidence.weight), lesson, evidence.weight)
+            scores = problem.scores(lesson, offset + advice.scores, evidence.weight)
+        else:
+            scores = problem.scores(lesson, offset, evidence.weight)
+            advice = advise(machines, scores, lesson)
+            scores = scores + advice.scores
+        return scores + problem.correction(scores, evidence.lesson, final), advice
 
     def _by_majority(self, answers: IndexedAnswers) -> Evidence:
         voted = majority(answers.annotations)
         logs = self._widened(answers, voted.evidence)
         return Evidence(logs, logs, np.full(self._shape, voted.next_right[0]))
 
-    def _weighted(self, answers: IndexedAnswers, final: Ints) -> Evidence:
+    def _weighted(self, answers: IndexedAnswers, final: Ints, machines: Mapping[str, Machine]) -> Evidence:
         """The crowd is weighed against the starting classifier, and then against the one that it has taught."""
         problem, rows = self._problem, np.arange(self._problem.size)
         if (step := np.prod(self._shape) // ENOUGH_SCORES) > 1 and isinstance(problem, Separable):
@@ -111,6 +127,10 @@ class Inference:
         model = AnnotatorModel(answers.annotations, self._crowd_prior(answers, rows, start, final))
         first = self._evidence(answers, model)
         taught = scores(_with_final(first.lesson, final), np.zeros(start.shape) + first.shift, first.weight)
+        if machines:
+            whole = np.zeros(self._shape)
+            whole[rows] = taught
+            taught = (whole + advise(machines, whole, _with_final(first.lesson, final), first.weight).scores)[rows]
         model.refit(self._crowd_prior(answers, rows, taught, final))
         return replace(self._evidence(answers, model), shift=first.shift)
 

@@ -69,6 +69,7 @@ class Source(IntEnum):
     CROWD = 3
     OWNER = 4
     UNASKED = 5  # nothing did: it has neither answers nor features
+    MACHINE = 6
 
 
 @dataclass(frozen=True)

@@ -135,6 +135,13 @@ class VariablesJob(Job):
             for name, job in self.jobs.items()
         )[:count]
 
+    def for_machine(self, log: AnswerLog, name: str, price: float, money_left: float) -> Sequence[Question]:
+        each_has = money_left / len(self.jobs)
+        return _in_turn(
+            [about(each, variable) for each in job.for_machine(self._log(log, variable), name, price, each_has)]
+            for variable, job in self.jobs.items()
+        )
+
     def ids(self, question: Question) -> tuple[str, ...]:
         return question.detail["id"], question.detail["variable"]
 
@@ -182,7 +189,12 @@ class VariablesJob(Job):
             for each in log.sample
             if (own := _within(each.question, name))
         ]
-        return AnswerLog(answers, frozenset(key.removeprefix(f"{name}: ") for key in log.unanswerable), final, sample)
+        machines = {
+            machine: {own: opinion for question, opinion in opinions.items() if (own := _within(question, name))}
+            for machine, opinions in log.machines.items()
+        }
+        unanswerable = frozenset(key.removeprefix(f"{name}: ") for key in log.unanswerable)
+        return AnswerLog(answers, unanswerable, final, sample, machines)
 
 
 def about(question: Question, name: str) -> Question:
