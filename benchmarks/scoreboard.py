@@ -14,6 +14,7 @@ BENCHMARKS = [
         "crowdgame.game",
         "label.quality",
         "label.classes",
+        "machines.quality",
         "crowds.grid",
         "estimates.quality",
         "gather.quality",

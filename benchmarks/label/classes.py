@@ -1,5 +1,6 @@
 """Plain texts of two to 77 classes: the label job's engine against the script that a competent user would write."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
@@ -10,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, f1_score
 
 from benchmarks.results import arguments, publish, table
-from orchestrator.arrays import Ints
+from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.adaptive import Adaptive
 from orchestrator.engines.crowdgame.labelling.texts import Texts
 from orchestrator.engines.crowdgame.problem import YES_NO
@@ -20,7 +21,7 @@ from orchestrator.jobs.label.items import Items
 from orchestrator.jobs.label.preparation import Scheme, prepare
 from orchestrator.jobs.label.settings import LabelSettings
 from orchestrator.jobs.label.vectors import Embedder
-from orchestrator.questions import USUAL_PRICES, Answer, AnswerLog, Situation
+from orchestrator.questions import NO_ANSWERS, USUAL_PRICES, Answer, AnswerLog, Opinion, Question, Situation
 
 ACCURACY, ROUNDS, WORKERS = 0.9, 20, 48
 PLENTY = 10**8  # cents: the answers are the cap
@@ -63,23 +64,33 @@ def answer(truth: int, classes: int, random: np.random.Generator) -> int:
     return int(truth if random.random() < ACCURACY else (truth + random.integers(1, classes)) % classes)
 
 
-def ours(problem: Texts, truth: Ints, answers: int, seed: int, rounds: int = ROUNDS) -> Ints:
+def ours(
+    problem: Texts,
+    truth: Ints,
+    answers: int,
+    seed: int,
+    rounds: int = ROUNDS,
+    machines: Mapping[str, Mapping[Question, Opinion]] = NO_ANSWERS.machines,
+) -> Ints:
     random, log = np.random.default_rng(seed), []
     strategy = Adaptive(problem, LabelSettings(items=Path(), question="?").parameters, seed)
     for number in range(1, rounds + 1):
         left = answers - len(log)
-        situation = Situation(AnswerLog(tuple(log)), USUAL_PRICES, PLENTY, left, number, rounds + 1 - number)
+        situation = Situation(
+            AnswerLog(tuple(log), machines=machines), USUAL_PRICES, PLENTY, left, number, rounds + 1 - number
+        )
         for ask in strategy.propose(situation).asks if left else ():
             if (at := problem.index(ask.question)) is not None:
                 for worker in random.choice(WORKERS, min(ask.answers, answers - len(log)), replace=False):
                     value = problem.classes[answer(truth[at], len(problem.classes), random)]
                     log.append(Answer(ask.question, f"w{worker}", value, number))
-    return strategy.labelling(AnswerLog(tuple(log))).posterior.argmax(axis=1)
+    return strategy.labelling(AnswerLog(tuple(log), machines=machines)).posterior.argmax(axis=1)
 
 
-def baseline(embedder: Embedder, truth: Ints, answers: int, seed: int) -> Ints:
+def baseline(embedder: Embedder, truth: Ints, answers: int, seed: int, more: Floats | None = None) -> Ints:
     """The same embeddings, logistic regression with C = 10, margin sampling, and one answer an item."""
     random, vectors, said = np.random.default_rng(seed), embedder.of_items(), np.full(len(truth), -1)
+    vectors = vectors if more is None else np.hstack([vectors, more])
     margin, guess = random.random(len(truth)), np.zeros(len(truth), int)
     for _ in range(ROUNDS):
         for at in np.argsort(margin + 2 * (said >= 0))[: answers // ROUNDS]:

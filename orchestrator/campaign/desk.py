@@ -17,6 +17,7 @@ from orchestrator.inputs.credentials import Credentials
 from orchestrator.inputs.tables import Table, read_table
 from orchestrator.jobs.base import Context, Job
 from orchestrator.jobs.registry import JOBS
+from orchestrator.machines.files import read_opinions
 from orchestrator.questions import NO_ANSWERS, AnswerLog, Json, Opinion, Question
 from orchestrator.review.records import FOLDER, Records, revision
 
@@ -42,7 +43,9 @@ class Desk:
         cache = self.folder.parent / "cache"  # shared by the dry run and the live one
         prices = settings.tariff().prices()
         pins = self.books.store.get("pins", {})
-        context = Context(settings.seed, settings.votes.method, cache, settings.replay, prices, dict(pins))
+        context = Context(
+            settings.seed, settings.votes.method, cache, settings.replay, prices, dict(pins), settings.solo
+        )
         job: Job = JOBS[settings.job_kind].load("job")(settings.job, context)
         if context.pins != pins:
             self.books.store.set(pins=context.pins)
@@ -67,13 +70,22 @@ class Desk:
         return Records(self.review_folder, self.job, blake2b(ascii(frame).encode()).hexdigest()[:32], asked, run)
 
     def crowd_answers(self) -> tuple[AnswerLog, Collection[str]]:
-        """What workers and language models have said, and which workers are experts."""
+        """What workers and machines have said, and which workers are experts."""
         experts = self.settings.workers.find_experts(self.books.store.get("names", {}))
-        opinions = {
+        opinions = self.opinions_on_file | {
             machine.name: {question: said for question, said in self.replies(machine.name).values() if said}
             for machine in self.settings.models
         }
         return replace(self.books.answers.log(), machines=opinions), set(filter(None, experts.values()))
+
+    @cached_property
+    def opinions_on_file(self) -> dict[str, dict[Question, Opinion]]:
+        job = self.settings.job
+        return {
+            each.name: read_opinions(each.answers, self.job, job.encoding, getattr(job, "id", None) or "id")
+            for each in self.settings.machines
+            if each.answers
+        }
 
     def log(self) -> AnswerLog:
         """All that the result rests on: workers' answers, and the owner's labels and sample."""

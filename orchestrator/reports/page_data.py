@@ -8,6 +8,7 @@ from orchestrator.hits.cards import Card
 from orchestrator.money import Money
 from orchestrator.questions import Estimate, Summary
 from orchestrator.reports.classes import Classes
+from orchestrator.reports.machines import Comparison, MachineRow
 from orchestrator.reports.status import Status
 
 
@@ -61,6 +62,10 @@ class Work:
     left_out: int
     amendments: int
 
+    @property
+    def cost(self) -> Money:
+        return Money(self.rewards.cents + self.bonuses.cents + self.fees.cents, self.fees.currency)
+
 
 @dataclass(frozen=True)
 class Design:
@@ -89,3 +94,5 @@ class Report:
     sample: Sequence[Mapping[str, object]]  # the most mentioned entities
     workers: Sequence[WorkerRow]
     variables: Sequence[Classes] = ()
+    machines: Sequence[MachineRow] = ()
+    comparisons: Sequence[Comparison] = ()

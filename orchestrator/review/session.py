@@ -8,12 +8,13 @@ from pathlib import Path
 
 from orchestrator.errors import InputError, OrchestratorError
 from orchestrator.hits.cards import Card
+from orchestrator.jobs.choices import answer_of
 from orchestrator.questions import AnswerLog, Json, Question
 from orchestrator.reports.exports import as_csv
 from orchestrator.reports.status import SAMPLE_SIZE
 from orchestrator.reports.writer import Writer
 from orchestrator.review.records import Records
-from orchestrator.review.sheet import answer_of, blank_sheet, read_labels
+from orchestrator.review.sheet import blank_sheet, read_labels
 
 Ids = str | Sequence[str]  # an id, or a pair of them
 

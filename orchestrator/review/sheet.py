@@ -10,11 +10,12 @@ from math import isclose
 from pathlib import Path
 
 from orchestrator.errors import InputError
-from orchestrator.inputs.cells import FLAGS, number
+from orchestrator.inputs.cells import number
 from orchestrator.inputs.formats import ENCODING_ADVICE
 from orchestrator.inputs.headers import column_key
 from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.base import Job
+from orchestrator.jobs.choices import answer_of
 from orchestrator.questions import Json, Question
 from orchestrator.review.records import cells
 from orchestrator.sheets import Sheet
@@ -35,18 +36,6 @@ def blank_sheet(job: Job, questions: Sequence[Question], refs: Sequence[str]) ->
         for question, card, texts, ref in zip(questions, cards, shown, refs, strict=True)
     ]
     return Sheet([*job.id_columns, "question", *headings, "label", "ref"], rows)
-
-
-def answer_of(job: Job, question: Question, label: object) -> Json:
-    """The answer that a label stands for, however people and spreadsheets spell it."""
-    choices, typed = job.choices(question), str(label).strip().casefold()
-    value = number(typed)
-    for spelling in (typed, str(FLAGS.get(typed)), "" if value is None else f"{value:g}"):
-        for name, answer in choices.items():
-            if name.casefold() == spelling:
-                return answer
-    allowed = "1 or 0, or yes or no" if choices.keys() == {"0", "1"} else f"one of {', '.join(choices)}"
-    raise InputError(f"the label is {str(label)!r}. Write {allowed}, or leave it blank.")
 
 
 def read_labels(

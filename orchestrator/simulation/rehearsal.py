@@ -79,6 +79,7 @@ class _MemoryBuyer(Buyer):
     def __post_init__(self, after: Rehearsal) -> None:
         self._spent, self._rounds, self._memory = after.spent, after.rounds, after.memory
         self._answers, self._unanswerable = list(after.log.answers), set(after.log.unanswerable)
+        self._machines = after.log.machines
         self._paces = {kind: list(after.paces.get(kind, ())) for kind in KINDS}
         self._unsettled: list[tuple[Draft, int]] = []  # HITs that await a top-up, and their assignments
         self._answered: defaultdict[str, set[str]] = defaultdict(set)
@@ -97,8 +98,7 @@ class _MemoryBuyer(Buyer):
         return not order.ending and self._unanswerable != order.situation.log.unanswerable
 
     def result(self) -> Rehearsal:
-        log = AnswerLog(self._answers, frozenset(self._unanswerable))
-        return Rehearsal(log, self._spent, self._rounds, self._memory, self._paces)
+        return Rehearsal(self.log(), self._spent, self._rounds, self._memory, self._paces)
 
     def _fill(self, draft: Draft) -> None:
         questions = draft.questions
@@ -154,7 +154,7 @@ class _MemoryBuyer(Buyer):
         return Progress(self._rounds, self.budget - self._spent, answers_left, rounds_left, self._memory)
 
     def log(self) -> AnswerLog:
-        return AnswerLog(tuple(self._answers), frozenset(self._unanswerable))
+        return AnswerLog(tuple(self._answers), frozenset(self._unanswerable), machines=self._machines)
 
     def open_questions(self) -> Mapping[Question, int]:
         return {}

@@ -25,6 +25,7 @@ AMENDABLE = {
     "workers",
     "rounds",
     "templates",
+    "machines",
 }
 FRESH_START = "Put that back, or start a new campaign with another `name` or --state."
 
@@ -154,6 +155,11 @@ def _terms(desk: Desk) -> Iterator[tuple[str, str]]:
             if (table, key) != ("marketplace", "url"):  # the endpoint is compared once it is known
                 name = f"{table}.{key}"
                 yield name, fingerprints.of(desk, name, value) if isinstance(value, Path) else str(value)
+    files = [(each.name, each.answers) for each in settings.machines if each.answers]
+    yield (
+        "machines",
+        ", ".join(f"[{name}] {fingerprints.of(desk, f'machines.{name}', path)}" for name, path in files) or "None",
+    )
     if settings.job.shows_images:
         yield "images", fingerprints.of_images(desk)
 

@@ -86,6 +86,8 @@ class Preflight:
         desk, settings, loaded = self._desk, self._settings, False
         with self._noting():
             self._found.facts |= desk.job.describe()
+            for name, opinions in desk.opinions_on_file.items():
+                self._found.facts[f"machine {name}"] = f"{len(opinions):,} labels, from a file"
             loaded = True
             if personal := ", ".join(desk.job.personal_on_show()):
                 self._found.warnings.append(f"Workers will see what looks like personal data, in: {personal}.")

@@ -105,7 +105,7 @@ class Forecaster:
 
         # A round that stands for several holds no top-up reserves, which would come back between them.
         unreserved = replace(self._terms, tariff=replace(self._terms.tariff, top_up_share=Decimal(0)))
-        done = FRESH
+        done = replace(FRESH, log=AnswerLog(machines=self._desk.opinions_on_file))
         try:
             for budget in (self._budget, 2 * self._budget):
                 terms = self._terms if stretch == 1 and budget == self._budget else unreserved

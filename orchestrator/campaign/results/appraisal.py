@@ -23,7 +23,10 @@ def _note_review(desk: Desk) -> None:
     owner, seen = records.revision(desk.review_folder), store.get("appraised", {})
     inputs = [owner, *(path.stat().st_mtime_ns for path in settings.files if settings.solo and path.exists())]
     new_round = seen.get("snapshot") != _latest(desk)  # whose own snapshot has no checked estimates
-    stale = owner != store.get("snapshot_of_owner", 0) or bool(owner and (new_round or seen.get("inputs") != inputs))
+    unpaid_labels = owner or (settings.solo and settings.machines)
+    stale = owner != store.get("snapshot_of_owner", 0) or bool(
+        unpaid_labels and (new_round or seen.get("inputs") != inputs)
+    )
     scored = settings.simulated and settings.simulation.truth and books.round
     if not (stale or (scored and new_round)):
         return

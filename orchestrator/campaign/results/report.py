@@ -19,6 +19,7 @@ from orchestrator.jobs.base import Outcome
 from orchestrator.money import to_cents
 from orchestrator.questions import AnswerLog, Estimate, by_variable
 from orchestrator.reports.classes import Classes
+from orchestrator.reports.machines import MachineRow, compare
 from orchestrator.reports.page_data import Branch, Design, Report, RuleRow, Work, WorkerRow
 from orchestrator.sheets import Sheet
 
@@ -53,6 +54,8 @@ def gather_report(desk: Desk, *, worker_ids: bool = False) -> Report:
         branches=_branches(sheets.get("remaining.csv")),
         sample=_sample(list(_rows(sheets.get("entities.csv")))),
         workers=worker_rows(list_workers(desk, outcome), worker_ids),
+        machines=list(_machines(desk, log)),
+        comparisons=compare(desk.job, log, outcome),
         variables=[
             Classes.of(name, each.classes, each.sheets)
             for name, each in (outcome.variables or {"": outcome}).items()
@@ -71,6 +74,13 @@ def _sample(entities: Sequence[Row]) -> list[Row]:
     cells = {name: [str(entity[name] or "") for entity in entities] for name in (top[0] if top else ())}
     shown = [name for name in cells if not is_personal(name, cells[name])]
     return [{name: entity[name] for name in shown} for entity in top]
+
+
+def _machines(desk: Desk, log: AnswerLog) -> Iterator[MachineRow]:
+    for each in desk.settings.machines:
+        yield MachineRow(
+            each.name, each.model, len(log.machines.get(each.name, ())), each.answers.name if each.answers else ""
+        )
 
 
 def _design(desk: Desk) -> Design:

@@ -19,9 +19,9 @@ from orchestrator.questions import Opinion, Question
 
 USEFUL, USUAL_ACCURACY = 0.9, 0.75  # before any answer: that a machine knows something, and then how often it is right
 STRENGTH_SPREAD = 0.45  # as a share of the usual log-odds of its label
-CONFUSION_SPREAD = 0.7
+CONFUSION_SPREAD = 0.5
 CLAIM, CLAIM_SPREAD, SUREST_CLAIM = 0.2, 0.2, 0.999  # the weight of the log-odds that it claims, less its usual claim
-IMITATION, IMITATION_SPREAD = 0.3, 0.3  # the weight of a classifier that has learned from its labels alone
+IMITATION, IMITATION_SPREAD = 0.6, 0.2  # the weight of a classifier taught by its labels, where no machine gave one
 IMITATED, IMITATED_EVIDENCE = 1_000, 3.0  # the most labels from which that one learns, and what each counts for
 RESCALING_SPREAD = 0.3
 FOLDS = 5
@@ -108,12 +108,12 @@ def _features(machines: Sequence[Machine], useful: Sequence[float]) -> tuple[Flo
     Machines that label one tuple divide one machine's say between them, until answers show that they earn more.
     """
     voices = sum(chance * (each.label >= 0) for each, chance in zip(machines, useful, strict=True))
-    crowding, unheard = np.maximum(voices, 1)[:, None], 1 - np.minimum(voices, 1)[:, None]
+    crowding, unheard = np.maximum(voices, 1)[:, None], (voices < max(useful) / 2)[:, None]
     together = max(1.0, sum(useful))
     design, shared, expected = [], [], np.zeros(machines[0].said.shape)
     for each, chance in zip(machines, useful, strict=True):
         say, imitation = chance * each.said / crowding, chance * each.imitation / together
-        expected += say * (each.usual + CLAIM * each.claim[:, None]) + IMITATION * (1 + unheard) * imitation
+        expected += say * (each.usual + CLAIM * each.claim[:, None]) + IMITATION * unheard * imitation
         say, imitation = say * np.sqrt(crowding), imitation * np.sqrt(together)
         design.append(CONFUSION_SPREAD * say)
         shared += [STRENGTH_SPREAD * each.usual * say, CLAIM_SPREAD * each.claim[:, None] * say]
