@@ -67,10 +67,10 @@ def main() -> None:
     section = f"""
 ## Labelling with a machine
 
-`python -m benchmarks.machines.quality --data DIR`. Accuracy over all items: the mean of {options.seeds} seeds, in at most
-{ROUNDS} rounds. The crowd is simulated and {ACCURACY:.0%} right. The machine is ChatGPT's **recorded** labels (Ziems et
-al., 2024). The baseline is that of the plain texts, and takes the machine's label as one-hot features. The model's
-settings were chosen on these two sets.
+`python -m benchmarks.machines.quality --data DIR`. Accuracy over all items: the mean of {options.seeds} seeds,
+in at most {ROUNDS} rounds. The crowd is simulated and {ACCURACY:.0%} right. The machine is ChatGPT's
+**recorded** labels (Ziems et al., 2024). The baseline is that of the plain texts, with the label as one-hot features.
+The model's settings were chosen on these two sets.
 
 {table(columns, [row for rows, _ in found for row in rows])}
 

@@ -14,7 +14,7 @@ def read_opinions(path: Path, job: Job, encoding: str = "utf-8", id_column: str 
     table = read_table(path, encoding=encoding, required=["label"])
     columns = [id_column if name == "id" and table.has(id_column) else name for name in job.id_columns]
     claims = table.numbers("probability") if table.has("probability") else [None] * len(table)
-    find, opinions, said = job.questions_by_id(NO_ANSWERS), {}, dict[tuple[str, ...], Json]()
+    find, opinions, said = job.questions_by_id(NO_ANSWERS), dict[Question, Opinion](), dict[tuple[str, ...], Json]()
     for row, (label, claim, *ids) in enumerate(
         zip(table.column("label"), claims, *map(table.column, columns), strict=True)
     ):

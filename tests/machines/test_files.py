@@ -102,7 +102,7 @@ def test_a_dry_run_uses_the_file_and_counts_no_machine_as_a_worker(start):
     assert "bot" not in {each.worker for each in campaign.workers()}
 
 
-@pytest.mark.parametrize(("kind", "calls"), [("solo", 200), ("simulated", 97)])
+@pytest.mark.parametrize(("kind", "calls"), [("solo", 200), ("simulated", 95)])
 def test_a_paid_machine_leaves_people_their_share_however_often_it_is_asked(start, kind, calls):
     with start(kind, bot=right_on(1)).desk() as desk:
         log, given = desk.log(), {}

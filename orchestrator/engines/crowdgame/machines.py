@@ -24,7 +24,7 @@ CLAIM, CLAIM_SPREAD, SUREST_CLAIM = 0.2, 0.2, 0.999  # the weight of the log-odd
 IMITATION, IMITATION_SPREAD = 0.6, 0.2  # the weight of a classifier taught by its labels, where no machine gave one
 IMITATED, IMITATED_EVIDENCE = 1_000, 3.0  # the most labels from which that one learns, and what each counts for
 RESCALING_SPREAD = 0.3
-FOLDS = 5
+FOLDS, FEW = 5, 20
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,8 @@ class Machine:
 
     def useful(self, rows: Ints, scores: Floats, evidence: Floats, weight: Floats) -> float:
         """The slab's posterior probability, with the strength of its label integrated out on a grid."""
+        if np.count_nonzero(counts := self.said.sum(axis=0)) == 1 and counts.max() > max(FEW, len(self.said) / 2):
+            return 0.0  # it says the same of everything
         steps = np.linspace(-1.5, 2, 8)
         strengths = np.append(0, self.usual * (1 + STRENGTH_SPREAD * steps))
         chances = log_softmax(scores + strengths[:, None, None] * self.said[rows], axis=2)
@@ -107,7 +109,7 @@ def _features(machines: Sequence[Machine], useful: Sequence[float]) -> tuple[Flo
 
     Machines that label one tuple divide one machine's say between them, until answers show that they earn more.
     """
-    voices = sum(chance * (each.label >= 0) for each, chance in zip(machines, useful, strict=True))
+    voices = np.dot(useful, [each.label >= 0 for each in machines])
     crowding, unheard = np.maximum(voices, 1)[:, None], (voices < max(useful) / 2)[:, None]
     together = max(1.0, sum(useful))
     design, shared, expected = [], [], np.zeros(machines[0].said.shape)
