@@ -16,6 +16,7 @@ from orchestrator.votes.annotations import shares
 CLARITY = np.array([0.5, 1.5, 2.7, 4.2, 6.5])  # an ordinary annotator's log-odds of giving the class perceived
 
 SCALE_SPREAD = 0.25  # of the logarithm of a group's discrimination
+COMMON_BIAS_SPREAD = 0.2  # of their mean bias, for each annotator: a small team's could pass for the classes' shares
 SPAMMERS, SPAMMER_VARIANCE = 0.1, 0.04  # their share, and how near 0 their discrimination is
 VARIANCES = np.array([0.15, 1.6])  # of discrimination and of bias within a group, before any answer
 VARIANCES_WEIGHT = 3  # in annotators
@@ -73,8 +74,12 @@ class Annotators:
         pull = (1 - spammer) * deviation / self._variances[0] + spammer * (deviation + 1) / SPAMMER_VARIANCE
         size = (self._bias**2).sum(1, keepdims=True) / self._variances[1]
         by_bias -= by_bias.mean(1, keepdims=True) + freedom / (BIAS_TAILS + size) * self._bias / self._variances[1]
+        spread = COMMON_BIAS_SPREAD * len(by_bias)
+        common = self._bias.mean(0) / spread
+        by_bias -= common / spread / weight / len(by_bias)
         by_scale = by_discrimination @ (1 + deviation) - self.values[0] / SCALE_SPREAD**2 / weight
-        cost = (self.values[0] / SCALE_SPREAD) ** 2 / weight + freedom * np.log1p(size / BIAS_TAILS).sum()
+        of_group = (self.values[0] / SCALE_SPREAD) ** 2 + common @ common
+        cost = of_group / weight + freedom * np.log1p(size / BIAS_TAILS).sum()
         gradient = np.concatenate([[by_scale], by_discrimination - pull, by_bias.ravel()])
         return np.logaddexp(*self._log_densities()).sum() - cost / 2, gradient
 

@@ -1,5 +1,7 @@
 """Votes weighted by the model of annotators."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import expit, softmax
 
@@ -10,6 +12,7 @@ from orchestrator.votes.model import AnnotatorModel, Prior
 from orchestrator.votes.perception import Expectation
 
 LEAST_CHANCE = 1e-5  # that a prior short of gold may give a class
+FEWEST_TO_TELL_APART = 3  # annotators: where two disagree, nothing but a prior shows which of them errs
 # Errors that everyone shares look like agreement. They are commoner where an ordinary worker errs more, and weigh
 # more as answers pile up. So the chance that an item's answers say nothing is this times that worker's error rate.
 UNSEEN, UNSEEN_FROM = 0.85, 10  # in full from this many answers on an item
@@ -25,6 +28,8 @@ def weighted(annotations: Annotations, prior: Floats | None = None, perception: 
     if not len(annotations.item):
         return majority(annotations, prior)
     if prior is None:
+        if np.count_nonzero(np.bincount(annotations.worker)) < FEWEST_TO_TELL_APART:
+            annotations = replace(annotations, worker=np.zeros_like(annotations.worker))
         model, tally = AnnotatorModel(annotations, Prior(perception=perception)), annotations.tally()
         probability = _led_by_an_answer(with_unseen_errors(model, tally, UNSEEN), tally)
         return Posterior(probability, model.evidence, model.groups[0].next_right())

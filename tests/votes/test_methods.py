@@ -151,3 +151,13 @@ def test_repeats_are_discounted_only_where_workers_err_together():
 
     assert worth_of_three_beside_one(0) > 2.8
     assert worth_of_three_beside_one(0.45) < 2.3
+
+
+@pytest.mark.parametrize("accuracies", [(0.9, 0.9), (0.98, 0.7)])
+def test_two_coders_do_no_worse_than_their_majority(accuracies):
+    random = np.random.default_rng(0)
+    truth = (random.random(600) < 0.1).astype(int)
+    labels = np.concatenate([truth ^ (random.random(600) > accuracy) for accuracy in accuracies])
+    annotations = Annotations(np.tile(np.arange(600), 2), np.arange(2).repeat(600), labels, 600)
+    ours, plain = (np.mean(vote(annotations).probability.argmax(1) == truth) for vote in (weighted, majority))
+    assert ours > plain - 0.01
