@@ -19,6 +19,7 @@ class MachineRow:
     file: str = ""  # the name of the one that its labels came from
     cost: str = ""
     prompt: str = ""
+    simulated: bool = False
 
 
 @dataclass(frozen=True)

@@ -78,6 +78,16 @@ def test_a_solo_study_starts_from_the_machine_and_the_owner_measures_it(start):
     assert "“bot” gave 240 labels, which were read from bot.csv" in page
 
 
+def test_rows_that_the_machine_never_saw_follow_its_labels_on_similar_texts(start):
+    fruit = {"red": "ripe cherry", "green": "fresh lime", "blue": "wild berry"}
+    write("items.csv", [{"id": name, "text": f"{fruit[label]} {name}"} for name, label in TRUTH.items()])
+    campaign = start(bot=dict(list(TRUTH.items())[:120]))
+    assert {name: row["label"] for name, row in labels(campaign).items()} == TRUTH
+    write("new.csv", [{"id": label, "text": f"a {text}"} for label, text in fruit.items()])
+    cli("predict c.toml new.csv --out predicted.csv")
+    assert [row["label"] for row in read("predicted.csv")] == list(fruit)
+
+
 def test_a_copy_of_a_machine_adds_no_confidence(start):
     once = start(bot=right_on(0.75))
     check(once, 40)

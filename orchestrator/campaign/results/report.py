@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from heapq import nlargest
 from importlib.metadata import version
+from itertools import islice
 from math import comb
 from statistics import median
 from typing import Any
@@ -16,7 +17,7 @@ from orchestrator.campaign.results.status import read_status
 from orchestrator.campaign.workers.roster import Worker, list_workers
 from orchestrator.inputs.personal import is_personal
 from orchestrator.jobs.base import Outcome
-from orchestrator.money import to_cents
+from orchestrator.money import SYMBOLS, to_cents
 from orchestrator.questions import AnswerLog, Estimate, by_variable
 from orchestrator.reports.classes import Classes
 from orchestrator.reports.machines import MachineRow, compare
@@ -77,9 +78,19 @@ def _sample(entities: Sequence[Row]) -> list[Row]:
 
 
 def _machines(desk: Desk, log: AnswerLog) -> Iterator[MachineRow]:
+    usage, currency = desk.books.calls.usage(), desk.settings.currency
     for each in desk.settings.machines:
-        yield MachineRow(
-            each.name, each.model, len(log.machines.get(each.name, ())), each.answers.name if each.answers else ""
+        opinions = log.machines.get(each.name, {})
+        row = MachineRow(each.name, each.model, len(opinions))
+        if each.answers:
+            yield replace(row, file=each.answers.name)
+            continue
+        prompts = (desk.prompts.render(desk.job.card(question)) for question in islice(opinions, 1))
+        yield replace(
+            row,
+            cost=f"{SYMBOLS[currency]}{usage[each.name].cost if each.name in usage else 0:,.4f}",
+            prompt="".join(f"{prompt.system}\n\n{prompt.user}" for prompt in prompts),
+            simulated=not desk.settings.marketplace.real_workers,
         )
 
 

@@ -83,7 +83,7 @@ class Adaptive:
         """The posterior of a problem that has more tuples after ours. Votes on rules have no say in theirs."""
         posterior, more = self._judge(log)[0], extended.size - self.problem.size
         evidence = replace(posterior.evidence, lesson=np.pad(posterior.evidence.lesson, ((0, more), (0, 0))))
-        machines = {name: Machine(extended, opinions) for name, opinions in log.machines.items() if opinions}
+        machines = {name: Machine(self.problem, log.machines[name], extended) for name in posterior.advice.useful}
         final = np.pad(posterior.final, (0, more), constant_values=-1)
         scores, _ = Inference(extended, self.votes).prior(evidence, final, machines)
         return np.vstack([posterior.probability, softmax(scores[self.problem.size :], axis=1)])

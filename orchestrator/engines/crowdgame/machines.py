@@ -37,11 +37,11 @@ NO_ADVICE = Advice(0.0, {})
 
 
 class Machine:
-    """One machine's opinions, by tuple."""
+    """One machine's opinions, by tuple. `extended` has more tuples after the problem's own, to be predicted."""
 
-    def __init__(self, problem: Problem, opinions: Mapping[Question, Opinion]) -> None:
-        self._problem, code = problem, {value: at for at, value in enumerate(problem.classes)}
-        self.label, claim = np.full(problem.size, -1), np.full(problem.size, np.nan)
+    def __init__(self, problem: Problem, opinions: Mapping[Question, Opinion], extended: Problem | None = None) -> None:
+        self._problem, code = extended or problem, {value: at for at, value in enumerate(problem.classes)}
+        self.label, claim = np.full(self._problem.size, -1), np.full(self._problem.size, np.nan)
         for question, opinion in opinions.items():
             if (at := problem.index(question)) is not None and opinion.value in code:
                 self.label[at], claim[at] = code[opinion.value], opinion.probability
