@@ -54,7 +54,7 @@ def with_books(desk: Desk, results: Mapping[str, Sheet]) -> dict[str, Sheet]:
 
 def predict(desk: Desk, items: Path, vectors: Path | None) -> Sheet:
     log = desk.log()
-    if not (log.answers or log.final or desk.gold):
+    if not (log.answers or log.final or any(log.machines.values()) or desk.gold):
         raise InputError("This campaign has no answers to learn from yet. Run it, or label some items with `review`.")
     sheet = desk.job.predict(log, items, vectors)
     simulated = log.answers and not desk.settings.marketplace.real_workers
