@@ -14,7 +14,7 @@ from orchestrator.campaign.settings import Settings
 from orchestrator.campaign.storage.books import Books
 from orchestrator.errors import InputError
 from orchestrator.inputs.credentials import Credentials
-from orchestrator.inputs.tables import Table, read_table
+from orchestrator.inputs.tables import UNTRIMMED, Table, read_table
 from orchestrator.jobs.base import Context, Job
 from orchestrator.jobs.registry import JOBS
 from orchestrator.machines.files import read_opinions
@@ -32,6 +32,10 @@ SAME_FRAME = {"strategy", "show", "embeddings"}  # bound keys whose change leave
 class Desk:
     def __init__(self, settings: Settings, folder: Path, books: Books) -> None:
         self.settings, self.folder, self.books = settings, folder, books
+        files = {value for part in (settings.job, settings.simulation) for _, value in part if isinstance(value, Path)}
+        UNTRIMMED.difference_update(files)
+        if books.round and not books.store.get("trimmed"):
+            UNTRIMMED.update(files)
 
     @cached_property
     def credentials(self) -> Credentials:

@@ -23,6 +23,11 @@ RECORD = ".aggregate.written"  # beside its output, since it has no state
 @click.option("--task", metavar="COLUMN", help="The column that names the task, if not `task` or `HITId`.")
 @click.option("--worker", metavar="COLUMN", help="The column that names the worker, if not `worker` or `WorkerId`.")
 @click.option("--label", "labels", metavar="COLUMN", multiple=True, help="The answer's column. May be repeated.")
+@click.option(
+    "--wide",
+    type=click.Choice(["coders", "items"], case_sensitive=False),
+    help="Read a sheet with a column for each coder, or for each item. Its first column names the rows.",
+)
 @click.option("--without", metavar="WORKER", multiple=True, help="A worker to leave out. May be repeated.")
 @click.option("--encoding", default="utf-8", show_default=True, help="The encoding of ANSWERS, such as cp1252.")
 def aggregate(answers: Path, out: Path, **options: Any) -> None:

@@ -5,14 +5,13 @@ import csv
 import io
 import json
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime, time
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from orchestrator.errors import InputError
 from orchestrator.inputs.cells import plain_spaces, restore
@@ -28,14 +27,16 @@ ENCODING_ADVICE = (
 Numbered = Iterator[tuple[int, Row]]
 """Rows of trimmed cells, each with the line that it starts on."""
 
+_BETWEEN_OBJECTS = re.compile(r"[\s,]*")
+
 csv.field_size_limit(MAX_BYTES)
 
 
 def read_rows(path: Path, encoding: str, required: Sequence[str], errors: str) -> Numbered:
     content, suffix = _read_bytes(path), path.suffix.lower()
-    if suffix in (".xlsx", ".xlsm"):
+    if suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
         return _workbook_rows(path, content, required)
-    if suffix in (".xls", ".xlsb", ".ods", ".numbers", ".parquet", ".gz", ".zip"):
+    if suffix in (".numbers", ".parquet", ".gz", ".zip"):
         raise InputError(f"{path} is a {suffix} file, which cannot be read. Save it as .xlsx or as CSV.")
     content = _as_utf8(path, content, encoding, errors)
     if suffix in (".jsonl", ".ndjson", ".json"):
@@ -132,14 +133,7 @@ def _quotes_pair_up(content: bytes) -> bool:
 
 def _json_rows(path: Path, content: bytes) -> Numbered:
     """The header is every key, in the order of first use. Numbers keep their spelling."""
-    decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode
-    records: list[tuple[int, dict[str, str]]] = []
-    for line, text in enumerate(_lines(content), 1):
-        if text.strip():
-            try:
-                records.append((line, {key: _text(value) for key, value in decode(text).items()}))
-            except (ValueError, AttributeError, RecursionError) as error:
-                raise InputError(f"{path}, line {line}: each line must be one whole JSON object.") from error
+    records = list(_json_objects(path, content.decode().rstrip()))
     spellings = dict.fromkeys(key for _, record in records for key in record)
     names = {column_key(key): key for key in reversed(spellings)}
     header = list(dict.fromkeys(names[column_key(key)] for key in spellings))
@@ -155,33 +149,47 @@ def _json_rows(path: Path, content: bytes) -> Numbered:
         yield line, row
 
 
+def _json_objects(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """Those of one array, or of JSON Lines, each with the line that it starts on."""
+    decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).raw_decode
+    if text.lstrip().startswith("[") and text.endswith("]"):
+        text = text.replace("[", " ", 1)[:-1]
+    line, start, end = 1, 0, 0
+    while (gap := _BETWEEN_OBJECTS.match(text, end)) and gap.end() < len(text):
+        line, start = line + text.count("\n", start, gap.end()), gap.end()
+        try:
+            record, end = decode(text, start)
+            yield line, {key: _text(value) for key, value in record.items()}
+        except (ValueError, AttributeError, RecursionError) as error:
+            raise InputError(
+                f"{path}, line {line}: each line must be one whole JSON object, or the file one array of objects."
+            ) from error
+
+
 def _workbook_rows(path: Path, content: bytes, required: Sequence[str]) -> Numbered:
     """The first visible sheet that holds a table with the required columns. Formulas give their values."""
-    from openpyxl import load_workbook
+    from python_calamine import CalamineError
+
+    from orchestrator.inputs.workbooks import visible_sheets
 
     try:
-        _check_size(path, sum(part.file_size for part in ZipFile(io.BytesIO(content)).infolist()))
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which we don't read
-            book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        yield from _sheet_rows(max(sheets, key=lambda each: _fit(_sample(_sheet_rows(each)), required)[:2]))
-    except (BadZipFile, KeyError, OSError, SyntaxError, ValueError) as error:
+        archive = ZipFile(io.BytesIO(content)) if is_zipfile(io.BytesIO(content)) else None
+        _check_size(path, sum(part.file_size for part in archive.infolist()) if archive else 0)
+        sheets = (_sheet_rows(*sheet) for sheet in visible_sheets(path, content, archive))
+        return enumerate(max(sheets, key=lambda rows: _fit(rows[:SAMPLE_ROWS], required)[:2]), 1)
+    except (BadZipFile, CalamineError, KeyError, OSError, SyntaxError, ValueError) as error:
         raise InputError(
             f"{path} cannot be read as an Excel workbook. Save it again as .xlsx with no password, or as CSV."
         ) from error
 
 
-def _sheet_rows(sheet: Any) -> Numbered:
-    sheet.reset_dimensions()  # some programs record a wrong size
-    for line, row in enumerate(sheet.iter_rows(), 1):
-        yield line, [_shown(cell) for cell in row]
-
-
-def _shown(cell: Any) -> str:
-    """The number 7 in the format 000 is the id 007."""
-    text = restore(_text(cell.value))
-    padded = cell.data_type == "n" and text.isdigit() and re.fullmatch("0+", cell.number_format)
-    return text.zfill(len(cell.number_format)) if padded else text
+def _sheet_rows(values: list[list[Any]], special: dict[tuple[int, int], str]) -> list[Row]:
+    rows = [[restore(_text(value)) for value in row] for row in values]
+    for (row, column), text in special.items():
+        rows += [[] for _ in range(len(rows), row + 1)]
+        rows[row] += [""] * (column + 1 - len(rows[row]))
+        rows[row][column] = text
+    return rows
 
 
 def _text(value: object) -> str:
@@ -192,6 +200,8 @@ def _text(value: object) -> str:
             return ""
         case bool():
             return str(value).lower()
+        case float() if value.is_integer() and abs(value) <= 2**53:
+            return str(int(value))
         case float():
             return f"{value:.15g}"  # all the digits that Excel keeps
         case datetime() if value.time() == time():

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from statistics import median_high
 
 SAMPLE_ROWS = 200  # the header, the separator and the sheet are judged on this many rows
+FENCE = re.compile(r"(```|~~~)\w*")  # around a table that was copied from Markdown
 
 Row = list[str]
 
@@ -26,7 +27,7 @@ def extent(row: Row) -> int:
 
 def find_header(sample: Sequence[Row], required: Sequence[str]) -> int | None:
     """The first row that has the required names, or else the first that is no title. None: all are blank."""
-    filled = [at for at, row in enumerate(sample) if any(row)]
+    filled = [at for at, row in enumerate(sample) if any(row) and not FENCE.fullmatch("".join(row))]
     if not filled:
         return None
     named = [at for at in filled if required and names_all(sample[at], required)]

@@ -11,11 +11,15 @@ from itertools import chain, islice
 from pathlib import Path
 
 from orchestrator.errors import InputError
-from orchestrator.inputs.cells import FLAGS, NO_VALUE, number, without_currency
+from orchestrator.inputs.cells import FLAGS, MAX_CELLS, NO_VALUE, UNCALCULATED, number, without_currency
 from orchestrator.inputs.formats import Numbered, read_rows
 from orchestrator.inputs.headers import SAMPLE_ROWS, Row, column_key, extent, find_header
+from orchestrator.inputs.margins import data_end, header_rows, may_be_total
 
-MAX_CELLS = 50_000_000  # rows times columns
+UNTRIMMED: set[Path] = set()
+"""The files of campaigns that began with every row as data. Their books refer to those rows, so none may go."""
+
+_RECALCULATE = "a formula with no saved value. Open the workbook in a spreadsheet, recalculate it and save it."
 
 
 class MissingColumn(InputError):
@@ -116,25 +120,34 @@ def _collector_paused() -> Iterator[None]:
 
 
 @_collector_paused()
-def read_table(path: Path, *, encoding: str = "utf-8", required: Sequence[str] = (), errors: str = "strict") -> Table:
-    """Read CSV, TSV, Excel or JSON Lines. `required` columns must be there, and help to find the header."""
+def read_table(
+    path: Path, *, encoding: str = "utf-8", required: Sequence[str] = (), errors: str = "strict", corner: str = ""
+) -> Table:
+    """Read CSV, TSV, a workbook or JSON. `required` columns must be there, and help to find the header.
+
+    `corner` names the first column if the file does not.
+    """
     rows = read_rows(path, encoding, required, errors)
     sample = list(islice(rows, SAMPLE_ROWS))
     at = find_header([row for _, row in sample], required)
     if at is None:
         raise InputError(f"{path} is empty. It needs a header row that names its columns.")
     line, header = sample[at]
+    header = [header[0] or corner, *header[1:]]
     _check_header(f"{path}, line {line}", header)
     header = header[: extent(header)]
     for name in required:
         Table(path, header, [], []).position(name)
-    return _settle_unnamed(_body(path, header, chain(sample[at + 1 :], rows)))
+    table = _body(path, header, chain(sample[at + 1 :], rows))
+    return _settle_unnamed(_settle_formulas(table if path in UNTRIMMED else _without_margins(table)))
 
 
 def _check_header(where: str, header: Row) -> None:
     names = [name for name in header if name]
     if all(number(name) is not None for name in names):
         raise InputError(f"{where}: the header holds only numbers. Add a row that names the columns.")
+    if UNCALCULATED in names:
+        raise InputError(f"{where}: a column's name is {_RECALCULATE}")
     seen = set()
     for name in names:
         if column_key(name) in seen:
@@ -161,6 +174,24 @@ def _body(path: Path, header: Row, numbered: Numbered) -> Table:
             if len(rows) > most:
                 raise InputError(f"{path} has over {MAX_CELLS:,} cells. Leave out columns that you don't need.")
     return Table(path, header, rows, lines)
+
+
+def _without_margins(table: Table) -> Table:
+    data = slice(header_rows(table.columns, table.rows), data_end(table.rows))
+    table = replace(table, rows=table.rows[data], lines=table.lines[data])
+    if len(table) > 1 and may_be_total(table.rows[-1]):
+        raise table.problem(-1, "this last row may be a total. Remove it, or if it is data, move it further up.")
+    return table
+
+
+def _settle_formulas(table: Table) -> Table:
+    """Refuse a formula with no saved value, unless a campaign has begun with it as a blank."""
+    for at, row in enumerate(table.rows):
+        if UNCALCULATED in row:
+            if table.path not in UNTRIMMED:
+                raise table.problem(at, f"{table.columns[row.index(UNCALCULATED)]} is {_RECALCULATE}")
+            row[:] = [cell.replace(UNCALCULATED, "") for cell in row]
+    return table
 
 
 def _settle_unnamed(table: Table) -> Table:

@@ -10,7 +10,7 @@ import numpy as np
 
 from orchestrator.errors import InputError
 from orchestrator.estimates.agreement import krippendorff_alpha
-from orchestrator.inputs.answers import GivenAnswers, read_answers
+from orchestrator.inputs.answers import GivenAnswers, read_answers, read_wide
 from orchestrator.inputs.frames import Data, as_file
 from orchestrator.questions import Estimate
 from orchestrator.sheets import Sheet
@@ -39,14 +39,21 @@ def aggregate(
     worker: str | None = None,
     labels: Sequence[str] = (),
     without: Collection[str] = (),
+    wide: Literal["coders", "items"] | None = None,
 ) -> Aggregate:
     """Each task's likeliest label, from a table of task, worker and label or from MTurk's batch results.
 
     `task`, `worker` and `labels` name other columns, and `without` names workers to leave out. A blank label
-    is no answer, and where a worker answered a task twice the first answer stands.
+    is no answer, and where a worker answered a task twice the first answer stands. `wide` reads a sheet whose
+    columns are coders, or items, and whose first column names the rows.
     """
+    if wide not in (None, "coders", "items"):
+        raise InputError(f'wide is {wide!r}. Say what the columns are: "coders" or "items".')
     with as_file(answers) as path:
-        given = read_answers(path, encoding, task, worker, labels)
+        if wide:
+            given = read_wide(path, encoding, wide, task if wide == "coders" else worker, labels)
+        else:
+            given = read_answers(path, encoding, task, worker, labels)
         if strangers := set(without).difference(given.workers):
             raise InputError(f"{path} has no worker {min(strangers)!r} to leave out. Check the spelling.")
         tasks, classes, annotations = _annotations(path, given, frozenset(without))
@@ -91,6 +98,7 @@ def _summary(given: GivenAnswers, annotations: Annotations, classes: int) -> str
     left_out = {
         "rejected assignments": given.rejected,
         "blank answers": blank,
+        f"the free text in {', '.join(given.ignored)}": len(given.ignored),
         "answers that were repeats or from workers left out": len(given.labels) - blank - len(annotations.item),
         "tasks with no answer left": len(set(given.tasks)) - annotations.items,
     }

@@ -42,6 +42,12 @@ UNTIDY = {
     "trailing separators": CLEAN.replace("\n", ",,\n"),
     "row numbers": ',id,name,size\n0,007,"Café, 東京 🙂",1\n1,8,שלום,\n2,9,b,3\n',
     "joined files": CLEAN.replace("9,b", "id,name,size\n9,b"),
+    "code fence": f"```csv\n{CLEAN}```\nAnything else?\n",
+    "total and source": CLEAN + "Total,,4\nSource: a survey\n",
+    "units": CLEAN.replace("size\n", "size\n,,(kg)\n"),
+    "Qualtrics": CLEAN.replace(
+        "size\n", "size\nID,Your name?,Size?\n" + ",".join(['"{""ImportId"":""Q""}"'] * 3) + "\n"
+    ),
     "no-break spaces": CLEAN.replace(" ", "\xa0"),
 }
 
@@ -98,6 +104,29 @@ def test_a_workbook_is_read_as_it_is_shown(tmp_path):
     assert list(table.lines) == [4, 5]
 
 
+@pytest.mark.parametrize(
+    "text", ["name,staff\nBP,7\nEni,3\nTotal,9\n", "id,name\n1,BP\n2,Eni\n3,Total\n", "label\nnone\nsome\ntotal\n"]
+)
+def test_a_record_called_total_is_kept(read, text):
+    assert len(read(text)) == 3
+
+
+def test_a_workbooks_line_breaks_errors_and_formulas(tmp_path):
+    book, path = Workbook(), tmp_path / "table.xlsx"
+    for row in (["id", "text", "size"], [1, "a_x000D_\nb", 2], [2, "#N/A", 3], ["Total", None, "=SUM(C2:C3)"]):
+        book.active.append(row)
+    book.save(path)
+    assert read_table(path).column("text") == ["a\r\nb", "#N/A"]
+    book.active["C3"] = "=1+2"
+    book.save(path)
+    with pytest.raises(InputError, match="line 3: size is a formula with no saved value"):
+        read_table(path)
+    book.active["XFD1000000"] = "far"
+    book.save(path)
+    with pytest.raises(InputError, match="spans over"):
+        read_table(path)
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_a_wrong_encoding_names_the_setting_that_fixes_it(read, encoding):
     content = "id,name\n1,Café\n".encode(encoding)
@@ -124,9 +153,12 @@ def test_our_exports_come_back_whatever_the_campaigns_encoding(read):
         ("t.jsonl", '{"id": 1}\n[2]\n', "line 2: each line must be one whole JSON object"),
         ("t.jsonl", '{"id": ' + "[" * 100_000, "line 1: each line must be"),
         ("t.xlsx", "id\n1\n", "cannot be read as an Excel workbook"),
-        ("t.xls", "id\n1\n", "Save it as .xlsx"),
+        ("t.numbers", "id\n1\n", "Save it as .xlsx"),
+        ("t.json", '[\n{"id": 1},\n{"id": 1}\n]', "line 3: id '1' repeats line 2"),
+        ("t.json", '[{"id": 1},', "or the file one array"),
+        ("t.csv", "id\na\nb\nTotal\n", "line 4: this last row may be a total"),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_a_fault_is_named_with_its_place(read, name, text, complaint):
     with pytest.raises(InputError, match=complaint):

@@ -53,7 +53,17 @@ def test_workers_can_be_left_out(run):
 
 @pytest.mark.parametrize(
     ("given", "classes"),
-    [("1 1.0 -1 0", ["-1", "0", "1"]), ("a A", ["A", "a"]), ("Y y n", ["Y", "n"]), ("only", ["only"])],
+    [
+        ("1 1.0 -1 0", ["-1", "0", "1"]),
+        ("a A", ["A", "a"]),
+        ("Y y n", ["Y", "n"]),
+        ("only", ["only"]),
+        ("1 NA . n/a", ["1"]),
+        ("cat NA None", ["None", "cat"]),
+        ("EU NA", ["EU", "NA"]),
+        ("a#b b#a a", ["a", "a#b"]),
+        ("a|b b|a", ["a|b", "b|a"]),
+    ],
 )
 def test_which_spellings_are_one_class(run, given, classes):
     rows, _ = run("task,worker,label\n" + "".join(f"{at},w,{each}\n" for at, each in enumerate(given.split())))
@@ -72,6 +82,31 @@ def test_each_question_in_a_hit_is_a_task(run):
     rows, _ = run(BATCH.format("Answer.q1,Answer.q2") + "H1,A1,Approved,x,yes,no\nH2,A1,Approved,y,no,no\n")
     assert labels(rows) == {"H1:Answer.q1": "yes", "H2:Answer.q1": "no", "H1:Answer.q2": "no", "H2:Answer.q2": "no"}
     assert [row["Input.text"] for row in rows] == ["x", "y", "x", "y"]
+
+
+@pytest.mark.parametrize("fields", ["Answer.pet.cat,Answer.pet.dog", "Answer.cat.on,Answer.dog.on"])
+def test_radio_buttons_have_one_winner_and_checkboxes_each_their_own(run, fields):
+    batch = BATCH.format(fields) + "H1,A1,Approved,x,true,false\nH2,A1,Approved,y,false,true\n"
+    assert labels(run(batch)[0]) == {"H1": "cat", "H2": "dog"}
+    assert len(run(batch + "H2,A2,Approved,y,true,true\n")[0]) == 4
+
+
+@pytest.mark.parametrize("options", [(), ("--task", "HitId", "--worker", "WorkerId", "--label", "Answer 1")])
+def test_an_older_export_skips_rejected_work(run, options):
+    text = "HitId,WorkerId,Status,Answer 1\nH,A,Approved,oak\nH,B,Rejected,x\nH,C,Rejected,x\n"
+    assert labels(run(text, *options)[0]) == {"H": "oak"}
+
+
+@pytest.mark.parametrize(
+    ("wide", "text"),
+    [
+        ("coders", "id,text,a,b\n1,One,x,x\n2,Two,y,NA\n3,Three,y,y\n"),
+        ("coders", ",item,a,b\n0,1,x,x\n1,2,y,\n2,3,y,y\n"),
+        ("items", ",1,2,3\n1,x,y,y\n2,x,,y\n"),
+    ],
+)
+def test_a_wide_sheet_gives_what_the_long_one_does(run, wide, text):
+    assert run(text, "--wide", wide)[0] == run("task,worker,label\n1,a,x\n2,a,y\n3,a,y\n1,b,x\n3,b,y\n")[0]
 
 
 def test_unlike_fields_need_a_choice(run):

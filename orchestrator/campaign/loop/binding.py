@@ -91,6 +91,8 @@ def _bound_terms(desk: Desk, terms: dict[str, str]) -> dict[str, str]:
 def amend(desk: Desk) -> None:
     """Put the campaign file into effect, and record what has changed in it."""
     books, settings = desk.books, desk.settings
+    if not books.round:
+        books.store.set(trimmed=True)
     try:
         terms = check_terms(desk)
     except OrchestratorError:

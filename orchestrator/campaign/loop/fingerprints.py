@@ -8,7 +8,7 @@ from pathlib import Path
 
 from orchestrator.campaign.desk import Desk
 from orchestrator.errors import InputError
-from orchestrator.inputs.tables import read_table
+from orchestrator.inputs.tables import UNTRIMMED, read_table
 
 ROWS, BYTES, IMAGES = "rows:", "sha256:", "images:"
 
@@ -21,6 +21,7 @@ def of(desk: Desk, setting: str, path: Path) -> str:
     try:
         stat = path.stat()
         stamp = [str(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, encoding, required]
+        stamp += [] if path in UNTRIMMED else ["trimmed"]
         *seen, fingerprint = store.get(f"fingerprint:{setting}", [None])
         if seen != stamp:
             was_table = store.get("terms", {}).get(setting, "").startswith(ROWS)

@@ -12,7 +12,7 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 
 from orchestrator.campaign.preparation import columns
-from orchestrator.engines.crowdgame.matching.records import align
+from orchestrator.engines.crowdgame.matching.alignment import align
 from orchestrator.errors import InputError
 from orchestrator.inputs.frames import Data, as_file, frame_csv
 from orchestrator.inputs.headers import column_key

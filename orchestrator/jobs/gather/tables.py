@@ -1,7 +1,10 @@
 """The user's files for a gathering job: the domain, the known entities and the aliases."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 from orchestrator.engines.crowdgather.domain import MAX_NODES, Domain, Hierarchy, Node
 from orchestrator.engines.crowdgather.queries import Mention
@@ -9,8 +12,10 @@ from orchestrator.engines.crowdgather.resolution.aliases import Aliases
 from orchestrator.engines.crowdgather.responses import Entry
 from orchestrator.engines.crowdgather.spelling import label
 from orchestrator.errors import InputError
-from orchestrator.inputs.tables import Table, read_table
+from orchestrator.inputs.tables import UNTRIMMED, Table, read_table
 from orchestrator.jobs.gather.settings import GatherSettings
+
+_FULL_STOP = re.compile(r"[.。](?!\d)")
 
 
 def read_domain(settings: GatherSettings) -> Domain:
@@ -23,13 +28,23 @@ def read_domain(settings: GatherSettings) -> Domain:
         for row, (value, *others) in enumerate(zip(*map(table.column, (top, *below)), strict=True)):
             if any(others) and not value:
                 raise table.problem(row, f"{top} is blank, but a column under it is not. Fill it in on every row.")
-    domain = Domain([Hierarchy(columns, zip(*map(table.column, columns), strict=True)) for columns in groups])
+    cells = table.column if table.path in UNTRIMMED else lambda name: _one_spelling(table.column(name))
+    domain = Domain([Hierarchy(columns, zip(*map(cells, columns), strict=True)) for columns in groups])
     for tree in domain.hierarchies:
         if len(tree) == 1:
             raise InputError(f"{table.path} has no value for {tree.columns[0]}. Give each possible value a row.")
     if domain.size > MAX_NODES:
         raise InputError(f"The attributes of {table.path} make over {MAX_NODES:.0e} combinations. Use fewer of them.")
     return domain
+
+
+def _one_spelling(cells: Sequence[str]) -> list[str]:
+    """Values that differ only in Unicode form, or in full stops outside numbers, take the commonest, plainest one."""
+    counts = Counter(cells)
+    plain = {cell: " ".join(_FULL_STOP.sub("", normalize("NFKC", cell)).split()) or cell for cell in counts}
+    ranked = sorted(counts, key=lambda cell: (counts[cell], cell == plain[cell], cell))
+    best = {plain[cell].casefold(): normalize("NFC", cell) for cell in ranked}
+    return [best[plain[cell].casefold()] for cell in cells]
 
 
 def read_entities(table: Table, domain: Domain, fields: Sequence[str]) -> tuple[Entry, ...]:

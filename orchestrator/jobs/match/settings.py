@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from orchestrator.inputs.headers import column_key
 from orchestrator.inputs.sections import UserFile
 from orchestrator.jobs.game_settings import GameSettings
 
@@ -16,14 +17,19 @@ class MatchSettings(GameSettings):
     right_id: str | None = None  # where the right table's id column has another name
     show: list[str] | None = Field(None, min_length=1)  # left out: every column but the id and personal ones
     compare: list[str] | None = Field(None, min_length=1)
+    columns: dict[str, str] = Field(default_factory=dict)  # a left column's partner on the right, or "" for none
     one_to_one: bool | None = None  # left out: judged from the data, for each table
     pairs: UserFile | None = None
 
     @model_validator(mode="after")
     def _two_tables_where_needed(self) -> Self:
-        if self.right is None and (self.one_to_one or self.right_id):
-            key = "one_to_one" if self.one_to_one else "right_id"
-            raise ValueError(f"{key} is for linking two tables. Name the second in `right`, or leave {key} out")
+        for key in ("one_to_one", "right_id", "columns"):
+            if self.right is None and getattr(self, key):
+                raise ValueError(f"{key} is for linking two tables. Name the second in `right`, or leave {key} out")
+        for names, id_column in ((self.columns, self.id), (self.columns.values(), self.right_id or self.id)):
+            keys = [column_key(name) for name in (*names, id_column) if name]
+            if len(set(keys)) < len(keys):
+                raise ValueError("columns names a column twice, or names the id. Give each other column one partner")
         return self
 
     def required(self, key: str) -> Sequence[str]:

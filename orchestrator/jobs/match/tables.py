@@ -1,12 +1,13 @@
 """The user's one or two tables, and the files that name pairs of their rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from orchestrator.arrays import Ints
-from orchestrator.engines.crowdgame.matching.records import Columns, Heading, Records, align, pair_codes
+from orchestrator.engines.crowdgame.matching.alignment import align
+from orchestrator.engines.crowdgame.matching.records import Columns, Heading, Records, pair_codes
 from orchestrator.errors import InputError
 from orchestrator.inputs.headers import column_key
 from orchestrator.inputs.personal import is_personal
@@ -21,19 +22,19 @@ class Tables:
 
     def __init__(self, settings: MatchSettings) -> None:
         self.encoding = settings.encoding
-        self.source = settings.left, settings.right, settings.encoding  # for cache keys
         right_id = settings.right_id or settings.id
         self.id_columns = settings.id, right_id
         self.left, left_ids = self._read(settings.left, settings.id)
         self.right: Table | None
         self.right, right_ids = self._read(settings.right, right_id) if settings.right else (None, [])
         self.ids = left_ids + right_ids
+        self.source = settings.left, settings.right, settings.encoding, len(left_ids), len(right_ids)  # for cache keys
         by_left = {name: record for record, name in enumerate(left_ids)}
         by_right = {name: record for record, name in enumerate(right_ids, len(left_ids))}
         self.numbers = by_left, by_right or by_left
         ours = _columns(self.left, settings.id)
         theirs = _columns(self.right, right_id) if self.right else None
-        headings = align(ours, theirs)
+        headings = align(ours, theirs, self._partners(settings.columns))
         self.compared_headings = self._chosen(headings, "compare", settings.compare)
         self.personal = personal_headings(headings, ours, theirs)
         harmless = [heading for heading in headings if heading not in self.personal]
@@ -72,6 +73,14 @@ class Tables:
         if not table.rows or len(table.columns) < 2:
             raise InputError(f"{path} has nothing to match. It needs rows, and a column besides {id_column!r}.")
         return table, table.ids(id_column)
+
+    def _partners(self, columns: Mapping[str, str]) -> dict[str, str | None]:
+        """The user's pairs of columns, as the tables spell them."""
+        left, right = self.left, self.right or self.left
+        return {
+            left.columns[left.position(ours)]: right.columns[right.position(theirs)] if theirs else None
+            for ours, theirs in columns.items()
+        }
 
     def _chosen(self, headings: list[Heading], key: str, names: Sequence[str] | None) -> list[Heading]:
         """The headings that the user's list names, by the column's name in either table."""

@@ -31,6 +31,18 @@ def test_saving_the_same_cells_again_changes_nothing(world, how):
     assert w.campaign.workers() and len(w.sheet("labels.csv")) == 24 and w.sheet("amendments.csv") == []
 
 
+def test_a_total_row_is_no_change_and_stays_data_where_a_campaign_began_with_it(world):
+    w = world()
+    rewrite(w, lambda text: b"".join(b"%s,x\n" % line for line in text.split()))
+    w.tick()
+    rewrite(w, lambda text: text + b"Total,\n")
+    w.tick()
+    with w.desk() as desk:
+        desk.books.store.set(trimmed=False)
+    with pytest.raises(OrchestratorError, match="has changed"):
+        w.tick()
+
+
 def test_the_same_cells_may_move_to_another_format_or_encoding(world):
     w = world()
     w.tick()

@@ -20,6 +20,7 @@ SHORTEST_STEM, LONGEST_STEM = 3, 20  # letters
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}])\p{M}+")
 WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}\p{M}\p{N}]+(?:[-./'’][\p{L}\p{M}\p{N}]+)*")
 _JOINT = regex.compile(r"[-./'’]")
+_FLOAT = regex.compile(r"\d{1,15}\.0|\d(\.\d+)?e[+-]\d\d")  # as pandas and Excel write 1999: 1999.0, 1.999E+03
 _NOTHING = frozenset({"n/a", "na", "nan", "null", "none", "unknown", "#n/a", "\\n"})
 
 
@@ -30,6 +31,8 @@ def words(cell: str) -> list[str]:
         text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
     if text in _NOTHING:
         return []
+    if _FLOAT.fullmatch(text):
+        text = f"{float(text):.15g}"
     found = []
     for word in WORD.findall(text):
         if word.isalnum():

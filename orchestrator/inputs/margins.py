@@ -1,0 +1,70 @@
+"""Rows that are no data: further headers under the first, and totals, notes and a code fence at the end."""
+
+import re
+from collections.abc import Sequence
+from math import isclose
+
+from orchestrator.inputs.cells import UNCALCULATED, number, without_currency
+from orchestrator.inputs.headers import FENCE, Row
+
+FOOTER_ROWS = 10  # the most that are looked at
+
+_TOTAL = re.compile(r"(?i)((grand |sub-?)?total(s|e|es)?|sum|summe|gesamt|totaal|итого|合計|合计|总计|합계)\s*[:：]?")
+_NOTE = re.compile(r"(?i)(source|note)s?: .+|\(\d+ rows?( affected)?\)")
+_QUALTRICS = {"StartDate": "Start Date", "RecordedDate": "Recorded Date", "ResponseId": "Response ID"}
+
+
+def header_rows(header: Row, rows: Sequence[Row]) -> int:
+    """Qualtrics' rows of questions and of import ids, a Markdown table's rule, or a row of units over numbers."""
+    for at, row in enumerate(rows[:2]):
+        if any(re.match(r"""\{["']ImportId["']""", cell) for cell in row):
+            return at + 1
+    if len(rows) < 2:
+        return 0
+    first = {at: cell for at, cell in enumerate(rows[0]) if cell}
+    questions = any(_QUALTRICS.get(header[at]) == cell for at, cell in first.items())
+    rule = all(re.fullmatch(":?---+:?", cell) for cell in first.values())
+    units = 0 not in first and all(
+        re.fullmatch(r"[$£€%]|[(\[]\D+[)\]]", cell) and _amount(rows[1][at]) is not None for at, cell in first.items()
+    )
+    return int(questions or rule or units)
+
+
+def data_end(rows: Sequence[Row]) -> int:
+    """Where the rows of data stop."""
+    last = range(max(0, len(rows) - FOOTER_ROWS), len(rows))
+    end = next((at for at in last if FENCE.fullmatch("".join(rows[at]))), len(rows))
+    while end > max(1, last.start) and (_is_note(rows[end - 1]) or _is_total(rows[end - 1], rows[: end - 1])):
+        end -= 1
+    return end
+
+
+def may_be_total(row: Row) -> bool:
+    """The word alone, which is also a company's name and a class's."""
+    return bool(_TOTAL.fullmatch("".join(row))) and not row[0].islower()
+
+
+def _is_note(row: Row) -> bool:
+    return len(row) > 1 and not any(row[1:]) and bool(_NOTE.fullmatch(row[0]))
+
+
+def _is_total(row: Row, above: Sequence[Row]) -> bool:
+    """The word and then only numbers, in a row that adds up the others or lacks what they all have."""
+    (place, word), *figures = [(at, cell) for at, cell in enumerate(row) if cell]
+    if not _TOTAL.fullmatch(word) or any(_amount(cell) is None and cell != UNCALCULATED for _, cell in figures):
+        return False
+    columns = list(zip(*above, strict=True))
+    return (
+        all(_amount(cell) is not None for cell in columns[place])
+        or any(not cell and all(column) for cell, column in zip(row, columns, strict=True))
+        or any(cell == UNCALCULATED or _adds_up(_amount(cell) or 0, columns[at]) for at, cell in figures)
+    )
+
+
+def _adds_up(total: float, column: Sequence[str]) -> bool:
+    return total == len(column) or isclose(total, sum(_amount(cell) or 0 for cell in column), rel_tol=1e-3)
+
+
+def _amount(cell: str) -> float | None:
+    cell = without_currency(cell)
+    return number(cell, ",") if number(cell) is None else number(cell)
