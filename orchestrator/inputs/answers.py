@@ -10,7 +10,7 @@ from typing import Literal
 
 from orchestrator.errors import InputError
 from orchestrator.inputs.cells import FLAGS
-from orchestrator.inputs.labels import one_spelling
+from orchestrator.inputs.labels import one_form, one_spelling
 from orchestrator.inputs.tables import MissingColumn, Table, read_table
 
 REMARKS = re.compile("comment|feedback|remark|explanation|submit", re.IGNORECASE)  # fields that are no vote
@@ -80,11 +80,11 @@ def read_wide(
 
 
 def _stacked(table: Table, task: str, worker: str, labels: Mapping[str, list[str]]) -> GivenAnswers:
-    tasks = table.filled(task)
+    tasks = one_form(table.filled(task))
     if len(labels) > 1:
         tasks = [f"{name}:{label}" for label in labels for name in tasks]
     cells = [cell for column in labels.values() for cell in column]
-    return GivenAnswers(tasks, table.filled(worker) * len(labels), one_spelling(cells))
+    return GivenAnswers(tasks, one_form(table.filled(worker)) * len(labels), one_spelling(cells))
 
 
 def _batch_results(table: Table, task: str, worker: str, labels: Sequence[str]) -> GivenAnswers:

@@ -29,6 +29,13 @@ def one_spelling(labels: Sequence[str]) -> list[str]:
     return [spelling[label] for label in labels]
 
 
+def one_form(names: Sequence[str]) -> list[str]:
+    """Names that differ only in Unicode form or letter width become whichever is commoner."""
+    plain = {name: unicodedata.normalize("NFKC", name) for name, _ in Counter(names).most_common()}
+    commonest = {key: name for name, key in reversed(plain.items())}
+    return list(names) if len(commonest) == len(plain) else [commonest[plain[name]] for name in names]
+
+
 def _no_answers(labels: Collection[str]) -> set[str]:
     """Among numbers, any word for nothing. Among words, only a program's: `None` and `N/A` may be classes."""
     nothing = {label for label in labels if label in MISSING or label.casefold() in NO_VALUE or label in ("", ".")}

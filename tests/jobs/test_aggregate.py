@@ -44,6 +44,10 @@ def test_a_titled_file_with_other_names_gives_the_same(run):
     assert run(untidy, "--task", "item", "--worker", "rater", "--label", "answer")[0] == run(ANSWERS)[0]
 
 
+def test_a_task_in_full_width_digits_is_the_same_task(run):
+    assert run(ANSWERS.replace("8,a", "８,a"))[0] == run(ANSWERS)[0]
+
+
 def test_workers_can_be_left_out(run):
     rows, message = run(ANSWERS, "--without", "a", "--without", "b")
     assert labels(rows) == {"007": "dog", "9": "cat"}
