@@ -17,7 +17,7 @@ from orchestrator.engines.crowdgame.labelling.texts import Texts
 from orchestrator.engines.crowdgame.problem import YES_NO
 from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.base import Context
-from orchestrator.jobs.label.items import Items
+from orchestrator.jobs.label.inputs.items import Items
 from orchestrator.jobs.label.preparation import Scheme, prepare
 from orchestrator.jobs.label.settings import LabelSettings
 from orchestrator.jobs.label.vectors import Embedder

@@ -10,7 +10,7 @@ import numpy as np
 from orchestrator.arrays import Ints
 from orchestrator.errors import InputError
 from orchestrator.inputs.tables import Table
-from orchestrator.jobs.label.codebook import labelled
+from orchestrator.jobs.label.inputs.codebook import labelled
 from orchestrator.jobs.label.job import LabelJob
 from orchestrator.jobs.label.variables import VariablesJob, about
 from orchestrator.questions import CANT_TELL, NO_ANSWERS, Json, Question

@@ -20,7 +20,7 @@ from orchestrator.inputs.image_files import located
 from orchestrator.inputs.personal import is_personal
 from orchestrator.inputs.tables import Table, read_table
 from orchestrator.jobs.gather.settings import OWN_COLUMNS
-from orchestrator.jobs.label.codebook import MAX_CLASSES, spelling
+from orchestrator.jobs.label.inputs.codebook import MAX_CLASSES, spelling
 from orchestrator.jobs.match.tables import personal_headings, title
 from orchestrator.money import to_cents, to_decimal
 from orchestrator.reports.exports import as_csv, write_file, write_sheet

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from orchestrator.arrays import Ints
 from orchestrator.engines.crowdgame.labelling.texts import RuleTexts, Texts
 from orchestrator.jobs.base import Context
-from orchestrator.jobs.label.codebook import Variable
-from orchestrator.jobs.label.items import Items
-from orchestrator.jobs.label.known import read_known
-from orchestrator.jobs.label.own_rules import read_rules
+from orchestrator.jobs.label.inputs.codebook import Variable
+from orchestrator.jobs.label.inputs.items import Items
+from orchestrator.jobs.label.inputs.known import read_known
+from orchestrator.jobs.label.inputs.own_rules import read_rules
+from orchestrator.jobs.label.inputs.question import QuestionTemplate
 from orchestrator.jobs.label.preparation import Scheme, prepare
-from orchestrator.jobs.label.question import QuestionTemplate
 from orchestrator.jobs.label.settings import LabelSettings
 
 

@@ -20,9 +20,9 @@ from orchestrator.jobs.game import GameJob
 from orchestrator.jobs.label import wording
 from orchestrator.jobs.label.coding import Coding, read_codings
 from orchestrator.jobs.label.confusion import confusion_sheets, given_up
-from orchestrator.jobs.label.items import ROLES
+from orchestrator.jobs.label.inputs.items import ROLES
+from orchestrator.jobs.label.inputs.question import QuestionTemplate
 from orchestrator.jobs.label.prediction import Predictor, predict
-from orchestrator.jobs.label.question import QuestionTemplate
 from orchestrator.jobs.label.settings import LabelSettings
 from orchestrator.jobs.label.shares import share_sheets
 from orchestrator.jobs.own_columns import beside

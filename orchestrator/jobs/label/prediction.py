@@ -8,7 +8,7 @@ from orchestrator.engines.crowdgame.problem import YES_NO, Problem
 from orchestrator.errors import InputError
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.label.coding import Coding
-from orchestrator.jobs.label.items import Items
+from orchestrator.jobs.label.inputs.items import Items
 from orchestrator.jobs.label.preparation import extend
 from orchestrator.jobs.label.settings import LabelSettings
 from orchestrator.jobs.label.vectors import Embedder

@@ -16,8 +16,8 @@ from orchestrator.engines.crowdgame.labelling.texts import RuleTexts, Texts
 from orchestrator.engines.crowdgame.problem import YES_NO
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.cache import Arrays, cached
-from orchestrator.jobs.label.items import Items
-from orchestrator.jobs.label.own_rules import OwnRule, is_pattern, pattern_covers
+from orchestrator.jobs.label.inputs.items import Items
+from orchestrator.jobs.label.inputs.own_rules import OwnRule, is_pattern, pattern_covers
 from orchestrator.jobs.label.settings import LabelSettings
 from orchestrator.jobs.label.vectors import Embedder
 from orchestrator.learning.word_vectors import Vectors

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from orchestrator.estimates.figures import Figures
-from orchestrator.jobs.label.items import Items
+from orchestrator.jobs.label.inputs.items import Items
 from orchestrator.questions import Json
 from orchestrator.sheets import Sheet
 

@@ -16,11 +16,11 @@ import numpy as np
 
 from orchestrator.hits.cards import Card
 from orchestrator.jobs.base import Context, Job, Outcome, look_up
-from orchestrator.jobs.label.codebook import spelling
 from orchestrator.jobs.label.coding import Coding, read_codings
+from orchestrator.jobs.label.inputs.codebook import spelling
+from orchestrator.jobs.label.inputs.question import QuestionTemplate
 from orchestrator.jobs.label.job import UNASKED, LabelJob
 from orchestrator.jobs.label.prediction import predict
-from orchestrator.jobs.label.question import QuestionTemplate
 from orchestrator.jobs.label.settings import LabelSettings
 from orchestrator.jobs.own_columns import beside, distinct
 from orchestrator.questions import AnswerLog, Ask, Draw, Estimate, Json, Proposal, Question, Situation, Summary

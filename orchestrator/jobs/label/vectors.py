@@ -8,7 +8,7 @@ import numpy as np
 from orchestrator.errors import InputError
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.cache import cached
-from orchestrator.jobs.label.items import Items
+from orchestrator.jobs.label.inputs.items import Items
 from orchestrator.jobs.label.pretrained import Pretrained, own_vectors, resolve
 from orchestrator.jobs.label.settings import NO_EMBEDDINGS, LabelSettings
 from orchestrator.learning.embeddings import smoothed

@@ -13,7 +13,7 @@ from orchestrator.cli.main import main
 from orchestrator.errors import InputError, OrchestratorError
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.label import pretrained
-from orchestrator.jobs.label.items import Items
+from orchestrator.jobs.label.inputs.items import Items
 from orchestrator.jobs.label.preparation import Scheme, prepare
 from orchestrator.jobs.label.settings import LabelSettings
 from orchestrator.migrations import _scripts

@@ -12,8 +12,8 @@ from orchestrator.arrays import Floats, Ints
 from orchestrator.errors import InputError
 from orchestrator.hits.highlighting import Span
 from orchestrator.inputs.tables import Table, read_table
-from orchestrator.jobs.label.codebook import CHARACTERS_A_SECOND, read_codebook
-from orchestrator.jobs.label.images import captions, read_images
+from orchestrator.jobs.label.inputs.codebook import CHARACTERS_A_SECOND, read_codebook
+from orchestrator.jobs.label.inputs.images import captions, read_images
 from orchestrator.jobs.label.settings import LabelSettings
 from orchestrator.jobs.own_columns import without_id
 

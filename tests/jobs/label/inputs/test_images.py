@@ -18,7 +18,7 @@ from orchestrator import Campaign
 from orchestrator.errors import OrchestratorError
 from orchestrator.images import LONGEST_SIDE, MAX_COPY_BYTES, MAX_FILE_BYTES
 from orchestrator.inputs.tables import read_table
-from orchestrator.jobs.label.images import read_images
+from orchestrator.jobs.label.inputs.images import read_images
 from tests.chromium import chromium  # noqa: F401
 from tests.review.conftest import cli, edit, read, write
 from tests.review.test_page import served

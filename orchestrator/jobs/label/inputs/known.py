@@ -8,8 +8,8 @@ from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.labelling.passages import tokens
 from orchestrator.errors import InputError
 from orchestrator.inputs.tables import Table
-from orchestrator.jobs.label.codebook import labelled
-from orchestrator.jobs.label.items import ROLES, Items
+from orchestrator.jobs.label.inputs.codebook import labelled
+from orchestrator.jobs.label.inputs.items import ROLES, Items
 from orchestrator.jobs.label.settings import LabelSettings
 
 

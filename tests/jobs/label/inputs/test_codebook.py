@@ -5,7 +5,7 @@ import pytest
 from orchestrator.errors import InputError
 from orchestrator.hits.cards import Code
 from orchestrator.inputs.tables import read_table
-from orchestrator.jobs.label.codebook import Variable, labelled, read_codebook
+from orchestrator.jobs.label.inputs.codebook import Variable, labelled, read_codebook
 from orchestrator.jobs.label.settings import LabelSettings
 
 TWO = "variable,label\ntopic,Roads\n,Waste\ndanger,yes\nDanger,no\n"

@@ -12,8 +12,8 @@ from scipy.sparse import csr_array
 from orchestrator.engines.crowdgame.labelling.passages import tokens
 from orchestrator.errors import InputError
 from orchestrator.hits.highlighting import Span
-from orchestrator.jobs.label.codebook import labelled
-from orchestrator.jobs.label.items import ROLES, Items
+from orchestrator.jobs.label.inputs.codebook import labelled
+from orchestrator.jobs.label.inputs.items import ROLES, Items
 
 MAX_RULES = 5_000
 MAX_PATTERN = 500  # characters

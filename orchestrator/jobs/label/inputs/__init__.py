@@ -1,0 +1,1 @@
+"""The user's files: items, images, the codebook, the question, known labels and rules."""
