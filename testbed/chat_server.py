@@ -48,7 +48,9 @@ class Handler(BaseHTTPRequestHandler):
             else server.answer(body["messages"][-1]["content"])
         )
         top = [{"token": text, "logprob": -0.1}, {"token": "The", "logprob": -3}]
-        choice = {"message": {"role": "assistant", "content": text}, "logprobs": {"content": [{"top_logprobs": top}]}}
+        parts = ['{"answer":', ' "', text, '"}'] if "response_format" in body and fault != "chatter" else [text]
+        logprobs = [{"token": part, "top_logprobs": top if part == text else []} for part in parts]
+        choice = {"message": {"role": "assistant", "content": "".join(parts)}, "logprobs": {"content": logprobs}}
         usage = {"prompt_tokens": {"negative": -5, "inflated": 10**9}.get(fault, tokens), "completion_tokens": 2}
         return self.send(
             200, NONSENSE.get(fault, {"choices": [choice], "usage": None if fault == "no usage" else usage})

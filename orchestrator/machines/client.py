@@ -1,9 +1,13 @@
 """One call to a language model, through the `openai` package. It never retries what may have been billed."""
 
+import json
+import re
 import time
+from bisect import bisect_right
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from itertools import accumulate
 from typing import Literal
 
 from orchestrator.images import data_url
@@ -12,11 +16,14 @@ from orchestrator.machines.settings import MachineSettings
 from orchestrator.questions import Json
 
 LONGEST_REPLY = 1_000  # characters that are kept
-DIALECTS: tuple[tuple[str, dict[str, Json]], ...] = (  # the limit's name and the options, as servers refuse some
-    ("max_tokens", {"temperature": 0, "logprobs": True, "top_logprobs": 5}),
-    ("max_tokens", {"temperature": 0}),
-    ("max_completion_tokens", {}),
+DIALECTS = (  # the options to send, from most to fewest, since servers refuse some
+    "max_tokens temperature response_format logprobs top_logprobs",
+    "max_tokens temperature response_format",
+    "max_tokens temperature logprobs top_logprobs",
+    "max_tokens temperature",
+    "max_completion_tokens",
 )
+BEFORE_ANSWER = re.compile(r'(?s)(.*</think>)?\s*(\{\s*"answer"\s*:\s*")?')
 MISTAKES = {401: "its key: see key_env", 403: "its key: see key_env", 402: "the account's credit", 404: "url and model"}
 
 
@@ -55,21 +62,24 @@ class ChatModel:
 
     def ask(self, prompt: Prompt) -> Completion | Failure:
         for dialect in range(self._dialect, len(DIALECTS)):
-            result = self._call(prompt, *DIALECTS[dialect])
+            result = self._call(prompt, DIALECTS[dialect].split())
             if isinstance(result, Completion):
                 self._dialect = dialect
             if isinstance(result, Completion) or result.kind != "refused":
                 break
         return result
 
-    def _call(self, prompt: Prompt, limit: str, options: dict[str, Json]) -> Completion | Failure:
+    def _call(self, prompt: Prompt, names: list[str]) -> Completion | Failure:
         import openai
 
         user: Json = prompt.user
         if prompt.image:
             user = [{"type": "text", "text": user}, {"type": "image_url", "image_url": {"url": data_url(prompt.image)}}]
         messages: Json = [{"role": "system", "content": prompt.system}, {"role": "user", "content": user}]
-        options = {**options, limit: prompt.most_tokens[1] + self._machine.reasoning_tokens}
+        limit = prompt.most_tokens[1] + self._machine.reasoning_tokens
+        known: Json = {"max_tokens": limit, "max_completion_tokens": limit, "temperature": 0, "top_logprobs": 5}
+        known |= {"logprobs": True, "response_format": prompt.response_format}
+        options = {name: known[name] for name in names}
         try:
             return self._read(
                 self._client.chat.completions.create(model=self._machine.model, messages=messages, **options)
@@ -91,20 +101,30 @@ class ChatModel:
 
     def _read(self, reply: Json) -> Completion:
         """The package does not validate replies, so any part may be anything."""
-        choice, tokens, alternatives = reply.choices[0], None, []
+        choice, tokens = reply.choices[0], None
+        alternatives: Alternatives = ()
         with suppress(AttributeError):
             counts = reply.usage.prompt_tokens, reply.usage.completion_tokens
             tokens = counts if all(type(each) is int and 0 <= each < 2**31 for each in counts) and counts[0] else None
         with suppress(AttributeError, LookupError, TypeError, ValueError):
-            alternatives = [(str(top.token), float(top.logprob)) for top in choice.logprobs.content[0].top_logprobs]
+            alternatives = _alternatives(choice.logprobs.content)
         answer = (choice.message.content or "").rpartition("</think>")[2]
-        thought = answer != choice.message.content  # so the first token is not the answer's
-        return Completion(self._without_key(answer)[:LONGEST_REPLY], tokens, () if thought else alternatives)
+        with suppress(ValueError, LookupError, TypeError):
+            answer = str(json.loads(answer)["answer"])
+        return Completion(self._without_key(answer)[:LONGEST_REPLY], tokens, alternatives)
 
     def _without_key(self, text: str) -> str:
         """A key of a few letters is a placeholder, and might be part of a label."""
         text = text.encode(errors="replace").decode()
         return text.replace(self._key, "[key]") if self._key and len(self._key) >= 8 else text
+
+
+def _alternatives(tokens: Json) -> Alternatives:
+    """Those of the token with which the answer itself begins."""
+    before = BEFORE_ANSWER.match("".join(each.token for each in tokens))
+    ends = list(accumulate(len(each.token) for each in tokens))
+    first = tokens[bisect_right(ends, before.end() if before else 0)]
+    return [(str(top.token), float(top.logprob)) for top in first.top_logprobs]
 
 
 def _seconds(retry_after: str) -> float:

@@ -34,18 +34,25 @@ class Prompt:
     image: ImageFile | None = None
 
     @property
+    def response_format(self) -> Json:
+        """Small models answer in sentences, unless their server holds them to the classes."""
+        answer = {"answer": {"type": "string", "enum": list(self.answers)}}
+        schema = {"type": "object", "properties": answer, "required": ["answer"], "additionalProperties": False}
+        return {"type": "json_schema", "json_schema": {"name": "label", "strict": True, "schema": schema}}
+
+    @property
     def most_tokens(self) -> tuple[int, int]:
         """In and out, whatever the tokenizer."""
         longest = max(len(label.encode()) for label in self.answers)
-        return self._bytes + FRAMING_TOKENS + MOST_IMAGE_TOKENS * bool(self.image), longest + 8
+        return self._bytes + FRAMING_TOKENS + MOST_IMAGE_TOKENS * bool(self.image), longest + 24
 
     @property
     def usual_tokens(self) -> tuple[int, int]:
-        return self._bytes // BYTES_PER_TOKEN + IMAGE_TOKENS * bool(self.image), 3
+        return self._bytes // BYTES_PER_TOKEN + IMAGE_TOKENS * bool(self.image), 8
 
     @property
     def _bytes(self) -> int:
-        return len((self.system + self.user).encode())
+        return len((self.system + self.user + json.dumps(self.response_format)).encode())
 
     def read(self, reply: str, alternatives: Alternatives = ()) -> Opinion | None:
         """A reply counts only if it is one class and no more, apart from case, quotation marks and a full stop."""

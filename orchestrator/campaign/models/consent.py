@@ -21,14 +21,16 @@ def worth_asking(desk: Desk, machine: MachineSettings) -> tuple[Sequence[Questio
     """The engine's choice, and what one call usually costs in cents. With nobody to hire, only the budget limits it."""
     job, log, totals = desk.job, desk.log(), desk.books.ledger.totals()
     left = to_cents(desk.settings.budget) - totals.spent - totals.reserved
-    if not (questions := job.for_machine(log, machine.name, 0, left)):
+    untried = not desk.books.calls.counts(machine.name)[0]  # then one call shows a wrong key before anybody is hired
+    if not (questions := job.for_machine(log, machine.name, 0, left) or (untried and job.most_useful(log, 1))):
         return [], 0
     prompts = [desk.prompts.render(job.card(each)) for each in questions[:: len(questions) // PRICED + 1]]
     price = fmean(machine.cost(*prompt.usual_tokens) for prompt in prompts) / PICOS_PER_CENT
     if price and not desk.settings.budget:
         raise InputError(f'{machine.name} charges for tokens, so set a budget above the first table: budget = "1.00".')
     everything = not price or (desk.settings.solo and desk.settings.job_kind == "label")
-    return questions if everything else job.for_machine(log, machine.name, price, left), price
+    chosen = questions if everything else job.for_machine(log, machine.name, price, left)
+    return chosen or questions[:untried], price
 
 
 def key_of(desk: Desk, machine: MachineSettings) -> str | None:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from heapq import nlargest
 from importlib.metadata import version
-from itertools import islice
 from math import comb
 from statistics import median
 from typing import Any
@@ -85,11 +84,11 @@ def _machines(desk: Desk, log: AnswerLog) -> Iterator[MachineRow]:
         if each.answers:
             yield replace(row, file=each.answers.name)
             continue
-        prompts = (desk.prompts.render(desk.job.card(question)) for question in islice(opinions, 1))
+        sent = desk.books.store.get(f"prompts {each.name}", {})  # the instructions may have been amended since
         yield replace(
             row,
             cost=f"{SYMBOLS[currency]}{usage[each.name].cost if each.name in usage else 0:,.4f}",
-            prompt="".join(f"{prompt.system}\n\n{prompt.user}" for prompt in prompts),
+            prompt="\n\n".join(f"{system}\n\n{user}" for system, user in sent.items()),
             simulated=not desk.settings.marketplace.real_workers,
         )
 

@@ -72,6 +72,9 @@ def test_a_solo_study_sends_nothing_before_live_and_pays_exactly_once(make, serv
     campaign.export(tmp_path / "out")
     rows = list(csv.DictReader((tmp_path / "out/ledger.csv").read_text("utf-8-sig").splitlines()))
     assert Decimal(rows[0]["amount"]) == bill(server) and sum(Decimal(row["amount"]) for row in rows) == status.spent
+    assert {said.probability for said in campaign.log().machines["chat"].values()} == {1}
+    page = campaign.report().read_text()
+    assert MODEL in page and "You label data" in page and "$0.000" in page
     assert not any(KEY.encode() in path.read_bytes() for path in campaign.folder.iterdir() if path.is_file())
 
     items = tmp_path / "items.csv"
@@ -154,10 +157,20 @@ def test_with_people(world, make, server, tmp_path):
     assert campaign.tick().spent > Decimal("0.10") and not campaign.audit()
 
 
-def test_pairs(make, server):
+def test_a_dry_run_simulates_the_model_for_each_variable(make, server, tmp_path):
+    rows = "mood,Which mood?,glad\nmood,,sad\ntopic,Which topic?,day\ntopic,,night\n"
+    (tmp_path / "codebook.csv").write_text(f"variable,question,label\n{rows}")
+    campaign = make('kind = "simulated"', job=f'{LABEL}codebook = "codebook.csv"', key="")
+    campaign.run()
+    assert {said.value for said in campaign.log().machines["chat"].values()} <= {"glad", "sad", "day", "night"}
+    assert len(campaign.log().machines["chat"]) == 2 * ITEMS
+    assert cost(campaign) and not server.requests and not campaign.audit()
+
+
+def test_a_model_is_tried_even_if_no_pair_is_doubtful(make, server):
     campaign = make(job='[match]\nleft = "items.csv"\nright = "items.csv"')
     campaign.tick(live=True)
-    assert 0 < len(campaign.log().machines["chat"]) == len(server.requests)
+    assert len(campaign.log().machines["chat"]) == len(server.requests) == 1
     assert "second record" in server.requests[0][1]["messages"][1]["content"]
 
 
