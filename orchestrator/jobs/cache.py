@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -21,9 +22,8 @@ def cached(folder: Path | None, name: str, inputs: Iterable[object], build: Call
     for value in inputs:
         digest.update(value.read_bytes() if isinstance(value, Path) else repr(value).encode())
     path = folder / f"{name}-{digest.hexdigest()[:20]}.npz"
-    if path.exists():
-        with np.load(path) as stored:
-            return dict(stored)
+    with suppress(FileNotFoundError), np.load(path) as stored:
+        return dict(stored)
     arrays = build()
     folder.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(f".{os.getpid()}.partial")

@@ -3,6 +3,8 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
+from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -25,6 +27,25 @@ RULE_COLUMNS = ("rule", "label", "coverage", "precision", "status", "examples")
 STATUSES = ("accepted", "refuted", "rejected", "unasked")  # in the order of rules.csv
 MACHINE_SHARE = 0.1, 0.5  # of the money, at most: for a machine as dear as a person, and for a very cheap one
 MOST_UNASKED = 1_000  # in rules.csv: those that cover most
+
+
+class _OnDemand(Mapping[str, Any]):
+    """A value for each named place, made only if it is asked for."""
+
+    def __init__(self, places: Callable[[], Mapping[str, int]], value: Callable[[int], Any]) -> None:
+        self._places, self._value = cache(places), value
+
+    def __getitem__(self, key: str) -> Any:
+        return self._value(self._places()[key])
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._places()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places())
+
+    def __len__(self) -> int:
+        return len(self._places())
 
 
 class GameJob(Job):
@@ -65,6 +86,9 @@ class GameJob(Job):
     def sheets(self, labelling: Labelling, log: AnswerLog = NO_ANSWERS) -> Mapping[str, Sheet]:
         """The exports of the labels themselves."""
 
+    def labelling(self, log: AnswerLog) -> Labelling:
+        return self.strategy.labelling(log)
+
     def estimate_sheets(self, figures: Figures) -> Mapping[str, Sheet]:
         return {}
 
@@ -88,7 +112,7 @@ class GameJob(Job):
         return RuleCard(statement.prompt, self._example_cards(rule, self.covered(rule)), statement)
 
     def outcome(self, log: AnswerLog) -> Outcome:
-        labelling = self.strategy.labelling(log)
+        labelling = self.labelling(log)
         rules, answered = labelling.rules, np.flatnonzero(labelling.tally.any(axis=1)).tolist()
         review = self.review(labelling, log)
         figures = review.figures() if log.final else self.figures(labelling, log)
@@ -100,12 +124,14 @@ class GameJob(Job):
                 **review.sheets(self),
                 "rules.csv": Sheet(RULE_COLUMNS, list(self._rule_rows(labelling))),
             },
-            posteriors={self._problem.question(at).key: labelling.posterior[at].tolist() for at in answered},
-            rule_examples={
-                rule: self._example_cards(rule, rules.covered(at))
-                for at, rule in enumerate(rules.text)
-                if labelling.rule_status[at] != "unasked"
-            },
+            posteriors=_OnDemand(
+                lambda: {self._problem.question(at).key: at for at in answered},
+                lambda at: labelling.posterior[at].tolist(),
+            ),
+            rule_examples=_OnDemand(
+                lambda: {rule: at for at, rule in enumerate(rules.text) if labelling.rule_status[at] != "unasked"},
+                lambda at: self._example_cards(rules.text[at], rules.covered(at)),
+            ),
             classes=self._problem.classes,
         )
 

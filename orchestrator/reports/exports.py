@@ -2,8 +2,10 @@
 
 import csv
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from uuid import uuid4
 
@@ -12,6 +14,8 @@ from orchestrator.inputs.cells import defuse
 from orchestrator.sheets import Sheet
 from orchestrator.system import create_private
 
+_BATCH = 200  # rows
+_MAY_OPEN_FORMULA = re.compile(r"[=+\-@＝＋－＠](?<![^\s,'\"].)")  # in CSV text: a sign that could be a cell's first
 _HARMLESS = frozenset({int, float, type(None)})
 
 
@@ -25,12 +29,19 @@ def as_csv(sheet: Sheet) -> bytes:
     Excel needs a byte-order mark to read UTF-8, and some programs trip on one, so a file has one only if
     it is not plain ASCII.
     """
-    buffer = io.StringIO()
-    writer = csv.writer(buffer)
-    writer.writerow(map(defuse, sheet.columns))
-    writer.writerows([cell if type(cell) in _HARMLESS else defuse(str(cell)) for cell in row] for row in sheet.rows)
-    text = buffer.getvalue()
+    rows, parts = iter(sheet.rows), [_csv([list(map(defuse, sheet.columns))])]
+    while batch := list(islice(rows, _BATCH)):
+        if _MAY_OPEN_FORMULA.search(part := _csv(batch)):
+            part = _csv([cell if type(cell) in _HARMLESS else defuse(str(cell)) for cell in row] for row in batch)
+        parts.append(part)
+    text = "".join(parts)
     return text.encode("ascii" if text.isascii() else "utf-8-sig", errors="backslashreplace")
+
+
+def _csv(rows: Iterable[Sequence[object]]) -> str:
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows(rows)
+    return buffer.getvalue()
 
 
 def write_file(path: Path, content: bytes, *, private: bool = False) -> None:

@@ -11,7 +11,7 @@ from orchestrator.questions import Estimate
 from orchestrator.reports.charts import Point, curve
 from orchestrator.reports.figures import figures, has_codebook, is_share
 from orchestrator.reports.forecast import Forecast
-from orchestrator.reports.page_data import Report
+from orchestrator.reports.page_data import RULES_SHOWN, Report
 
 FOUND = {
     "match": {"found": "Matches found"},
@@ -39,7 +39,9 @@ def report_page(report: Report) -> bytes:
     ]
     charts = _charts(series, titles, status.currency) if status.answers else []
     shown, agreement = figures(status.summary.estimates, status.truth), figures(status.summary.agreement, {})
-    return _render("report.html", charts=charts, figures=shown, agreement=agreement, **vars(report))
+    return _render(
+        "report.html", charts=charts, figures=shown, agreement=agreement, RULES_SHOWN=RULES_SHOWN, **vars(report)
+    )
 
 
 def forecast_page(forecast: Forecast) -> bytes:

@@ -11,6 +11,8 @@ from orchestrator.reports.classes import Classes
 from orchestrator.reports.machines import Comparison, MachineRow
 from orchestrator.reports.status import Status
 
+RULES_SHOWN = 12  # of each status
+
 
 @dataclass(frozen=True)
 class RuleRow:

@@ -51,8 +51,8 @@ def assess(
     )
     for worker, reason in _evasive(asked, code):
         flags[worker][CANT_TELL] = reason
-    if checks := [replace(answer, value=code[answer.value]) for answer in asked if answer.value in code]:
-        review = _Review(checks, {key: code[value] for key, value in gold.items()}, posteriors, classes)
+    if checks := [answer for answer in asked if answer.value in code]:
+        review = _Review(checks, gold, posteriors, code)
         accuracy = review.accuracy()
         for worker, flag, reason in review.flags():
             flags[worker][flag] = reason
@@ -82,15 +82,13 @@ class _Review:
     """
 
     def __init__(
-        self, checks: Sequence[Answer], gold: Mapping[str, int], posteriors: Posteriors, classes: Sequence[Json]
+        self, checks: Sequence[Answer], gold: Mapping[str, Json], posteriors: Posteriors, classes: Mapping[Json, int]
     ) -> None:
         self._yes_or_no = tuple(classes) == (0, 1)
         keys, item = codes([answer.question.key for answer in checks])
         self._names, worker = codes([answer.worker for answer in checks])
-        label, known = (
-            np.array([answer.value for answer in checks], np.int64),
-            np.array([gold.get(k, -1) for k in keys]),
-        )
+        label = np.array([classes[answer.value] for answer in checks], np.int64)
+        known = np.array([classes[gold[key]] if key in gold else -1 for key in keys])
         judged = [at for at, key in enumerate(keys) if key in posteriors and known[at] < 0]
         believed = np.array([posteriors[keys[at]] for at in judged])
         believed = np.column_stack([1 - believed, believed]) if believed.ndim == 1 else believed
@@ -148,8 +146,8 @@ def _in_first_round(checks: Sequence[Answer], item: Ints) -> Ints:
 
 def _evasive(checks: Sequence[Answer], classes: Collection[Json]) -> Iterator[tuple[str, str]]:
     """Those who give no class to most items, and far more often than the others do."""
-    asked = Counter(answer.worker for answer in checks)
     passed = Counter(answer.worker for answer in checks if answer.value not in classes)
+    asked = Counter(answer.worker for answer in (checks if passed else ()))
     for worker, count in passed.items():
         others = (passed.total() - count) / max(len(checks) - asked[worker], 1)
         if LEAST_CHECKED <= asked[worker] < len(checks) and count / asked[worker] > EVASIVE + others:

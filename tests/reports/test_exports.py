@@ -1,4 +1,5 @@
 import csv
+import io
 
 import numpy as np
 import pytest
@@ -6,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.errors import OrchestratorError
+from orchestrator.inputs.cells import defuse
 from orchestrator.inputs.tables import read_table
-from orchestrator.reports.exports import write_sheet
+from orchestrator.reports.exports import as_csv, write_sheet
 from orchestrator.sheets import Sheet
 
 
@@ -62,3 +64,10 @@ def test_an_unwritable_place_is_explained(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(OrchestratorError, match="Cannot write"):
         written(tmp_path / "file" / "out.csv", "text")
+
+
+@given(st.text("=+-@＝' \t\r\n\",1a\u3000"), st.booleans())
+def test_no_formula_slips_past_the_quick_look(cell, first):
+    row = [cell, "x"] if first else ["x", cell]
+    text = as_csv(Sheet(["a", "b"], [row])).decode("utf-8-sig")
+    assert list(csv.reader(io.StringIO(text, newline="")))[1] == list(map(defuse, row))

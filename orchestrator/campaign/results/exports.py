@@ -33,7 +33,8 @@ def export(desk: Desk, writer: Writer, folder: Path) -> list[Path]:
         files = {folder / name: as_csv(sheet) for name, sheet in with_books(desk, sheets).items()}
 
     own_folder = folder.resolve() == desk.folder / "results"  # where `run` writes, which must not fail at its very end
-    listed, recorded = _listed_assignments(folder), writer.wrote(folder / "answers.csv")
+    recorded = writer.wrote(folder / "answers.csv")
+    listed = set() if recorded and not desk.settings.marketplace.real_workers else _listed_assignments(folder)
     ours = listed <= set(books.store.column("SELECT assignment_id FROM assignments"))  # no other campaign has these ids
     if recorded and not (ours or own_folder) and desk.settings.marketplace.real_workers:
         raise NotOurs(

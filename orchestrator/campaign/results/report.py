@@ -20,7 +20,7 @@ from orchestrator.money import SYMBOLS, to_cents
 from orchestrator.questions import AnswerLog, Estimate, by_variable
 from orchestrator.reports.classes import Classes
 from orchestrator.reports.machines import MachineRow, compare
-from orchestrator.reports.page_data import Branch, Design, Report, RuleRow, Work, WorkerRow
+from orchestrator.reports.page_data import RULES_SHOWN, Branch, Design, Report, RuleRow, Work, WorkerRow
 from orchestrator.sheets import Sheet
 
 RULE_STATUSES = ("accepted", "refuted", "rejected")
@@ -123,7 +123,7 @@ def _work(desk: Desk, log: AnswerLog) -> Work:
     first, last = (datetime.fromtimestamp(time or 0, UTC).date() for time in times)
     tested = [
         by_variable(answer.value)[name] == right
-        for answer in log.answers
+        for answer in (log.answers if desk.gold else ())
         if answer.question in desk.gold
         for name, right in by_variable(desk.gold[answer.question]).items()
     ]
@@ -160,10 +160,11 @@ def _agreement(log: AnswerLog) -> float | None:
 
 
 def _rules(outcome: Outcome) -> Mapping[str, list[RuleRow]]:
-    rules = defaultdict(list)
+    rules: defaultdict[str, list[RuleRow]] = defaultdict(list)
     judged = (row for row in _rows(outcome.sheets.get("rules.csv")) if row["status"] in RULE_STATUSES)
     for row in sorted(judged, key=lambda row: (RULE_STATUSES.index(row["status"]), -row["coverage"])):
-        examples = outcome.rule_examples.get(row["rule"], ())[:EXAMPLES]
+        shown = len(rules[row["status"]]) < RULES_SHOWN
+        examples = outcome.rule_examples.get(row["rule"], ())[:EXAMPLES] if shown else ()
         label = row["label"] if isinstance(row["label"], str) else ("no", "yes")[row["label"]]
         label = f"{row['variable']}: {label}" if "variable" in row else label
         rules[row["status"]].append(RuleRow(row["rule"], label, row["coverage"], row["precision"], examples))
