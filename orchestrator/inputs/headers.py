@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from statistics import median_high
 
 SAMPLE_ROWS = 200  # the header, the separator and the sheet are judged on this many rows
-FENCE = re.compile(r"(```|~~~)\w*")  # around a table that was copied from Markdown
 
 Row = list[str]
 
@@ -25,9 +24,14 @@ def extent(row: Row) -> int:
     return next((at for at in range(len(row), 0, -1) if row[at - 1]), 0)
 
 
+def is_fence(row: Row) -> bool:
+    """The line before or after a table that was copied from Markdown."""
+    return row[0].startswith("```") and bool(re.fullmatch(r"```\w*", "".join(row)))
+
+
 def find_header(sample: Sequence[Row], required: Sequence[str]) -> int | None:
     """The first row that has the required names, or else the first that is no title. None: all are blank."""
-    filled = [at for at, row in enumerate(sample) if any(row) and not FENCE.fullmatch("".join(row))]
+    filled = [at for at, row in enumerate(sample) if any(row) and not is_fence(row)]
     if not filled:
         return None
     named = [at for at in filled if required and names_all(sample[at], required)]

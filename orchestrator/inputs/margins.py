@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from math import isclose
 
 from orchestrator.inputs.cells import UNCALCULATED, number, without_currency
-from orchestrator.inputs.headers import FENCE, Row
+from orchestrator.inputs.headers import Row, is_fence
 
 FOOTER_ROWS = 10  # the most that are looked at
 
@@ -33,7 +33,8 @@ def header_rows(header: Row, rows: Sequence[Row]) -> int:
 def data_end(rows: Sequence[Row]) -> int:
     """Where the rows of data stop."""
     last = range(max(0, len(rows) - FOOTER_ROWS), len(rows))
-    end = next((at for at in last if FENCE.fullmatch("".join(rows[at]))), len(rows))
+    fences = [at for at in last if is_fence(rows[at]) and all(map(_is_sentence, rows[at + 1 :]))]
+    end = fences[0] if fences else len(rows)
     while end > max(1, last.start) and (_is_note(rows[end - 1]) or _is_total(rows[end - 1], rows[: end - 1])):
         end -= 1
     return end
@@ -42,6 +43,10 @@ def data_end(rows: Sequence[Row]) -> int:
 def may_be_total(row: Row) -> bool:
     """The word alone, which is also a company's name and a class's."""
     return bool(_TOTAL.fullmatch("".join(row))) and not row[0].islower()
+
+
+def _is_sentence(row: Row) -> bool:
+    return "".join(row).endswith((".", "?", "!"))
 
 
 def _is_note(row: Row) -> bool:

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from hashlib import blake2b, sha256
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from pathlib import Path
 
 from orchestrator.errors import InputError
 from orchestrator.inputs.cells import FLAGS, MAX_CELLS, NO_VALUE, UNCALCULATED, number, without_currency
 from orchestrator.inputs.formats import Numbered, read_rows
-from orchestrator.inputs.headers import SAMPLE_ROWS, Row, column_key, extent, find_header
+from orchestrator.inputs.headers import SAMPLE_ROWS, Row, column_key, extent, find_header, is_fence
 from orchestrator.inputs.margins import data_end, header_rows, may_be_total
 
 UNTRIMMED: set[Path] = set()
@@ -177,8 +177,9 @@ def _body(path: Path, header: Row, numbered: Numbered) -> Table:
 
 
 def _without_margins(table: Table) -> Table:
-    data = slice(header_rows(table.columns, table.rows), data_end(table.rows))
-    table = replace(table, rows=table.rows[data], lines=table.lines[data])
+    start, end = header_rows(table.columns, table.rows), data_end(table.rows)
+    kept = [False] * start + [not is_fence(row) for row in table.rows[start:end]]
+    table = replace(table, rows=list(compress(table.rows, kept)), lines=array("q", compress(table.lines, kept)))
     if len(table) > 1 and may_be_total(table.rows[-1]):
         raise table.problem(-1, "this last row may be a total. Remove it, or if it is data, move it further up.")
     return table

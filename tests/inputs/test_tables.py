@@ -43,6 +43,7 @@ UNTIDY = {
     "row numbers": ',id,name,size\n0,007,"Café, 東京 🙂",1\n1,8,שלום,\n2,9,b,3\n',
     "joined files": CLEAN.replace("9,b", "id,name,size\n9,b"),
     "code fence": f"```csv\n{CLEAN}```\nAnything else?\n",
+    "rows after a fence": "```\n" + CLEAN.replace("9,b", "```\n9,b"),
     "total and source": CLEAN + "Total,,4\nSource: a survey\n",
     "units": CLEAN.replace("size\n", "size\n,,(kg)\n"),
     "Qualtrics": CLEAN.replace(
