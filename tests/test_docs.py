@@ -67,7 +67,7 @@ def test_the_shell_commands_run(checkout, page):
         assert result.exit_code == 0, f"orchestrator {shlex.join(arguments)}\n{result.output}"
 
 
-@pytest.mark.parametrize("code", blocks("docs/python.md", "python"), ids=["api", "engine"])
+@pytest.mark.parametrize("code", blocks("docs/python.md", "python"), ids=["api", "frames", "engine"])
 def test_the_python_guide_runs(checkout, monkeypatch, code):
     monkeypatch.setitem(JOBS, "lead", JOBS["match"])  # so that the guide's own job is removed afterwards
     names = {"__name__": "guide"}
