@@ -59,7 +59,7 @@ def measure(data: Path, name: str, seeds: range, cache: Path) -> tuple[list[list
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
     with TemporaryDirectory() as cache:
         found = [measure(options.data, name, range(1, options.seeds + 1), Path(cache)) for name in SETS]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, log_softmax, logit, logsumexp
+from scipy.special import expit, log_ndtr, log_softmax, logit, logsumexp
 
 from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.problem import FINAL, Problem
@@ -62,6 +62,18 @@ class Machine:
         scores = problem.scores(label_evidence(label, nothing.shape[1], IMITATED_EVIDENCE), nothing)
         return np.asarray(scores - scores.mean(axis=0))
 
+    @cached_property
+    def prior_odds(self) -> float:
+        """Of the slab, as log-odds. A machine that knows anything tends to say yes of pairs that look alike.
+
+        The Bayes factor is for a correlation anywhere from 0 to 1, against none. Agreement proves nothing new.
+        """
+        rows, appearance = self.label >= 0, self._problem.appearance
+        if appearance is None or not (np.ptp(self.label[rows]) and np.ptp(appearance[rows])):
+            return float(logit(USEFUL))
+        z = np.corrcoef(self.label[rows], appearance[rows])[0, 1] * np.sqrt(rows.sum())
+        return float(logit(USEFUL) + min(0, np.log(2 * np.pi / rows.sum()) / 2 + z**2 / 2 + log_ndtr(z)))
+
     def useful(self, rows: Ints, scores: Floats, evidence: Floats, weight: Floats) -> float:
         """The slab's posterior probability, with the strength of its label integrated out on a grid."""
         if np.count_nonzero(counts := self.said.sum(axis=0)) == 1 and counts.max() > max(FEW, len(self.said) / 2):
@@ -70,7 +82,7 @@ class Machine:
         strengths = np.append(0, self.usual * (1 + STRENGTH_SPREAD * steps))
         chances = log_softmax(scores + strengths[:, None, None] * self.said[rows], axis=2)
         fits = logsumexp(chances + evidence, axis=2) @ weight
-        return float(expit(logit(USEFUL) + logsumexp(fits[1:] + log_softmax(-(steps**2) / 2)) - fits[0]))
+        return float(expit(self.prior_odds + logsumexp(fits[1:] + log_softmax(-(steps**2) / 2)) - fits[0]))
 
 
 def advise(machines: Mapping[str, Machine], scores: Floats, evidence: Floats, weight: float = 1.0) -> Advice:

@@ -22,6 +22,9 @@ SURE = 4.5  # log-odds
 PROBE_BLUR = 2.0  # log-odds: the barely sure are preferred, but not always
 MOST_ANSWERS = 3  # on a probe, and on any tuple in one round
 FEWEST_REPEATS = 5  # in a first round; a smaller one leaves them to the second
+# Beside a machine, if answers can reach this share of the tuples, they do more by correcting their own than by teaching.
+# Then a tuple's worth is its chance of being wrong, whichever class is right.
+WITHIN_REACH = 0.05
 SPARES = 40
 USUAL_ROUNDS = 40
 SMALLEST_ROUND = 18  # about one HIT
@@ -111,6 +114,9 @@ class Selection:
         doubt = chance * (1 - chance) * self._power() * np.bincount(self._group)[self._group]
         agrees = chance * self._right + (1 - chance) * self._rival
         worth = doubt / np.sqrt(agrees * (1 - agrees) + 1e-4)
+        advised = max(self._posterior.advice.useful.values(), default=0) > 0.5 and len(self._problem.classes) > 2
+        if advised and self._left() + len(self._situation.log.answers) > WITHIN_REACH * self._problem.size:
+            worth = (1 - self._posterior.probability.max(axis=1)) * self._power()
         doubt[self._owed] = worth[self._owed] = 1  # more than any other answer's
         doubt[bare[doubt[bare] < self._bare_least]] = 0  # settled, and not even a spare
         ranked = np.flatnonzero(self._askable & (doubt > self._least / 100))
