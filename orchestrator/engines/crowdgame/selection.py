@@ -22,7 +22,7 @@ SURE = 4.5  # log-odds
 PROBE_BLUR = 2.0  # log-odds: the barely sure are preferred, but not always
 MOST_ANSWERS = 3  # on a probe, and on any tuple in one round
 FEWEST_REPEATS = 5  # in a first round; a smaller one leaves them to the second
-# Beside a machine, if answers can reach this share of the tuples, they do more by correcting their own than by teaching.
+# Beside a machine, answers that can reach this share of the tuples do more by correcting those than by teaching.
 # Then a tuple's worth is its chance of being wrong, whichever class is right.
 WITHIN_REACH = 0.05
 SPARES = 40
