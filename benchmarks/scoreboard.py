@@ -41,6 +41,7 @@ What falls short, in brief:
 - The published game beats its own halves less clearly than in its paper.
 - With the realistic crowd, checks on misspellings miss their target.
 - A lone coder who misses matches can do harm, and a label job's first answers can score below their majority.
+- With a machine's labels, 100 answers fall short of the baseline's 200 on `feelings`, and only tie with it on `stance`.
 - The estimate of how many entities remain can be ten times out.
 - Weighted votes on recorded crowds are still too sure of themselves.
 - The defaults were developed on these data sets, so no figure is held out.
