@@ -67,7 +67,16 @@ def test_the_shell_commands_run(checkout, page):
         assert result.exit_code == 0, f"orchestrator {shlex.join(arguments)}\n{result.output}"
 
 
-@pytest.mark.parametrize("code", blocks("docs/python.md", "python"), ids=["api", "frames", "engine"])
+API, FRAMES, ENGINE = blocks("docs/python.md", "python")
+
+
+def test_the_example_of_frames_runs(checkout):
+    exec(FRAMES, names := {})
+    assert set(names["linked"]["left_id"].astype(str)) == set(names["shops"][0].iloc[:, 0])
+    assert list(names["labels"]["task"]) == [1, 2]
+
+
+@pytest.mark.parametrize("code", [API, ENGINE], ids=["api", "engine"])
 def test_the_python_guide_runs(checkout, monkeypatch, code):
     monkeypatch.setitem(JOBS, "lead", JOBS["match"])  # so that the guide's own job is removed afterwards
     names = {"__name__": "guide"}

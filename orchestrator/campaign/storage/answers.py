@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
+from sys import intern
 
 from orchestrator.campaign.records import Assignment
 from orchestrator.campaign.storage.hits import Hit, HitRepository
@@ -124,8 +125,8 @@ class Answers:
             after,
             through,
         ).fetchall()
-        questions = self._hits.questions(list({row[0] for row in rows}))
+        questions = self._hits.questions(sorted({row[0] for row in rows}))
         return [
-            Answer(questions[field], worker, _decode(value), number, pace * questions[field].seconds, note)
+            Answer(question := questions[field], intern(worker), _decode(value), number, pace * question.seconds, note)
             for field, worker, value, number, pace, note in rows
         ]
