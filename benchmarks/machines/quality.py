@@ -75,7 +75,7 @@ The model's settings were chosen on these two sets.
 {table(columns, [row for rows, _ in found for row in rows])}
 
 Ours with {BUDGETS[0]} answers and a faulty machine. The last gives the recorded labels, but mislabels every item of the
-commonest class as one other class.
+commonest class as one other class. Seeds differ by about 0.03, so small differences need more `--seeds`.
 
 {table(("Set", "No machine", "Random", "Constant", "Always wrong about one class"), [row for _, row in found])}
 """
