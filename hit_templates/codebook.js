@@ -65,12 +65,5 @@ for (const box of boxes) {
     else if (event.key === "ArrowUp") point(box, pointed?.previousSibling || found.lastChild);
   };
 }
-for (const note of all(".note")) {
-  note.ontoggle = () => note.open && note.lastChild.focus();
-  note.oninput = () => { note.open = true; };  {# as when the market brings a draft back #}
-  note.lastChild.onkeydown = event => {
-    if (event.key === "Enter" && !event.isComposing) { event.preventDefault(); event.stopPropagation(); advance(); }
-  };
-}
-for (const key of "0123456789") keys[key] = () => choose(key);
+for (const key of "123456789") keys[key] = () => choose(key);
 openPart(questions[0]).querySelector("[role=combobox]")?.focus({ preventScroll: true });

@@ -112,7 +112,7 @@
   }
 
   const step = by => visit(questions[(current ? questions.indexOf(current) : questions.length) + by], true);
-  const keys = { y: () => choose("y"), n: () => choose("n"), j: () => step(1), k: () => step(-1) };
+  const keys = { y: () => choose("y"), n: () => choose("n"), 0: () => choose("0"), j: () => step(1), k: () => step(-1) };
 
   addEventListener("keydown", event => {
     if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing) return;
@@ -142,6 +142,13 @@
     form.addEventListener(type, event => select(unanswered(event.target.closest(".question") || current)));
   }
   all(".image").forEach(image => image.addEventListener("click", () => image.classList.toggle("enlarged")));
+  for (const note of all(".note")) {
+    note.ontoggle = () => note.open && note.lastChild.focus();
+    note.oninput = () => { note.open = true; };  {# as when the market brings a draft back #}
+    note.lastChild.onkeydown = event => {
+      if (event.key === "Enter" && !event.isComposing) { event.preventDefault(); event.stopPropagation(); advance(); }
+    };
+  }
   for (const type of ["input", "change"]) form.addEventListener(type, update);
   addEventListener("pageshow", update);
   form.addEventListener("submit", event => {

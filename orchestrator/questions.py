@@ -33,7 +33,7 @@ class Question:
 class Answer:
     """One worker's reply to one question.
 
-    For `rule` and `tuple`, `value` is 1 (yes) or 0 (no). With a codebook, a tuple's is a label or `CANT_TELL`, or
+    For `rule` and `tuple`, `value` is 1 (yes) or 0 (no). A tuple's may be `CANT_TELL`, or a codebook's label, or
     with several variables a mapping from each to one of those. For `enumerate` it is
     `{"entities": [{"name": ..., <column>: ...}, ...], "no_more": bool}`, with the text as typed.
     """

@@ -13,7 +13,7 @@ from xml.etree.ElementTree import ParseError
 
 from defusedxml.ElementTree import fromstring
 
-from orchestrator.questions import Json, Kind, by_variable
+from orchestrator.questions import CANT_TELL, Json, Kind, by_variable
 
 # Anybody can post anything, so what we keep of a list is bounded. No page asks for nearly as much.
 MAX_ROWS = 1000
@@ -67,7 +67,8 @@ def read(kind: Kind, field: str, form: Mapping[str, str], variables: Sequence[st
         said = {name: _typed(form, choice_name(field, name)) for name in variables}
         return said.get("", said) if all(said.values()) else None
     if kind != "enumerate":
-        return {"1": 1, "0": 0}.get(form.get(field, "").strip())
+        answer = form.get(field, "").strip()
+        return answer if (kind, answer) == ("tuple", CANT_TELL) else {"1": 1, "0": 0}.get(answer)
     entities, end = _entities(field, form), form.get(end_name(field))
     if not entities and end not in (NO_MORE, CANNOT_NAME_MORE):
         return None

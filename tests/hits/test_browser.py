@@ -17,7 +17,8 @@ def test_a_hit_can_be_done_by_keyboard_alone(visit):
     _, keyboard, posts = visit(CHECKS)
     for key in ("y", "y", "k", "n", "y", "Enter"):
         keyboard.press(key)
-    assert posts.get(timeout=20) == ("/mturk/externalSubmit", {"assignmentId": "A1", "a": "1", "b": "0", "c": "1"})
+    posted = {"assignmentId": "A1", "a": "1", "b": "0", "c": "1", "c_note": ""}
+    assert posts.get(timeout=20) == ("/mturk/externalSubmit", posted)
 
 
 def test_nothing_is_submitted_with_a_question_unanswered(visit):
@@ -37,7 +38,7 @@ def test_a_preview_shows_the_questions_and_takes_no_answers(visit):
     assert frame.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
-SHORT = [(field, TextCard("True?", field)) for field in "abc"]
+SHORT = [(field, FactCard("True?", [])) for field in "abc"]  # all in sight at once
 FILLER = "The same long description. " * 40
 LONG = PairCard("Same?", [("about", f"{FILLER}It is red. {FILLER}The end.", f"{FILLER}It is blue. {FILLER}The end.")])
 
@@ -51,7 +52,7 @@ def test_a_key_after_a_click_answers_the_next_question(visit):
     frame.click("[name=a][value='1']")
     keyboard.press("n")
     assert chosen(frame) == "a1 b0"
-    frame.click("blockquote >> text=a")
+    frame.click("legend >> nth=0")
     keyboard.press("n")
     assert chosen(frame) == "a1 b0 c0"
 

@@ -36,6 +36,17 @@ def test_number_keys_choose_a_class_and_zero_is_cant_tell(visit):
     assert answers(posts)[0] == [MOODS[1].label, "1", CANT_TELL]
 
 
+def test_plain_yes_or_no_has_cant_tell_and_a_note_too(visit):
+    frame, keyboard, posts = visit([("r", RuleCard("Always?", [])), *cards()])
+    keyboard.type("0y0")
+    frame.click("summary >> nth=2")
+    frame.wait_for_selector("[name=b_note]:focus")
+    keyboard.type("any irony?\nny\n")
+    said, form = answers(posts, variables=())
+    assert (form["r"], said, forms.note("b", form)) == ("1", [CANT_TELL, 0, 1], "any irony?")
+    assert forms.read("rule", "r", {"r": CANT_TELL}) is None
+
+
 @pytest.mark.parametrize("count", [12, 200])
 def test_type_ahead_finds_labels_and_definitions(visit, count):
     frame, keyboard, posts = visit(cards(Choice(many(count)), fields="abcd"))

@@ -159,7 +159,7 @@ class LabelJob(GameJob):
             ),
             "first question": self.tuple_card(self.problem.question(0)).prompt,
             "known labels": f"{(self._decided >= 0).sum():,}",
-            "items with a known pair": f"{np.count_nonzero(self.problem.hints):,}",
+            **({"items with a known pair": f"{np.count_nonzero(self.problem.hints):,}"} if self.items.relation else {}),
             "your own rules": f"{self.problem.rule_texts.own.sum():,}",
         }
 

@@ -172,6 +172,16 @@ def test_what_nobody_can_tell_is_given_up_and_shown_to_the_owner(tmp_path):
     assert {row["answer"]: row["answers"] for row in sheet(outcome, "confusion.csv")} == {CANT_TELL: 2, "parks": 1}
 
 
+@pytest.mark.parametrize("strategy", ["adaptive", "paper"])
+def test_with_no_codebook_cant_tell_is_neither_yes_nor_no(strategy):
+    job = job_of(None, strategy=strategy)
+    log = AnswerLog([Answer(item("R007"), worker, CANT_TELL, 1, note="Unclear") for worker in "ab"])
+    assert item("R007") not in [ask.question for ask in asked(job, log, answers_left=10_000, rounds_left=1)]
+    outcome = job.outcome(log)
+    assert not any(row["yes_answers"] or row["no_answers"] for row in sheet(outcome, "labels.csv"))
+    assert [(row["id"], row["cant_tell"]) for row in sheet(outcome, "confusing.csv")] == [("R007", 2)]
+
+
 def test_one_who_can_never_tell_is_flagged():
     said = [(worker, name, row["topic"]) for name, row in [*TRUTH.items()][:30] for worker in "abc"]
     answers = [Answer(item(name), worker, CANT_TELL if worker == "c" else label, 1) for worker, name, label in said]

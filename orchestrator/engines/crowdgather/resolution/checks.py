@@ -11,7 +11,7 @@ from orchestrator.arrays import Floats
 from orchestrator.engines.crowdgather.domain import Domain
 from orchestrator.engines.crowdgather.queries import Mention
 from orchestrator.engines.crowdgather.responses import Response
-from orchestrator.questions import AnswerLog, Question
+from orchestrator.questions import CANT_TELL, AnswerLog, Question
 from orchestrator.votes.annotations import Annotations, Posterior
 from orchestrator.votes.perception import Expectation
 from orchestrator.votes.weighted import weighted
@@ -58,7 +58,7 @@ class CheckVotes:
     SUREST = 0.98
 
     def __init__(self, log: AnswerLog, responses: Sequence[Response], vote: Vote) -> None:
-        answers = [answer for answer in log.answers if answer.question.kind == "tuple"]
+        answers = [each for each in log.answers if each.question.kind == "tuple" and each.value != CANT_TELL]
         self.questions = {Check.of(answer.question): answer.question for answer in answers}
         self.final = {Check.of(question).subject: bool(real) for question, real in log.final.items()}
         self._votes = Counter(answer.question.key for answer in answers)
