@@ -28,6 +28,7 @@ BLOCK = 500  # items compared with the pool at once
 FOREIGN, NATIVE = 0.5, 0.7
 USUAL_WORDS = 10  # a short text is judged as if it also had so many of all the texts' words
 _WORD = re.compile(r"(?<![\w@#/])[^\W\d_]{3,}")
+_LAST_LATIN = "\u024f"
 
 
 @dataclass(frozen=True)
@@ -60,13 +61,19 @@ class Encoder:
         counts = np.array([(sum(word.isascii() and word in vocabulary for word in each), len(each)) for each in words])
         usual = counts[:fitted, 0].sum() / max(counts[:fitted, 1].sum(), 1)
         share = (counts[:, 0] + USUAL_WORDS * usual) / (counts[:, 1] + USUAL_WORDS)
-        return np.asarray(np.interp(share, [FOREIGN, NATIVE], [0, 1]))
+        return np.asarray(np.interp(np.minimum(share, list(map(_latin, texts))), [FOREIGN, NATIVE], [0, 1]))
 
     def _sums(self, pieces: list[list[int]]) -> Vectors:
         ids = np.array(pieces, np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         states = self.session.run(None, {each.name: inputs[each.name] for each in self.session.get_inputs()})[0]
         return np.asarray(states.sum(axis=1) if states.ndim == 3 else states * ids.shape[1])
+
+
+def _latin(text: str) -> float:
+    """The share of its letters that are Latin. Another script is foreign however few its words, or spaces, are."""
+    letters = [] if text.isascii() else [letter <= _LAST_LATIN for letter in filter(str.isalpha, text)]
+    return sum(letters) / len(letters) if letters else 1.0
 
 
 def smoothed(vectors: Vectors, fitted: int) -> Vectors:

@@ -76,6 +76,13 @@ def test_another_language_is_scored_as_by_words_alone(tmp_path):
     assert np.array_equal(scores(tmp_path, rows, answered=20), scores(tmp_path, rows, "none", answered=20))
 
 
+def test_a_short_text_in_another_script_is_foreign_among_english_ones():
+    english = [text for _, text in texts(60)]
+    more = ["Дорога разбита", "这条路上到处都是坑，我的轮胎坏了 lemon", "otter’s lemon 😀", "🍋"]
+    encoder = pretrained.Pretrained(f"{pretrained.DEFAULT_MODEL}@{pretrained.DEFAULT_REVISION}").encoder
+    assert encoder.readable([*english, *more], 60)[60:].tolist() == [0, 0, 1, 1]
+
+
 def test_predict_knows_new_words_and_ignores_the_rest_of_the_batch(tmp_path):
     study, rows = campaign(tmp_path), texts(40, slice(8, None), seed=1)
     with pytest.raises(OrchestratorError, match="no answers"):
