@@ -1,5 +1,6 @@
 """Fills HITs of a set duration from an engine's ranking, as far as the caps allow."""
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -148,7 +149,7 @@ class Packer:
             check_size(draft.questions[0], draft.page)
         self.money += draft.cost
         self.answers += draft.slots * count
-        fits = max(1, count * MAX_BYTES // size)
+        fits = 1 + bisect(range(2, count), MAX_BYTES, key=lambda n: len(self.render(draft.questions[:n]).encode()))
         for questions in (draft.questions[:fits], draft.questions[fits:]):
             part = Draft(draft.slots)
             for question in questions:

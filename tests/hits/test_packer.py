@@ -69,6 +69,10 @@ def test_a_page_of_65535_bytes_passes_and_one_more_is_refused_by_name():
         packer(render=lambda _: "é" * 32_768).pack(asks(1))
 
 
+def test_a_page_that_is_too_long_keeps_all_that_fits_beside_its_codebook():
+    assert sizes(packer(render=lambda questions: "x" * (50_000 + 5_000 * len(questions))).pack(asks(6))) == [3, 3]
+
+
 @given(
     st.lists(st.tuples(st.integers(1, 90), st.integers(1, 11), st.integers(1, 40_000)), max_size=60),
     st.integers(0, 5000),
