@@ -43,7 +43,7 @@ def test_preview_accept_reload_and_submit_with_awkward_text(place, visit):
     task.get_by_text("2 of 2").wait_for()
     task.get_by_role("button", name="Submit").dblclick()
     page.get_by_text("All done for now").wait_for()
-    assert [list(form.values()) for form in place.answers(hit)] == [["1", AWKWARD]]
+    assert [list(form.values()) for form in place.answers(hit)] == [["1", "", AWKWARD]]
 
 
 def test_a_class_and_its_note_outlast_a_reload(place, visit):
@@ -90,7 +90,7 @@ def test_the_keyboard_alone_goes_from_one_hit_to_the_next(place, visit):
         task_of(page).get_by_text("1 of 1").wait_for()
         page.keyboard.press("Enter")
     page.get_by_text("All done for now").wait_for()
-    assert [place.answers(hit) for hit in hits] == [[{"qa": "1"}], [{"qa": "0"}]]
+    assert [place.answers(hit) for hit in hits] == [[{"qa": "1", "qa_note": ""}], [{"qa": "0", "qa_note": ""}]]
 
 
 def test_a_task_reaches_neither_the_cookie_nor_the_site(place, visit):

@@ -114,7 +114,7 @@ def test_a_second_tab_says_that_its_answers_were_not_saved(place, ann):
     shows(page, "All done for now")
     answer(other, 1)
     shows(other, "these were not saved")
-    assert place.answers(hit) == [{"qa": "1"}]
+    assert place.answers(hit) == [{"qa": "1", "qa_note": ""}]
 
 
 def test_a_submit_during_a_network_cut_keeps_the_answers(place, ann):
@@ -126,7 +126,7 @@ def test_a_submit_during_a_network_cut_keeps_the_answers(place, ann):
     page.context.set_offline(False)
     press(task_of(page), "Submit")
     page.get_by_text("All done for now").wait_for()
-    assert place.answers(hit) == [{"qa": "0"}]
+    assert place.answers(hit) == [{"qa": "0", "qa_note": ""}]
     page.get_by_role("link", name="Earnings", exact=True).click()
     shows(page, "Your HITs")
 
