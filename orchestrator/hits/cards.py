@@ -39,7 +39,7 @@ class Choice:
     @property
     def way_out(self) -> str | None:
         """The answer of a worker who can't tell, unless the codebook has a class for that."""
-        return None if any(code.label.casefold() == CANT_TELL for code in self.codes) else CANT_TELL
+        return None if any(code.label.casefold().replace("’", "'") == CANT_TELL for code in self.codes) else CANT_TELL
 
 
 @dataclass(frozen=True)

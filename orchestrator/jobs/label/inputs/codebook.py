@@ -130,6 +130,8 @@ def _variable(table: Table) -> Variable:
             raise table.problem(row, f"the label {label!r} has a control character. Type it again.")
         if (earlier := first.setdefault(spelling(label), row)) != row:
             advice = "Give each class one row, with its examples on separate lines of one cell."
+            if label.casefold() != labels[earlier].casefold() and number(label) is not None:
+                advice = f"A spreadsheet takes it for {labels[earlier]}. Add a word to each, such as the class's name."
             raise table.problem(row, f"the label {label!r} repeats line {table.lines[earlier]}. {advice}")
     questions = _cells(table, "question")
     question, *others = list(dict.fromkeys(filter(None, questions))) or [""]

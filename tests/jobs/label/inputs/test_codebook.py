@@ -39,6 +39,7 @@ def test_a_blank_variable_is_the_one_above(saved):
         ("label\n", "has no classes"),
         ("label\na\n", "line 2: the codebook has only one class"),
         ("label\na\nb\nA\n", "line 4: the label 'A' repeats line 2"),
+        ("label\n1.1\n1.10\n", "line 3: .* A spreadsheet takes it for 1.1"),
         ("label\na\nb\x1b\n", "line 3: the label .* has a control character"),
         ("label,definition\na,x\n,y\n", "line 3: label is blank"),
         ("label,question\na,Why?\nb,How?\n", "line 3: the codebook has a second question"),
@@ -46,7 +47,7 @@ def test_a_blank_variable_is_the_one_above(saved):
         (TWO + "topik,Parks\n", "line 6: the variable 'topik' has only one class"),
         ("label\n" + "".join(f"c{at}\n" for at in range(201)), "line 202: the codebook has 201 classes"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_bad_codebook_is_refused(saved, text, message):
     with pytest.raises(InputError, match=message):
