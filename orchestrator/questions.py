@@ -28,6 +28,11 @@ class Question:
     detail: Mapping[str, Json] = field(default_factory=dict, compare=False)
     reward: Cents | None = field(default=None, compare=False)  # a set price: it gets a HIT to itself
 
+    @property
+    def authors(self) -> Sequence[str]:
+        """The workers whose own entry it checks. They are not asked."""
+        return tuple(self.detail.get("authors", ()))
+
 
 @dataclass(frozen=True, slots=True)
 class Answer:
@@ -165,3 +170,4 @@ class Proposal:
     spares: Sequence[Ask] = ()
     memory: Json = None
     reason: str = ""  # why there are no asks, if doubts remain
+    fabricators: Mapping[str, str] = field(default_factory=dict)  # who should get no more HITs, each with the reason

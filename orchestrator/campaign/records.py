@@ -56,6 +56,7 @@ class Extensions:
     allowance: tuple[str, int, int] | None = None  # its name, this HIT's uses, each worker's limit
     pool: str | None = None  # for workers whom a recruiter admits, and pays
     receipt: str | None = None  # kept for us, and never shown
+    excluded_workers: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -94,7 +94,7 @@ class Buyer(ABC):
 
     def obtainable(self, asks: Sequence[Ask]) -> list[Ask]:
         """The asks, less what a recorded crowd or a small team can't supply. That is given up, free."""
-        answered = self.workers_of(ask.question for ask in asks)
+        answered = self.shut_out([ask.question for ask in asks])
         team = self.team()
         awaited = self.open_questions() if team else {}
         obtainable, exhausted = [], []
@@ -119,7 +119,7 @@ class Buyer(ABC):
             self.render,
             progress.money_left,
             answers=inf if progress.answers_left is None else progress.answers_left,
-            answered=self.workers_of(ask.question for ask in (*asks, *spares)),
+            answered=self.shut_out([ask.question for ask in (*asks, *spares)]),
             most_shut_out=self.workforce() // 2 if terms.few_workers else inf,
             one_question_each=terms.one_question_each,
             piece_rates=terms.piece_rates,
@@ -127,6 +127,11 @@ class Buyer(ABC):
         )
         asked = {ask.question for ask in asks}
         return packer.pack(asks, (spare for spare in spares if spare.question not in asked))
+
+    def shut_out(self, questions: Sequence[Question]) -> dict[str, set[str]]:
+        """Who may not answer each question, by its key: its authors, and those who have answered it."""
+        answered = self.workers_of(questions)
+        return {question.key: {*answered.get(question.key, ()), *question.authors} for question in questions}
 
     def _with_double_coding(self, asks: Sequence[Ask], situation: Situation) -> list[Ask]:
         """First come the answers that the double-coded questions still lack, whatever the engine thinks of them."""

@@ -33,7 +33,7 @@ class Draft:
     slots: int
     questions: list[Question] = field(default_factory=list)
     seconds: float = 0.0
-    shut_out: frozenset[str] = frozenset()  # the workers who have answered one of its questions
+    shut_out: frozenset[str] = frozenset()  # the workers who have answered or authored one of its questions
     reward: Cents = 0
     top_up_reserve: Cents = 0  # for each slot
     cost: Cents = 0  # of all its slots, everything included

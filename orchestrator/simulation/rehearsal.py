@@ -90,7 +90,7 @@ class _MemoryBuyer(Buyer):
     def place(self, order: Order) -> bool:
         """Have the HITs done and paid for. False if that changed nothing, so that no round can follow."""
         for draft in order.drafts:
-            self._fill(draft)
+            self._fill(draft, order.proposal.fabricators)
         self._reprice()
         if len(self._answers) > len(order.situation.log.answers):
             self._rounds, self._memory = order.situation.round, order.proposal.memory
@@ -100,9 +100,9 @@ class _MemoryBuyer(Buyer):
     def result(self) -> Rehearsal:
         return Rehearsal(self.log(), self._spent, self._rounds, self._memory, self._paces)
 
-    def _fill(self, draft: Draft) -> None:
+    def _fill(self, draft: Draft, barred: Collection[str]) -> None:
         questions = draft.questions
-        shut_out = set().union(*(self._answered[question.key] for question in questions))
+        shut_out = set(barred).union(*self.shut_out(questions).values())
         eligible = (worker for worker in self.crowd.arrivals(questions) if worker not in shut_out)
         workers = list(islice(eligible, draft.slots))
         if len(workers) < draft.slots:

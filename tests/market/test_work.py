@@ -70,6 +70,14 @@ def test_nobody_can_hoard(place):
     assert [ann.accept(place.hit()).status for _ in range(MAX_HELD + 1)] == [200] * MAX_HELD + [409]
 
 
+def test_an_excluded_worker_is_kept_from_that_hit_alone(place):
+    hers, other = place.hit(ExcludedWorkers=["AEVE"], ExclusionKeys=["a"]), place.hit(ExclusionKeys=["a"])
+    eve = place.worker("AEVE")
+    assert eve.accept(hers).status == 409
+    eve.do(other)
+    place.worker("ABOB").do(hers)
+
+
 def test_nobody_gets_a_key_twice_unless_they_gave_it_back(place):
     first, repost = place.hit(ExclusionKeys=["a", "b", "b"]), place.hit(ExclusionKeys=["b", "c"])
     ann = place.worker()

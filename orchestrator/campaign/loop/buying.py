@@ -71,9 +71,12 @@ class CampaignBuyer(Buyer):
         return self._books.answers.workforce()
 
     def give_up(self, questions: Sequence[Question]) -> None:
-        if self._staffing:  # it gives each up once the members' answers are in
+        if self._staffing:  # it gives the others up once the members' answers are in
             self._staffing.tell_owner()
-            return
+            shut_out = self.shut_out(questions)
+            questions = [each for each in questions if each.authors and self.team() <= shut_out[each.key]]
+            if not questions:
+                return
         hits = self._books.hits
         with self._books.store.transaction():
             hits.remember(questions)

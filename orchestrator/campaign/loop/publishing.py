@@ -117,7 +117,10 @@ class Publisher:
             requirements=(*self._funding.requirements(), *screening_requirement(self._desk)),
         )
         pool, receipt = self._funding.pool(), write_receipt(self._books, hit) if self._gateway.ours else None
-        extensions = Extensions(tuple(hit.fields), ceil(hit.expected_seconds), self._allowance(hit), pool, receipt)
+        authors = tuple(sorted(self._hits.authors(hit)))
+        extensions = Extensions(
+            tuple(hit.fields), ceil(hit.expected_seconds), self._allowance(hit), pool, receipt, authors
+        )
         page, annotation = self._hits.page(hit), self._hits.annotation(hit)
         if images := named_in(page):
             self._gateway.send_images(images, lambda name: self._desk.job.image(name))

@@ -92,7 +92,7 @@ class Rounds:
             set_up_screening(desk, self._marketplace.gateway)
         with books.store.transaction():
             books.take_snapshot(proposal.summary)
-            books.store.set(no_asks=proposal.reason)
+            books.store.set(no_asks=proposal.reason, fabricators=proposal.fabricators)
             if order.drafts and books.state == "running":  # and not paused while we were planning
                 books.store.set(round=number, memory=proposal.memory, planned=None)
                 self._publisher.intend(order.drafts, self._tariff, number)

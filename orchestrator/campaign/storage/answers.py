@@ -98,11 +98,10 @@ class Answers:
         return int(self._store.one("SELECT count(*) FROM workers WHERE answers AND NOT barred"))
 
     def out_of_reach(self, hit: Hit) -> bool:
-        """Whether only a newcomer could take the HIT, since everyone else has answered part of it."""
+        """Whether only a newcomer could take the HIT, since everyone else has answered or authored part of it."""
         shut_out = self._store.one(
-            "SELECT count(DISTINCT worker) FROM json_each(?) AS mine CROSS JOIN answers ON field = mine.value "
-            "JOIN workers USING (worker) WHERE NOT barred",
-            json.dumps(hit.fields),
+            "SELECT count(*) FROM json_each(?) CROSS JOIN workers ON worker = value WHERE NOT barred",
+            json.dumps(list(self._hits.shut_out(hit))),
         )
         return bool(0 < self.workforce() <= shut_out)
 

@@ -84,8 +84,23 @@ class HitRepository:
         return "q" + blake2b(question.key.encode(), key=self._salt, digest_size=8).hexdigest()
 
     def remember(self, questions: Iterable[Question]) -> None:
-        rows = [(self.field(q), q.kind, q.key, q.seconds, json.dumps(q.detail), q.reward) for q in questions]
+        """A question stays as it was first asked, unless it names its authors, who may have grown in number."""
+        fields = [(self.field(question), question) for question in questions]
+        rows = [(field, q.kind, q.key, q.seconds, json.dumps(q.detail), q.reward) for field, q in fields]
         self._store.run_many("INSERT OR IGNORE INTO questions VALUES (?, ?, ?, ?, ?, ?, 0)", rows)
+        for field, question in fields:
+            if question.authors:
+                self._store.run("UPDATE questions SET detail = ? WHERE field = ?", json.dumps(question.detail), field)
+                self._questions.pop(field, None)
+
+    def authors(self, hit: Hit) -> set[str]:
+        """The workers whose own entries the HIT checks."""
+        return {worker for question in self.questions(hit.fields).values() for worker in question.authors}
+
+    def shut_out(self, hit: Hit) -> set[str]:
+        """Who can't take the HIT: those authors, and whoever has answered part of it."""
+        query = "SELECT worker FROM json_each(?) AS mine CROSS JOIN answers ON field = mine.value"
+        return self.authors(hit).union(self._store.column(query, json.dumps(hit.fields)))
 
     def questions(self, fields: Sequence[str]) -> dict[str, Question]:
         """The questions of those fields that are ours, in the same order."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
@@ -41,6 +42,7 @@ def list_workers(desk: Desk, outcome: Outcome | None = None) -> list[Worker]:
     qualities = _assess(desk, outcome)
     paid = dict(store.run("SELECT worker, sum(amount) FROM payments WHERE state = 'paid' GROUP BY worker"))
     worked = dict(store.run("SELECT worker, sum(seconds) FROM assignments WHERE NOT rejected GROUP BY worker"))
+    inventions = {name: {"inventing": reason} for name, reason in store.get("fabricators", {}).items()}
     workers = []
     for name, answers, standing, barred in store.run(
         "SELECT worker, answers, standing, barred FROM workers ORDER BY answers DESC, worker"
@@ -54,7 +56,7 @@ def list_workers(desk: Desk, outcome: Outcome | None = None) -> list[Worker]:
                 seconds_per_answer=quality.seconds if quality else None,
                 paid=money(cents),
                 hourly=money(round(cents * 3600 / seconds)) if seconds else None,
-                flags=quality.flags if quality else {},
+                flags={**(quality.flags if quality else {}), **inventions.get(name, {})},
                 standing=standing or ("barred" if barred else "active"),
             )
         )
@@ -89,9 +91,11 @@ def enforce(desk: Desk, marketplace: Marketplace) -> None:
     limit = ceil(settings.worker_share * store.get("ordered", 0)) if capped_here else None
     changes = store.run(
         "SELECT worker, NOT barred FROM workers WHERE barred != coalesce(answers > ? OR CASE standing "
-        "WHEN 'trusted' THEN 0 WHEN 'blocked' THEN 1 WHEN 'left out' THEN 1 ELSE flagged AND ? END, 0)",
+        "WHEN 'trusted' THEN 0 WHEN 'blocked' THEN 1 WHEN 'left out' THEN 1 "
+        "ELSE flagged AND ? OR worker IN (SELECT key FROM json_each(?)) END, 0)",
         limit,
         settings.bars_flagged,
+        json.dumps({} if settings.workers.bar_flagged is False else store.get("fabricators", {})),
     ).fetchall()
     for worker, barred in changes:
         marketplace.funding.bar(worker, bool(barred))

@@ -5,14 +5,12 @@ import json
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.marketplaces.base import Marketplace
 from orchestrator.campaign.records import Team
-from orchestrator.campaign.storage.hits import Hit
 
 # The fields that every member of the team ?1 has answered.
 _EXHAUSTED = """
     SELECT field FROM answers WHERE worker IN (SELECT value FROM json_each(?1))
     GROUP BY field HAVING count(DISTINCT worker) = json_array_length(?1)
 """
-_ANSWERED_BY = "SELECT worker FROM json_each(?) AS mine CROSS JOIN answers ON field = mine.value"
 
 
 class Staffing:
@@ -62,7 +60,7 @@ class Staffing:
         """Expire the HITs that no member can take. True if any."""
         books = self._books
         hits = books.hits.where("state = 'open' AND expires_at > 0") if self.members else []
-        if stuck := [hit for hit in hits if self._all_have_answered_some_of(hit)]:
+        if stuck := [hit for hit in hits if self.members <= books.hits.shut_out(hit)]:
             self.tell_owner()
         elif (
             self._share < 1 and self._team.idle == len(self.members) and (stuck := [hit for hit in hits if hit.vacant])
@@ -72,9 +70,6 @@ class Staffing:
             self._gateway.expire(hit.hit_id)
             books.hits.update(hit, expires_at=0)
         return bool(stuck)
-
-    def _all_have_answered_some_of(self, hit: Hit) -> bool:
-        return self.members.issubset(self._books.store.column(_ANSWERED_BY, json.dumps(hit.fields)))
 
     def _note_shares_used_up(self) -> None:
         """If the shares add up, only the HITs' sizes are in the way, and the publisher gets one try with leeway."""

@@ -57,7 +57,10 @@ class Gatherer:
         expected_gains = self.expected_gains(situation.log, _pending(situation))
         summary = summarise(expected_gains, situation.prices)
         if self.strategy == "adaptive":
-            return Proposal(self.adaptive(expected_gains, situation), summary)
+            caught = (situation.memory or {}) | expected_gains.richness.entity_set.fabricators
+            return Proposal(
+                self.adaptive(expected_gains, situation), summary, memory=caught or None, fabricators=caught
+            )
         asks, memory = self.published(expected_gains.richness.entity_set, situation)
         return Proposal(asks, summary, memory=memory)
 

@@ -119,6 +119,7 @@ class HitOperations(Operations):
         paid_elsewhere: bool = False,
         pool: shapes.Name | None = None,
         receipt: Receipt | None = None,
+        excluded_workers: shapes.ExclusionKeys | None = None,
     ) -> Reply:
         if earlier := self._earlier_use("CreateHIT", unique_request_token):
             raise RequestError("HitAlreadyExists", f'The HIT with ID "{earlier["hit_id"]}" already exists.')
@@ -128,6 +129,7 @@ class HitOperations(Operations):
             expected_seconds,
             paid_elsewhere,
             pool or "",
+            excluded_workers or (),
         )
         hit = self._market.hits.create(
             hit_type_id, question, max_assignments, lifetime_in_seconds, requester_annotation, extensions

@@ -22,6 +22,7 @@ class HitExtensions:
     expected_seconds: float | None = None
     paid_elsewhere: bool = False
     pool: str = ""
+    excluded_workers: Sequence[str] = ()
 
 
 class Hits:
@@ -88,6 +89,10 @@ class Hits:
             "INSERT INTO exclusion_keys SELECT DISTINCT ?, value FROM json_each(?)",
             *(number, json.dumps(more.exclusion_keys)),
         )
+        if more.excluded_workers:  # by a key of this HIT alone, which they are taken to have used
+            self._store.insert("exclusion_keys", hit=number, key=hit_id)
+            used = "INSERT INTO used_keys SELECT DISTINCT value, ? FROM json_each(?)"
+            self._store.run(used, hit_id, json.dumps(more.excluded_workers))
         self._accounts.require_funds()
         return self.get(hit_id)
 

@@ -246,6 +246,7 @@ def _requirement(requirement: Requirement) -> dict[str, object]:
 def _members(extensions: Extensions) -> dict[str, object]:
     members: dict[str, object] = {
         "ExclusionKeys": extensions.exclusion_keys,
+        "ExcludedWorkers": extensions.excluded_workers,
         "ExpectedSeconds": extensions.expected_seconds,
         "Allowance": dict(zip(("Name", "Uses", "Limit"), extensions.allowance or (), strict=False)),
         "Pool": extensions.pool,

@@ -5,7 +5,7 @@ Value is counted in entities. Leaving out a real one costs 1, and letting in a f
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import comb
 from typing import NamedTuple
 
@@ -13,8 +13,15 @@ import numpy as np
 
 from orchestrator.arrays import Floats
 from orchestrator.engines.crowdgather.resolution.checks import MOST_VOTES, Check
-from orchestrator.engines.crowdgather.resolution.entities import ACCEPTANCE, Entity, EntitySet
+from orchestrator.engines.crowdgather.resolution.entities import (
+    ACCEPTANCE,
+    LEAST_REFUTED,
+    REFUTING_VOTES,
+    Entity,
+    EntitySet,
+)
 from orchestrator.engines.crowdgather.resolution.merging import MERGE_THRESHOLD
+from orchestrator.engines.crowdgather.resolution.trust import is_suspect
 from orchestrator.questions import Ask
 
 FALSE_ENTITY = ACCEPTANCE / (1 - ACCEPTANCE)
@@ -22,6 +29,7 @@ WRONG_MERGE = 3  # it loses one entity and muddles another
 CONFIRMATION = 0.03  # the value of confirming what is accepted anyway, which is done once lists bring little
 CONFIRMATION_VOTES = 2
 LEAST_VALUE = 0.02
+SUSPECT = 3.0  # a check on a likely fabricator, which either saves the pay for their next lists or clears their entries
 SPOT_CHECKS = (1, 2, 4, 8)  # the sizes of sample to consider for one worker
 MOST_AT_ONCE = 3  # votes on one check in a round
 
@@ -52,12 +60,14 @@ def worthwhile(entity_set: EntitySet, fields: Sequence[str], barred: Collection[
     for valued in (*_entities(entity_set), *_links(entity_set), *_workers(entity_set)):
         if valued.value > (best[valued.check].value if valued.check in best else LEAST_VALUE):
             best[valued.check] = valued
-    asks = []
+    asks, typists = [], {link.check: link.variant.workers for link in entity_set.links}
     for check, valued in best.items():
         shown = {column: valued.entity.value(column) for column in fields} if valued.entity else {}
         question = entity_set.check_votes.questions.get(check) or check.question(
             entity_set.domain, valued.posterior, shown
         )
+        authors = {*typists.get(check, ()), *(valued.entity.workers if valued.entity else ())}
+        question = replace(question, detail={**question.detail, "authors": sorted(authors)})
         votes = min(valued.votes, MOST_VOTES - entity_set.check_votes.count(check))
         if votes > 0 and question.key not in barred:
             asks.append((valued.value, Ask(question, votes)))
@@ -100,9 +110,12 @@ def _workers(entity_set: EntitySet) -> Iterator[ValuedCheck]:
             for size in SPOT_CHECKS
             if size <= len(claims)
         )
+        votes, at_large = 1, next(iter(claims)).workers.isdisjoint(entity_set.fabricators)
+        if at_large and len(claims) >= LEAST_REFUTED and is_suspect(rate_posterior):
+            value, size, votes = SUSPECT, LEAST_REFUTED + 1, REFUTING_VOTES
         if value > LEAST_VALUE:
             for entity in sorted(claims, key=lambda entity: entity_set.check_votes.count(entity.check))[:size]:
-                yield ValuedCheck(entity.check, entity.real, value, entity=entity)
+                yield ValuedCheck(entity.check, entity.real, value, votes, entity)
 
 
 def _value_of_votes(chances: Floats, costs: CheckCosts, right: Floats) -> tuple[list[float], list[int]]:

@@ -22,6 +22,7 @@ Vote: TypeAlias = Callable[[Annotations, Floats | None], Posterior]
 FACT_SECONDS = 12
 PAIR_SECONDS = 6
 MOST_VOTES = 5  # on one check
+WITHDRAWN = -10.0  # the evidence of that no, in log-odds
 # Nearly every check is true, so voters who often can't find a real entity look the same as voters who guess. They are
 # taken to tell true from false as people usually do, and to lean as far as need be. A yes then counts for much.
 CHECKERS = Expectation(signal=2.5, signal_spread=0.1, noise=0.7, noise_spread=0.3, bias_spread=3.0)
@@ -51,7 +52,7 @@ class Check(NamedTuple):
 
 
 class CheckVotes:
-    """The votes on every check so far. Nobody's vote on what they typed themselves is weighed."""
+    """The votes on every check so far. An author's own is not weighed, but a sole author's no withdraws the entry."""
 
     # What a vote is taken to be worth before any is in, and the bounds on a prior: none is gold.
     USUAL_RIGHT = 0.8
@@ -66,6 +67,9 @@ class CheckVotes:
         self.right = np.full(2, self.USUAL_RIGHT)
         """The chance that one more vote is right, if the truth is no and if it is yes."""
         typed = {(response.worker, entry.mention) for response in responses for entry in response.entries}
+        typed |= {(worker, check.subject) for check, question in self.questions.items() for worker in question.authors}
+        denied = {Check.of(a.question) for a in answers if a.question.authors == (a.worker,) and not a.value}
+        self._withdrawn = {check for check in denied if not check.other}
         answers = [answer for answer in answers if (answer.worker, Check.of(answer.question).subject) not in typed]
         if not answers:
             return
@@ -85,7 +89,7 @@ class CheckVotes:
 
     def evidence(self, check: Check) -> float:
         """The log-likelihood ratio of its votes, yes against no."""
-        return self._evidence.get(check, 0.0)
+        return WITHDRAWN if check in self._withdrawn else self._evidence.get(check, 0.0)
 
     def likelihood_ratio(self, check: Check) -> float:
         return exp(self.evidence(check))

@@ -25,6 +25,8 @@ from orchestrator.engines.crowdgather.spelling import is_cased
 # The least chance of being real for a place in the result, and the least until anything has been checked.
 ACCEPTANCE, ACCEPTANCE_UNCHECKED = 0.9, 0.5
 LIKELY_DUPLICATE = 0.35
+# To call a worker a fabricator: the entries voted down, and the votes on each, since some checkers always say no.
+LEAST_REFUTED, REFUTING_VOTES = 5, 3
 FINAL = 30.0  # the evidence of the owner's word, in log-odds, on the worker who named the entity
 OMISSIONS, OMISSION_SHARE = 2, 0.1  # unconfirmed entities that a true "there are no more" may leave out, at most
 FALSE_CLAIMS, CLAIMS_WEIGHT = 0.15, 4  # the prior share of "there are no more" that is wrong, and its weight
@@ -106,6 +108,8 @@ class EntitySet:
         self._final = {
             self.by_mention[each]: real for each, real in check_votes.final.items() if each in self.by_mention
         }
+        self.fabricators: dict[str, str] = {}
+        """The workers who are found out, each with the reason."""
         self.invention_posteriors = self._fit_inventions()
         """For each worker, the chance of each rate of invention, and the entities that rest on their word."""
         if check_votes.questions:
@@ -231,6 +235,11 @@ class EntitySet:
         posterior = trust.assess(
             trust.Claims(who, alike, alone, np.where(owned, owned, evidence)), typing, self.error_rate
         )
+        seconded = np.array([self.check_votes.count(entity.check) >= REFUTING_VOTES for _, entity in claims])
+        refuted = np.bincount(who[alone * seconded * evidence + owned < 0], minlength=len(workers))
+        for name, habits, count in zip(workers, posterior.habits, refuted, strict=True):
+            if count >= LEAST_REFUTED and trust.is_suspect(habits):  # an expert also names what nobody else does
+                self.fabricators[name] = f"Checks went against {count} names that only they gave."
         bar = ACCEPTANCE if evidence.any() else ACCEPTANCE_UNCHECKED
         invention_posteriors: list[tuple[Floats, dict[Entity, Floats]]] = [(rates, {}) for rates in posterior.habits]
         for at, (worker, entity) in enumerate(claims):

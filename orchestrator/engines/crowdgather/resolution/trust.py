@@ -22,6 +22,7 @@ OVERLAP_WEIGHT = 0.5  # an honest specialist also names what others don't, so th
 UNTIDY_ODDS = np.geomspace(0.5, 2, len(RATES))  # at each rate, from half the crowd's to twice
 UNTIDY_CONCENTRATION = 10  # of the beta distribution of a worker's own share of untidy rows
 EM_STEPS = 8
+FABRICATING, SUSPECTED = 0.25, 0.95  # a rate of invention that costs a worker their access, and how sure that must be
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,10 @@ class InventionPosterior:
     habits: Floats  # for each worker, the chance of each of the `RATES`
     real_given: Floats  # for each claim, the chance that it is real at each of the `RATES`
     real: Floats  # for each claim
+
+
+def is_suspect(habits: Floats) -> bool:
+    return bool(habits[RATES > FABRICATING].sum() >= SUSPECTED)
 
 
 def sloppiness(slips: float) -> float:

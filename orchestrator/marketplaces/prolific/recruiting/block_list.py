@@ -4,7 +4,6 @@ Whether a running study follows its group is unconfirmed, so our market keeps th
 same HITs. They must then be paid for no work, and if that happens often the study takes newcomers only.
 """
 
-import json
 from collections.abc import Sequence
 from contextlib import suppress
 from math import ceil
@@ -34,7 +33,7 @@ class BlockList:
         wanted = set(self._store.column("SELECT worker FROM workers WHERE barred"))
         if self._account.table.max_submissions > 1:
             busy = set(self._store.column("SELECT worker FROM submissions WHERE stage = 'watched' AND work IS NULL"))
-            shut_out = [self._shut_out(hit) for hit in on_offer]
+            shut_out = [self._books.hits.shut_out(hit) for hit in on_offer]
             wanted |= busy | self._at_their_share(on_offer)
             wanted |= set.union(*shut_out) if rush or busy else set.intersection(*shut_out)
             self._limit_repeats(study, remote, rush=rush or bool(busy))
@@ -56,10 +55,6 @@ class BlockList:
             self._store.set(kept_out=sorted(listed & wanted), maybe_kept_out=sorted(add | remove))
             self._account.prolific.edit_group(self._group(), add, remove)
             self._store.set(kept_out=sorted(wanted), maybe_kept_out=[])
-
-    def _shut_out(self, hit: Hit) -> set[str]:
-        query = "SELECT worker FROM json_each(?) AS mine CROSS JOIN answers ON field = mine.value"
-        return set(self._store.column(query, json.dumps(hit.fields)))
 
     def _at_their_share(self, hits: Sequence[Hit]) -> set[str]:
         limit = ceil(self._account.settings.worker_share * self._store.get("ordered"))
