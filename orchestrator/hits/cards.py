@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from orchestrator.fields import Field
 from orchestrator.hits.highlighting import Mark, Span
 from orchestrator.images import ImageFile
 from orchestrator.questions import CANT_TELL
@@ -69,6 +70,7 @@ class FactCard:
 
     prompt: str
     rows: Sequence[tuple[str, str]]  # heading, value
+    link: str = ""  # the source to check it against, which must have passed a URL field's rule
 
 
 TupleCard: TypeAlias = PairCard | TextCard | FactCard
@@ -113,6 +115,7 @@ class Blank:
     suggestions: Sequence[str] = ()  # offered while typing; a worker may type something else
     place: bool = False  # whether it tells apart two entities of one name
     closed: bool = False  # whether any value but the suggestions would break the conditions
+    rule: Field | None = None
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ import numpy as np
 from orchestrator.engines.crowdgather.queries import Mention, Query
 from orchestrator.engines.crowdgather.responses import Entry
 from orchestrator.errors import InputError
+from orchestrator.fields import Field, source_of
 from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.gather.job import GatherJob
 from orchestrator.jobs.gather.tables import read_entities
@@ -21,7 +22,7 @@ from orchestrator.questions import Json, Question
 from orchestrator.simulation.crowd import Crowd, Reply
 from orchestrator.simulation.settings import SimulationSettings
 from orchestrator.simulation.voters import voters
-from orchestrator.simulation.worlds import World, draw_names, draw_world
+from orchestrator.simulation.worlds import REAL_SEEDS, UNRELATED_PAGE, World, draw_names, draw_value, draw_world
 
 TIME_SPREAD = 0.25  # of the log of the seconds taken
 SECOND_TYPO = 0.15
@@ -34,7 +35,7 @@ class ErrorRates:
     invents: float = 0.0
     misspells: float = 0.0
     restyles: float = 0.0  # case or spacing
-    misplaces: float = 0.0  # a wrong attribute, or an entity from outside the conditions
+    misplaces: float = 0.0  # a wrong attribute or source, or an entity from outside the conditions
     repeats: float = 0.0
     overlooks: float = 0.0  # names an excluded entity that comes to mind
     gives_up: float = 0.0
@@ -56,7 +57,7 @@ REALISTIC = {CAREFUL: 0.72, CARELESS: 0.2, FABRICATOR: 0.08}  # with the share o
 class Gatherers(Crowd):
     """Who comes, who drops out and how checks are answered are as for any other job."""
 
-    def __init__(self, world: World, fields: Sequence[str], accuracy: float | None, seed: int) -> None:
+    def __init__(self, world: World, fields: Sequence[Field], accuracy: float | None, seed: int) -> None:
         self.world, self._fields, self._accuracy, self._seed = world, fields, accuracy, seed
         self._voters = voters(world, accuracy, seed)
 
@@ -91,7 +92,7 @@ class _Attempt:
     error_rates: ErrorRates
     rng: np.random.Generator
 
-    def answer(self, fields: Sequence[str]) -> Json:
+    def answer(self, fields: Sequence[Field]) -> Json:
         recalled = self._recall()
         no_more = len(recalled) < self.query.k
         if recalled and self._errs(self.error_rates.gives_up + self.error_rates.claims_no_more):
@@ -117,10 +118,11 @@ class _Attempt:
     def _meant(self, mention: Mention) -> list[int]:
         return self.world.named(mention) or [at for at in [self.world.recognise(mention)] if at is not None]
 
-    def _row(self, entity: Entry, fields: Sequence[str]) -> dict[str, str]:
+    def _row(self, entity: Entry, fields: Sequence[Field]) -> dict[str, str]:
         domain, (name, place) = self.world.domain, entity.mention
+        name = name.removesuffix(entity.qualifier)
         if self._errs(self.error_rates.invents):
-            name = self._invention(entity.mention)
+            name = self._invention(Mention(name, place))
         elif self._errs(self.error_rates.misplaces):
             place = self.world.entities[int(self.rng.integers(len(self.world.entities)))].mention.place
         if self._errs(self.error_rates.misspells):
@@ -129,7 +131,18 @@ class _Attempt:
             name = [name.lower(), name.upper(), name.replace(" ", "  ").lower() + " "][self.rng.integers(3)]
         fixed = domain.conditions(self.query.node)
         blanks = {column: text for column, text in domain.conditions(place).items() if column not in fixed}
-        return {"name": name, **blanks, **{column: entity.fields.get(column, "") for column in fields}}
+        return {"name": name, **blanks, **{field.name: self._value(entity, field) for field in fields}}
+
+    def _value(self, entity: Entry, field: Field) -> str:
+        """This worker's browser runs no script, so a value that breaks a rule reaches the engine."""
+        true = entity.fields.get(field.name, "")
+        if field == Field(field.name):
+            return true
+        if self._errs(self.error_rates.misplaces):
+            return "google it" if field.wanted else ""
+        if field.type == "url" and self._errs(self.error_rates.misplaces):
+            return UNRELATED_PAGE
+        return true or draw_value(field, entity.mention.name)
 
     def _invention(self, real: Mention) -> str:
         """A new first word on a real name."""
@@ -155,15 +168,19 @@ class _Attempt:
 def crowd(job: GatherJob, settings: SimulationSettings, seed: int) -> Gatherers:
     if settings.recorded:
         raise InputError("[simulation] recorded holds answers on pairs or items, so it can't serve a [gather] job.")
-    return Gatherers(_world(job, settings, seed), job.settings.fields, settings.accuracy, seed)
+    source = source_of(job.fields)
+    world = replace(_world(job, settings, seed), source=source.name if source else "")
+    return Gatherers(world, job.fields, settings.accuracy, seed)
 
 
 def _world(job: GatherJob, settings: SimulationSettings, seed: int) -> World:
-    fields, column = job.settings.fields, settings.popularity
+    fields, column = job.fields, settings.popularity
     if settings.truth is None:
         if column:
             raise InputError("[simulation] popularity names a column of truth. Give truth too, or remove it.")
-        return draw_world(job.domain, job.engine.known, fields, np.random.default_rng(seed))
+        rng = np.random.default_rng(seed)
+        real = [entry for entry in job.engine.seeds if rng.random() < REAL_SEEDS]
+        return draw_world(job.domain, [*job.engine.known, *real], fields, rng)
     required = ["name", *job.domain.columns, *([column] if column else [])]
     table = read_table(settings.truth, encoding=job.settings.encoding, required=required)
     weights = table.numbers(column) if column else [1.0] * len(table)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from zlib import crc32
 
 import numpy as np
 from rapidfuzz import process
@@ -15,6 +16,7 @@ from orchestrator.engines.crowdgather.queries import Mention
 from orchestrator.engines.crowdgather.resolution.checks import Check
 from orchestrator.engines.crowdgather.responses import Entry
 from orchestrator.engines.crowdgather.spelling import fold
+from orchestrator.fields import Field, qualifier
 from orchestrator.questions import Question
 
 SYLLABLES = [start + vowel + end for start in "bdfghjklmnprstvz" for vowel in "aeiou" for end in ("", "n", "r", "l")]
@@ -23,6 +25,10 @@ MISSPELLED = 2  # edits, within which a person still recognises a name
 # For a dry run with no truth file.
 FEWEST_DRAWN, MOST_DRAWN, DRAWN_PER_LEAF = 600, 50_000, 8
 DRAWN_POPULARITY_SPREAD = 1.5
+DRAWN_BRANCHES = 0.1  # the share that has a namesake, where fields tell them apart
+REAL_SEEDS = 0.7
+
+UNRELATED_PAGE = "https://example.com/search"
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,7 @@ class World:
     domain: Domain
     entities: Sequence[Entry]
     popularity: Floats
+    source: str = ""  # the field that checkers hold an entry against
 
     @cached_property
     def places(self) -> Ints:
@@ -61,6 +68,10 @@ class World:
     def label(self, question: Question) -> int:
         check = Check.of(question)
         entity = self.recognise(check.subject)
+        cited = question.detail["fields"].get(self.source)
+        if entity is not None and cited:
+            true = self.entities[entity].fields.get(self.source)
+            return int(cited == true if true else cited != UNRELATED_PAGE)
         return int(entity is not None and (check.other is None or entity == self.recognise(check.other)))
 
     def precision(self, question: Question) -> float:
@@ -78,16 +89,34 @@ class World:
         return by_name
 
 
-def draw_world(domain: Domain, known: Sequence[Entry], fields: Sequence[str], rng: np.random.Generator) -> World:
+def draw_world(domain: Domain, known: Sequence[Entry], fields: Sequence[Field], rng: np.random.Generator) -> World:
     """The known entities and generated ones, spread unevenly over the domain, with lognormal popularity."""
     leaves = max((len(tree.leaves) for tree in domain.hierarchies), default=1)
     size = min(max(DRAWN_PER_LEAF * leaves, FEWEST_DRAWN), MOST_DRAWN)
     values = [draw_leaves(tree, size, rng).tolist() for tree in domain.hierarchies]
     entities = list(known)
-    for at, name in enumerate(draw_names(size, rng)):
-        details = {column: f"{column} of {name}" for column in fields}
-        entities.append(Entry(Mention(name, tuple(column[at] for column in values)), details))
+    names, branches = draw_names(size, rng), int(DRAWN_BRANCHES * size) * any(field.identifies for field in fields)
+    for at, own in enumerate(names):
+        name = names[-1 - at] if at < branches else own
+        details = {"name": name} | {field.name: draw_value(field, own) for field in fields}
+        suffix = qualifier(fields, details)
+        entities.append(Entry(Mention(name + suffix, tuple(column[at] for column in values)), details, suffix))
     return World(domain, entities, rng.lognormal(0, DRAWN_POPULARITY_SPREAD, len(entities)))
+
+
+def draw_value(field: Field, name: str) -> str:
+    """One that meets the field's rule, and is always the same for a name."""
+    number = crc32(ascii((field.name, name)).encode())
+    values = {
+        "url": f"https://example.org/{number}",
+        "number": str(number % 10_000),
+        "date": f"{1950 + number % 71}-{1 + number % 12:02}-{1 + number % 25:02}",
+    }
+    return (
+        field.choices[number % len(field.choices)]
+        if field.choices
+        else values.get(field.type, f"{field.name} of {name}")
+    )
 
 
 def draw_leaves(tree: Hierarchy, size: int, rng: np.random.Generator, unevenness: float = 0.8) -> Ints:

@@ -16,7 +16,7 @@ from orchestrator.engines.crowdgather.resolution.aliases import Aliases
 from orchestrator.engines.crowdgather.resolution.checks import CheckVotes, Vote
 from orchestrator.engines.crowdgather.resolution.entities import EntitySet
 from orchestrator.engines.crowdgather.resolution.trust import sloppiness
-from orchestrator.engines.crowdgather.responses import OWNER, Entry, Response
+from orchestrator.engines.crowdgather.responses import OWNER, SEEDS, Entry, Response
 from orchestrator.engines.crowdgather.richness.estimate import RichnessEstimate
 from orchestrator.engines.crowdgather.summary import summarise
 from orchestrator.questions import AnswerLog, Ask, Json, Proposal, Situation
@@ -33,17 +33,19 @@ class Gatherer:
     known: tuple[Entry, ...] = ()
     aliases: Aliases = field(default_factory=lambda: Aliases({}))
     seed: int = 0
+    seeds: tuple[Entry, ...] = ()  # a starting list, to be verified
     _read: dict[tuple[str, str], tuple[Json, Response]] = field(default_factory=dict, init=False, repr=False)
 
     def entity_set(self, log: AnswerLog) -> EntitySet:
         domain, responses = self.query_space.domain, []
-        if self.known:
-            responses.append(Response(OWNER, Query(domain.root, len(self.known)), self.known, len(self.known)))
+        for giver, entries in (OWNER, self.known), (SEEDS, self.seeds):
+            if entries:
+                responses.append(Response(giver, Query(domain.root, len(entries)), entries, len(entries)))
         for answer in log.answers:
             if answer.question.kind == "enumerate":
                 key = answer.question.key, answer.worker
                 if key not in self._read or self._read[key][0] != answer.value:
-                    self._read[key] = answer.value, Response.read(answer, domain)
+                    self._read[key] = answer.value, Response.read(answer, domain, self.query_space.fields)
                 responses.append(self._read[key][1])
         return EntitySet(domain, responses, CheckVotes(log, responses, self.vote), self.aliases)
 

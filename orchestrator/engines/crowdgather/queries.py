@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 from zlib import crc32
 
 from orchestrator.engines.crowdgather.domain import ANY, Domain, Node
+from orchestrator.fields import Field
 from orchestrator.questions import Json, Prices, Question
 
 
@@ -66,7 +67,7 @@ class QuerySpace:
 
     domain: Domain
     paper_prices: bool = False
-    fields: Sequence[str] = ()
+    fields: Sequence[Field] = ()
 
     @property
     def shapes(self) -> list[Shape]:

@@ -11,13 +11,14 @@ from orchestrator.engines.crowdgather.resolution.checks import Check, weighted_c
 from orchestrator.engines.crowdgather.resolution.entities import Entity
 from orchestrator.engines.crowdgather.richness.estimate import Part
 from orchestrator.engines.crowdgather.summary import summarise
+from orchestrator.fields import Field, source_of
 from orchestrator.hits.cards import Blank, Card, FactCard, ListCard, PairCard
 from orchestrator.hits.direction import isolated
 from orchestrator.inputs.personal import is_personal
 from orchestrator.jobs.base import Context, Job, Outcome, look_up
 from orchestrator.jobs.gather import tables
 from orchestrator.jobs.gather.review import is_real, review
-from orchestrator.jobs.gather.settings import GatherSettings
+from orchestrator.jobs.gather.settings import OWN_COLUMNS, GatherSettings
 from orchestrator.jobs.reviewing import Review
 from orchestrator.questions import AnswerLog, Draw, Estimate, Proposal, Question, Situation
 from orchestrator.sheets import Sheet
@@ -32,16 +33,23 @@ class GatherJob(Job):
     def __init__(self, settings: GatherSettings, context: Context) -> None:
         self.settings, self._prices = settings, context.prices
         self.domain = tables.read_domain(settings)
+        self.fields, self._source = settings.all_fields, source_of(settings.all_fields)
         self.engine = Gatherer(
-            QuerySpace(self.domain, settings.sets_own_prices, settings.fields),
+            QuerySpace(self.domain, settings.sets_own_prices, self.fields),
             vote=weighted_checks if context.votes == "weighted" else majority,
             strategy=settings.strategy,
-            known=tables.read_known(settings, self.domain),
+            known=tables.read_given(settings.known, settings, self.domain, trusted=True),
+            seeds=tables.read_given(settings.seeds, settings, self.domain, trusted=False),
             aliases=tables.read_aliases(settings.aliases, settings.encoding),
             seed=context.seed,
         )
-        given = {name: [entry.fields.get(name, "") for entry in self.engine.known] for name in settings.fields}
-        self._private = {cell for name, cells in given.items() if is_personal(name, cells) for cell in cells}
+        entries = (*self.engine.known, *self.engine.seeds)
+        given = {field: [entry.fields[field.name] for entry in entries] for field in self.fields}
+        self._personal = [field for field, cells in given.items() if entries and is_personal(field.name, cells)]
+        self._private = {cell for field in self._personal for cell in given[field]}
+
+    def personal_on_show(self) -> Sequence[str]:
+        return [field.name for field in self._personal if field.identifies or field == self._source]
 
     def propose(self, situation: Situation) -> Proposal:
         return self.engine.propose(situation)
@@ -56,7 +64,13 @@ class GatherJob(Job):
         subject = self._describe(check.subject)
         if check.other is None:
             fields = {column: text for column, text in question.detail["fields"].items() if text not in self._private}
+            if link := self._link(question.detail["fields"]):
+                fields = {column: text for column, text in fields.items() if text != link}
             details = [(column, text) for column, text in (subject | fields).items() if text]
+            if link:
+                return FactCard(
+                    f"Does the source show that this is a real {entity}, with these details?", details, link
+                )
             where = ", and are the details right" if any(check.subject.place) else ""
             return FactCard(f"Is this a real {entity}{where}? Ignore small misspellings.", details)
         other = self._describe(check.other)
@@ -95,7 +109,7 @@ class GatherJob(Job):
         mentions = {self._id(mention): mention for mention in entity_set.by_mention}
         form = "An id is the name, followed by any attributes in brackets."
         return lambda ids: is_real(
-            look_up(mentions, ids[0], f"{ids[0]!r} is no entity's id. {form}"), entity_set, self.settings.fields
+            look_up(mentions, ids[0], f"{ids[0]!r} is no entity's id. {form}"), entity_set, self.fields
         )
 
     def estimator(self, log: AnswerLog) -> Callable[[AnswerLog], Mapping[str, Estimate]]:
@@ -108,10 +122,24 @@ class GatherJob(Job):
         for name, tree in zip(settings.attributes, domain.hierarchies, strict=True):
             facts[f"Attribute {name}"] = f"{' > '.join(tree.columns)} ({len(tree) - 1:,} values)"
         facts["Domain"] = f"{domain.size:,} nodes" if domain.hierarchies else "a flat list"
-        facts["Workers type"] = ", ".join(["name", *domain.columns, *settings.fields])
+        facts["Workers type"] = ", ".join(["name", *domain.columns, *settings.field_names])
         if self.engine.known:
             facts["Known"] = f"{len(self.engine.known):,} entities; workers may be shown their names"
+        if self.engine.seeds:
+            facts["Seeds"] = f"{len(self.engine.seeds):,} entities to verify; workers are shown them"
         return facts
+
+    def _link(self, fields: Mapping[str, str]) -> str:
+        return self._source.read(fields.get(self._source.name, "")) if self._source else ""
+
+    def _confirmed_by(self, entity: Entity) -> str:
+        grounds = {
+            "owner": entity.reviewed or (entity.head.fixed and bool(entity.workers)),
+            "two mentions": len(entity.workers) - entity.known > 1,
+            "checked source": self._link(entity.checked) and not entity.known,
+            "votes": entity.upvoted and not self._link(entity.checked),
+        }
+        return " | ".join(ground for ground, holds in grounds.items() if holds and entity.confirmed)
 
     def _review(self, log: AnswerLog) -> Review:
         return review(log, self.engine, self.engine.entity_set(log))
@@ -135,7 +163,10 @@ class GatherJob(Job):
             if depth > tree.depth[value]
         }
         narrowed = {column for tree, value in self.domain.along(query.node) if value != ANY for column in tree.columns}
-        room, offered = FORM_BYTES - INPUT_BYTES * query.k * (1 + len(values) + len(self.settings.fields)), {}
+        room, offered = FORM_BYTES - INPUT_BYTES * query.k * (1 + len(values) + len(self.fields)), {}
+        room -= sum(
+            _bytes(field.pattern) + sum(_bytes(c) + OPTION_BYTES for c in field.choices) for field in self.fields
+        )
         for column in sorted(values, key=lambda column: (column not in narrowed, len(values[column]))):
             room -= sum(_bytes(text) + OPTION_BYTES for text in values[column])
             offered[column] = values[column] if room >= 0 else []
@@ -145,27 +176,29 @@ class GatherJob(Job):
                 for column in values
                 if values[column]
             ),
-            *map(Blank, self.settings.fields),
+            *(Blank(each.name, each.choices, rule=None if each == Field(each.name) else each) for each in self.fields),
         ]
 
     def _sheet(self, entities: Sequence[Entity]) -> Sheet:
-        columns, fields = self.domain.columns, self.settings.fields
+        columns, fields = self.domain.columns, self.settings.field_names
         rows = []
         for entity in sorted(entities, key=lambda entity: (-entity.mentions, entity.name, entity.place)):
             place = self.domain.conditions(entity.place)
+            checked = entity.checked if self._link(entity.checked) and not entity.known else {}
             rows.append(
                 [
-                    entity.name,
+                    entity.bare_name,
                     *(place.get(column) or entity.value(column) for column in columns),
-                    *map(entity.value, fields),
+                    *(checked.get(name) or entity.value(name) for name in fields),
                     entity.mentions,
                     int(entity.confirmed),
                     round(entity.real, 3),
-                    "owner" if entity.reviewed else "known" if entity.known else "crowd",
+                    "owner" if entity.reviewed else "known" if entity.known else "seed" if entity.seeded else "crowd",
                     " | ".join(entity.variants),
+                    self._confirmed_by(entity),
                 ]
             )
-        return Sheet(["name", *columns, *fields, "mentions", "confirmed", "probability", "source", "variants"], rows)
+        return Sheet(["name", *columns, *fields, *OWN_COLUMNS[1:]], rows)
 
 
 def _remaining(parts: Sequence[Part]) -> Sheet:

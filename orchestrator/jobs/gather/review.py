@@ -10,6 +10,7 @@ from orchestrator.engines.crowdgather.queries import Mention
 from orchestrator.engines.crowdgather.resolution.checks import Check
 from orchestrator.engines.crowdgather.resolution.entities import Entity, EntitySet
 from orchestrator.estimates.population import Population
+from orchestrator.fields import Field
 from orchestrator.jobs.reviewing import Review
 from orchestrator.questions import AnswerLog, Question
 
@@ -30,7 +31,7 @@ def review(log: AnswerLog, engine: Gatherer, entity_set: EntitySet) -> Review:
         entity = entity_set.by_mention.get(Check.of(question).subject)
         return places.get(entity) if entity else None
 
-    lists = [0] * bool(engine.known) + [
+    lists = [0] * (bool(engine.known) + bool(engine.seeds)) + [
         at for at, each in enumerate(log.answers, 1) if each.question.kind == "enumerate"
     ]
     return Review(
@@ -44,9 +45,9 @@ def review(log: AnswerLog, engine: Gatherer, entity_set: EntitySet) -> Review:
     )
 
 
-def is_real(mention: Mention, entity_set: EntitySet, fields: Sequence[str]) -> Question:
+def is_real(mention: Mention, entity_set: EntitySet, fields: Sequence[Field]) -> Question:
     entity = entity_set.by_mention[mention]
-    return Check(mention).question(entity_set.domain, entity.real, {name: entity.value(name) for name in fields})
+    return Check(mention).question(entity_set.domain, entity.real, {f.name: entity.value(f.name) for f in fields})
 
 
 def _exported(entity: Entity) -> float:

@@ -3,30 +3,48 @@
 from collections.abc import Collection, Sequence
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import Discriminator, Field, StringConstraints, Tag, model_validator
 
+from orchestrator.fields import Field as ListField
 from orchestrator.inputs.sections import UserFile
 from orchestrator.jobs.base import JobTable
 from orchestrator.questions import Kind
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+NameOrTable = Annotated[
+    Annotated[Text, Tag("name")] | Annotated[ListField, Tag("table")],
+    Discriminator(lambda given: "table" if isinstance(given, dict | ListField) else "name"),
+]
 
-OWN_COLUMNS = ("name", "mentions", "confirmed", "probability", "source", "variants")  # of entities.csv
+OWN_COLUMNS = ("name", "mentions", "confirmed", "probability", "source", "variants", "confirmed_by")  # of entities.csv
 MAX_COLUMNS = 20  # for a worker to fill in with each name
+MAX_CHOICE_BYTES = 8_000  # of a HIT's page, for all the fields' choices
 
 
 class GatherSettings(JobTable):
+    amendable = JobTable.amendable | {"seeds"}
+
     entity: Text
     domain: UserFile | None = None
     attributes: dict[str, Annotated[list[Text], Field(min_length=1)]] = Field(default_factory=dict)
     prices: Literal["time", "paper"] = "time"
-    fields: list[Text] = Field(default_factory=list)
+    fields: list[NameOrTable] = Field(default_factory=list)
     known: UserFile | None = None
+    seeds: UserFile | None = None
     aliases: UserFile | None = None
     strategy: Literal["adaptive", "gs-chao", "gs-hwang", "gs-newr"] = "adaptive"
 
     def required(self, key: str) -> Sequence[str]:
         return [column for group in self.attributes.values() for column in group] if key == "domain" else ()
+
+    @property
+    def all_fields(self) -> list[ListField]:
+        """A plain name is optional free text."""
+        return [ListField(each) if isinstance(each, str) else each for each in self.fields]
+
+    @property
+    def field_names(self) -> list[str]:
+        return [field.name for field in self.all_fields]
 
     @property
     def title(self) -> str:
@@ -46,7 +64,14 @@ class GatherSettings(JobTable):
             raise ValueError("attributes needs a domain: a file with those columns, and a row for each path")
         if self.domain and not self.attributes:
             raise ValueError('domain needs attributes, such as attributes = { place = ["country", "region"] }')
-        columns = [column.casefold() for group in (*self.attributes.values(), self.fields) for column in group]
+        if self.seeds and self.strategy != "adaptive":
+            raise ValueError('seeds have to be checked, which only strategy = "adaptive" does')
+        if (
+            sum(len(f"<option>{each}".encode()) for field in self.all_fields for each in field.choices)
+            > MAX_CHOICE_BYTES
+        ):
+            raise ValueError("the fields have too many choices to fit on a page; make the longest list an attribute")
+        columns = [column.casefold() for group in (*self.attributes.values(), self.field_names) for column in group]
         if len(columns) > MAX_COLUMNS:
             raise ValueError(f"attributes and fields name {len(columns)} columns; a worker can fill in {MAX_COLUMNS}")
         for column in columns:

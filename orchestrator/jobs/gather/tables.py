@@ -1,4 +1,4 @@
-"""The user's files for a gathering job: the domain, the known entities and the aliases."""
+"""The user's files for a gathering job: the domain, the known entities, the seeds and the aliases."""
 
 import re
 from collections import Counter
@@ -12,6 +12,7 @@ from orchestrator.engines.crowdgather.resolution.aliases import Aliases
 from orchestrator.engines.crowdgather.responses import Entry
 from orchestrator.engines.crowdgather.spelling import label
 from orchestrator.errors import InputError
+from orchestrator.fields import Field, qualifier
 from orchestrator.inputs.tables import UNTRIMMED, Table, read_table
 from orchestrator.jobs.gather.settings import GatherSettings
 
@@ -47,25 +48,33 @@ def _one_spelling(cells: Sequence[str]) -> list[str]:
     return [best[plain[cell].casefold()] for cell in cells]
 
 
-def read_entities(table: Table, domain: Domain, fields: Sequence[str]) -> tuple[Entry, ...]:
-    """A table with `name`, and whichever of the attributes and fields it has."""
-    given = {column: table.column(column) for column in (*domain.columns, *fields) if table.has(column)}
+def read_entities(table: Table, domain: Domain, fields: Sequence[Field], *, trusted: bool = True) -> tuple[Entry, ...]:
+    """A table with `name`, and whichever of the attributes and fields it has. Only a trusted value may break a rule."""
+    columns = ("name", *domain.columns, *(field.name for field in fields))
+    given = {column: table.column(column) for column in columns if table.has(column)}
     places: dict[tuple[str, ...], Node] = {}
     entries = []
     for row, name in enumerate(table.filled("name")):
         cells = {column: values[row] for column, values in given.items()}
+        for field in fields:
+            text = cells.get(field.name, "")
+            cells[field.name] = field.read(text) or (text if trusted or field.identifies else "")
+            if field.identifies and not text:
+                raise table.problem(row, f"{name!r} has no {field.name}, which tells entities apart. Fill it in.")
         typed = tuple(cells.get(column, "") for column in domain.columns)
         if typed not in places:
             places[typed] = domain.locate(cells) or domain.root
-        entries.append(Entry(Mention(name, places[typed]), cells))
+        suffix = qualifier(fields, cells)
+        entries.append(Entry(Mention(name + suffix, places[typed]), cells, suffix))
     return tuple(entries)
 
 
-def read_known(settings: GatherSettings, domain: Domain) -> tuple[Entry, ...]:
-    if settings.known is None:
+def read_given(path: Path | None, settings: GatherSettings, domain: Domain, *, trusted: bool) -> tuple[Entry, ...]:
+    """The known entities, or the seeds."""
+    if path is None:
         return ()
-    table = read_table(settings.known, encoding=settings.encoding, required=["name"])
-    return read_entities(table, domain, settings.fields)
+    table = read_table(path, encoding=settings.encoding, required=["name"])
+    return read_entities(table, domain, settings.all_fields, trusted=trusted)
 
 
 def read_aliases(path: Path | None, encoding: str) -> Aliases:

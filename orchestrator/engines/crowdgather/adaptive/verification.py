@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from orchestrator.arrays import Floats
-from orchestrator.engines.crowdgather.resolution.checks import MOST_VOTES, Check
+from orchestrator.engines.crowdgather.resolution.checks import MOST_VOTES, SOURCE_SECONDS, Check
 from orchestrator.engines.crowdgather.resolution.entities import (
     ACCEPTANCE,
     LEAST_REFUTED,
@@ -22,12 +22,16 @@ from orchestrator.engines.crowdgather.resolution.entities import (
 )
 from orchestrator.engines.crowdgather.resolution.merging import MERGE_THRESHOLD
 from orchestrator.engines.crowdgather.resolution.trust import is_suspect
+from orchestrator.engines.crowdgather.responses import SEEDS
+from orchestrator.fields import Field, source_of
 from orchestrator.questions import Ask
 
 FALSE_ENTITY = ACCEPTANCE / (1 - ACCEPTANCE)
 WRONG_MERGE = 3  # it loses one entity and muddles another
 CONFIRMATION = 0.03  # the value of confirming what is accepted anyway, which is done once lists bring little
 CONFIRMATION_VOTES = 2
+CITATION = 0.5  # the value of a vote on a source that nobody has yet borne out
+SEED = 10.0  # so that the starting list is settled before lists are bought that would only repeat it
 LEAST_VALUE = 0.02
 SUSPECT = 3.0  # a check on a likely fabricator, which either saves the pay for their next lists or clears their entries
 SPOT_CHECKS = (1, 2, 4, 8)  # the sizes of sample to consider for one worker
@@ -54,20 +58,23 @@ class ValuedCheck:
     entity: Entity | None = None
 
 
-def worthwhile(entity_set: EntitySet, fields: Sequence[str], barred: Collection[str]) -> list[tuple[float, Ask]]:
+def worthwhile(entity_set: EntitySet, fields: Sequence[Field], barred: Collection[str]) -> list[tuple[float, Ask]]:
     """Each check that is worth anything, with the value of a vote on it. `barred` are keys not to ask."""
     best: dict[Check, ValuedCheck] = {}
-    for valued in (*_entities(entity_set), *_links(entity_set), *_workers(entity_set)):
+    source = source_of(fields)
+    owed = (*_seeds(entity_set), *(_sources(entity_set, source) if source else ()))
+    for valued in (*_entities(entity_set), *_links(entity_set), *_workers(entity_set), *owed):
         if valued.value > (best[valued.check].value if valued.check in best else LEAST_VALUE):
             best[valued.check] = valued
     asks, typists = [], {link.check: link.variant.workers for link in entity_set.links}
     for check, valued in best.items():
-        shown = {column: valued.entity.value(column) for column in fields} if valued.entity else {}
+        shown = {field.name: valued.entity.value(field.name) for field in fields} if valued.entity else {}
         question = entity_set.check_votes.questions.get(check) or check.question(
             entity_set.domain, valued.posterior, shown
         )
         authors = {*typists.get(check, ()), *(valued.entity.workers if valued.entity else ())}
-        question = replace(question, detail={**question.detail, "authors": sorted(authors)})
+        seconds = SOURCE_SECONDS if source and question.detail["fields"].get(source.name) else question.seconds
+        question = replace(question, seconds=seconds, detail={**question.detail, "authors": sorted(authors - {SEEDS})})
         votes = min(valued.votes, MOST_VOTES - entity_set.check_votes.count(check))
         if votes > 0 and question.key not in barred:
             asks.append((valued.value, Ask(question, votes)))
@@ -81,6 +88,22 @@ def _entities(entity_set: EntitySet) -> Iterator[ValuedCheck]:
         if not entity.confirmed and entity.accepted and entity_set.check_votes.count(entity.check) < CONFIRMATION_VOTES:
             value += CONFIRMATION
         yield ValuedCheck(entity.check, entity.real, value, count, entity)
+
+
+def _sources(entity_set: EntitySet, source: Field) -> Iterator[ValuedCheck]:
+    """However many named an entity, its source is one worker's word."""
+    for entity in entity_set.entities:
+        unchecked = entity.value(source.name) and not (entity.known or entity.reviewed or entity.checked)
+        if unchecked and entity_set.check_votes.count(entity.check) < CONFIRMATION_VOTES:
+            yield ValuedCheck(entity.check, entity.real, CITATION, entity=entity)
+
+
+def _seeds(entity_set: EntitySet) -> Iterator[ValuedCheck]:
+    """Each is asked about until it is accepted, or is as surely false."""
+    for entity in entity_set.doubtful:
+        undecided = entity.real > 1 - ACCEPTANCE or not entity_set.check_votes.count(entity.check)
+        if undecided and not (entity.workers or entity.reviewed):
+            yield ValuedCheck(entity.check, entity.real, SEED, CONFIRMATION_VOTES, entity)
 
 
 def _links(entity_set: EntitySet) -> Iterator[ValuedCheck]:

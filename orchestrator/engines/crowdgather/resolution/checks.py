@@ -20,6 +20,7 @@ Vote: TypeAlias = Callable[[Annotations, Floats | None], Posterior]
 
 # Assumed, in seconds: whether a thing exists takes a search, and whether two names agree takes a look.
 FACT_SECONDS = 12
+SOURCE_SECONDS = 20  # to open a page and find the entry on it
 PAIR_SECONDS = 6
 MOST_VOTES = 5  # on one check
 WITHDRAWN = -10.0  # the evidence of that no, in log-odds

@@ -5,12 +5,13 @@ responses restated as samples of them.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import expit, logit
 
 from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgather.domain import Domain, Node
@@ -19,11 +20,12 @@ from orchestrator.engines.crowdgather.resolution import merging, trust
 from orchestrator.engines.crowdgather.resolution.aliases import Aliases
 from orchestrator.engines.crowdgather.resolution.checks import Check, CheckVotes
 from orchestrator.engines.crowdgather.resolution.variants import Variant, find_variants, visible_error_rate
-from orchestrator.engines.crowdgather.responses import OWNER, Entry, Response
+from orchestrator.engines.crowdgather.responses import OWNER, SEEDS, Entry, Response
 from orchestrator.engines.crowdgather.spelling import is_cased
 
 # The least chance of being real for a place in the result, and the least until anything has been checked.
 ACCEPTANCE, ACCEPTANCE_UNCHECKED = 0.9, 0.5
+SEED_STEPS = 20  # of EM
 LIKELY_DUPLICATE = 0.35
 # To call a worker a fabricator: the entries voted down, and the votes on each, since some checkers always say no.
 LEAST_REFUTED, REFUTING_VOTES = 5, 3
@@ -43,6 +45,8 @@ class Entity:
     upvoted: bool = False  # by the votes on it
     accepted: bool = True
     reviewed: bool = False  # the owner has said whether it is real
+    seeded: bool = False  # it is on the starting list, which counts as nobody's word
+    checked: Mapping[str, str] = field(default_factory=dict)  # the fields that were shown with it, if it was upvoted
 
     @property
     def place(self) -> Node:
@@ -58,14 +62,19 @@ class Entity:
 
     @property
     def alone(self) -> bool:
-        """Whether it rests on one worker's word."""
-        return len(self.workers) == 1 and not self.head.fixed
+        """Whether it rests on one worker's word, or on the starting list."""
+        return not self.workers or (len(self.workers) == 1 and not self.head.fixed)
 
     @property
     def confirmed(self) -> bool:
         if self.reviewed:
             return self.accepted
         return not self.alone or (self.upvoted and self.accepted)
+
+    @property
+    def bare_name(self) -> str:
+        """Without the fields that identify it."""
+        return min((self.name.removesuffix(entry.qualifier) for _, entry in self.entries), key=len)
 
     @property
     def variants(self) -> list[str]:
@@ -97,7 +106,7 @@ class EntitySet:
     def __init__(
         self, domain: Domain, responses: Sequence[Response], check_votes: CheckVotes, aliases: Aliases
     ) -> None:
-        """The owner's response, if any, comes first."""
+        """The owner's response and the seeds', if any, come first."""
         self.domain, self.check_votes, self._responses = domain, check_votes, responses
         variants = find_variants(domain, responses, aliases)
         self.error_rate = visible_error_rate(responses, variants)
@@ -112,6 +121,10 @@ class EntitySet:
         """The workers who are found out, each with the reason."""
         self.invention_posteriors = self._fit_inventions()
         """For each worker, the chance of each rate of invention, and the entities that rest on their word."""
+        self._fit_seeds([entity for entity in everything if not entity.workers])
+        for entity in everything:
+            if check_votes.evidence(entity.check) > 0:
+                entity.checked = check_votes.questions[entity.check].detail["fields"]
         if check_votes.questions:
             self._hold_back_likely_duplicates(everything)
         for entity, real in self._final.items():
@@ -123,9 +136,11 @@ class EntitySet:
 
     @cached_property
     def samples(self) -> list[Sample]:
+        """To the estimators, the seeds that survive are as good as known."""
+        responses = [replace(each, worker=OWNER) if each.worker == SEEDS else each for each in self._responses]
         samples = [
             Sample(response, self._numbers(named), self.excluded(response.query))
-            for response, named in zip(self._responses, self._claimed, strict=True)
+            for response, named in zip(responses, self._claimed, strict=True)
         ]
         return [replace(sample, exhaustive=self._uncontradicted(sample)) for sample in samples]
 
@@ -209,9 +224,22 @@ class EntitySet:
             numbers = list(dict.fromkeys(number for number, _ in entity.entries))
             for number in [number for number in numbers if entity not in shown[number]] or numbers[:1]:
                 claimed[number].append(entity)
+                if self._responses[number].worker == SEEDS:
+                    entity.seeded = True
+                    continue
                 entity.workers.add(self._responses[number].worker)
                 entity.mentions += self._responses[number].worker != OWNER
         return claimed
+
+    def _fit_seeds(self, seeds: Sequence[Entity]) -> None:
+        """Those that no worker has named need votes of their own. Their prior is the share that is real, by EM."""
+        evidence = np.array([self.check_votes.evidence(entity.check) for entity in seeds])
+        voted, share = evidence[evidence != 0], 0.5
+        for _ in range(SEED_STEPS):
+            share = (expit(logit(share) + voted).sum() + 1) / (len(voted) + 2)
+        for entity, said in zip(seeds, evidence.tolist(), strict=True):
+            entity.real, entity.upvoted = float(expit(logit(share) + said)), said > 0
+            entity.accepted = entity.upvoted and entity.real >= ACCEPTANCE
 
     def _fit_inventions(self) -> list[tuple[Floats, dict[Entity, Floats]]]:
         """Set each entity's chance of being real. A worker who names one twice has made one claim."""
@@ -219,7 +247,7 @@ class EntitySet:
         queries: dict[tuple[Node, int], int] = {}
         claims: dict[tuple[int, Entity], int] = {}
         for response, named in zip(self._responses, self._claimed, strict=True):
-            for entity in named if response.worker != OWNER else ():
+            for entity in named if response.worker not in (OWNER, SEEDS) else ():
                 query = queries.setdefault((response.query.node, len(response.query.exclude)), len(queries))
                 claims[workers.setdefault(response.worker, len(workers)), entity] = query
         if not claims:

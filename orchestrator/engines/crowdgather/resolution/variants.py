@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from orchestrator.engines.crowdgather.domain import Domain, Node
 from orchestrator.engines.crowdgather.queries import Mention
 from orchestrator.engines.crowdgather.resolution.aliases import Aliases
-from orchestrator.engines.crowdgather.responses import OWNER, Entry, Response
+from orchestrator.engines.crowdgather.responses import OWNER, SEEDS, Entry, Response
 from orchestrator.engines.crowdgather.spelling import fold, words
 
 OWNERS_SUPPORT = 3  # in workers
@@ -36,6 +36,8 @@ def find_variants(domain: Domain, responses: Sequence[Response], aliases: Aliase
     for number, response in enumerate(responses):
         for entry in response.entries:
             given = aliases.name(entry.mention.name)
+            if not given and entry.qualifier and (bare := aliases.name(entry.fields["name"])):
+                given = bare + entry.qualifier
             places = by_name.setdefault((fold(given or entry.mention.name), given), {})
             places.setdefault(entry.mention.place, []).append((number, entry))
     variants = []
@@ -58,7 +60,7 @@ def find_variants(domain: Domain, responses: Sequence[Response], aliases: Aliase
 
 def visible_error_rate(responses: Sequence[Response], variants: Sequence[Variant]) -> float:
     """The share of rows with a visible error: dropped, or a second spelling of one variant."""
-    typed = sum(response.typed for response in responses if response.worker != OWNER)
+    typed = sum(response.typed for response in responses if response.worker not in (OWNER, SEEDS))
     errors = sum(response.typed - len(response.entries) for response in responses)
     errors += sum(len({entry.mention.name for _, entry in variant.entries}) - 1 for variant in variants)
     return (errors + ASSUMED_ERRORS / (1 + typed / CONVINCING_ROWS)) / (typed + 1)
