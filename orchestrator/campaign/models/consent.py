@@ -17,6 +17,12 @@ def token_cap(desk: Desk) -> Cents:
     return to_cents(desk.settings.budget) // (1 if desk.settings.solo else 2)
 
 
+def usual_price(desk: Desk, machine: MachineSettings, questions: Sequence[Question]) -> float:
+    """Of one call, in cents."""
+    prompts = [desk.prompts.render(desk.job.card(each)) for each in questions[:: len(questions) // PRICED + 1]]
+    return fmean(machine.cost(*prompt.usual_tokens) for prompt in prompts) / PICOS_PER_CENT
+
+
 def worth_asking(desk: Desk, machine: MachineSettings) -> tuple[Sequence[Question], float]:
     """The engine's choice, and what one call usually costs in cents. With nobody to hire, only the budget limits it."""
     job, log, totals = desk.job, desk.log(), desk.books.ledger.totals()
@@ -24,8 +30,7 @@ def worth_asking(desk: Desk, machine: MachineSettings) -> tuple[Sequence[Questio
     untried = not desk.books.calls.counts(machine.name)[0]  # then one call shows a wrong key before anybody is hired
     if not (questions := job.for_machine(log, machine.name, 0, left) or (untried and job.most_useful(log, 1))):
         return [], 0
-    prompts = [desk.prompts.render(job.card(each)) for each in questions[:: len(questions) // PRICED + 1]]
-    price = fmean(machine.cost(*prompt.usual_tokens) for prompt in prompts) / PICOS_PER_CENT
+    price = usual_price(desk, machine, questions)
     if price and not desk.settings.budget:
         raise InputError(f'{machine.name} charges for tokens, so set a budget above the first table: budget = "1.00".')
     everything = not price or (desk.settings.solo and desk.settings.job_kind == "label")
@@ -68,6 +73,16 @@ def go_live(desk: Desk, live: bool, announce: Callable[[str], None]) -> None:
     waiting = [machine for machine in desk.settings.models if not allowed(desk, machine)]
     if not waiting or (books.round and not live):
         return
+    try:
+        _agree(desk, waiting, live, announce)
+    except OrchestratorError as error:
+        if not books.round:
+            raise
+        announce(f"{error} Until then the campaign goes on without the new machine.")
+
+
+def _agree(desk: Desk, waiting: Sequence[MachineSettings], live: bool, announce: Callable[[str], None]) -> None:
+    books = desk.books
     for machine in waiting:
         _, model = books.store.get(f"live {machine.name}", (None, machine.model))
         if model != machine.model and books.calls.counts(machine.name)[1]:

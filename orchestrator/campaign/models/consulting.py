@@ -170,11 +170,14 @@ class Consultation:
             health.failures, self._last = 0, None
             self._record(question, result.text, prompt.read(result.text, result.alternatives))
         else:
-            calls.settle(call, *(("lost", most) if result.kind == "lost" else ("unbilled", 0)))
+            state, cost = ("lost", most) if result.kind == "lost" else ("unbilled", 0)
+            calls.settle(call, state, cost)
+            alone = result.kind == "refused" and not (health.failures or self._last)  # else it may be an outage
             health.failures, self._last = health.failures + (not self._flying), result
             pause = max(result.retry_after, min(LONGEST_PAUSE, FIRST_PAUSE * 2**health.failures))
             health.not_before = max(health.not_before, time.time() + min(pause, 86_400))
-            if self._labels and (result.kind == "refused" or calls.lost_too_often(self._name, question)):
+            again = result.kind in ("refused", "lost") and calls.failed_too_often(self._name, question, state)
+            if self._labels and (alone or again):
                 self._record(question, "", None)
             else:
                 self._queue.append(question)
@@ -194,8 +197,12 @@ class Consultation:
         wrong, problem = self._is_wrong(), self._last.message if self._last else "has asked for a pause"
         if wrong or self._is_down():
             hired = bool(self._desk.books.round)  # and so ticks have better things to do than to try again
-            self._health.failures, self._health.rests_until = 0, time.time() + OUTAGE_SECONDS * hired
-            self._save()
+            self._health.rests_until = time.time() + OUTAGE_SECONDS * hired
+            # Failed calls may be billed, so one call tests whether the outage is over, each time about another item.
+            self._health.failures = 0 if wrong else min(self._health.failures, MOST_FAILURES - 1)
+            with self._store.transaction():
+                self._calls.plan(self._name, self._queue)
+                self._save()
             if wrong:
                 raise OrchestratorError(f"{self._who} {problem}.")
             raise TryAgain(f"{self._who} {problem}. Its replies so far are kept, and a later tick carries on.")

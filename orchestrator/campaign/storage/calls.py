@@ -14,7 +14,7 @@ from orchestrator.money import PICOS_PER_CENT, Cents, Picos
 from orchestrator.questions import Opinion, Question
 
 RECOVERED = "(recovered)"  # the machine to which spending is put down that only a HIT's receipt tells of
-MOST_LOST = 3  # calls about one question, after which it is given up
+MOST_FAILED = 3  # calls about one question, after which it is given up
 
 
 @dataclass(frozen=True)
@@ -84,9 +84,9 @@ class Calls:
         )
         return [Question("tuple", key, seconds, json.loads(detail)) for key, seconds, detail in rows]
 
-    def lost_too_often(self, machine: str, question: Question) -> bool:
-        count = "SELECT count(*) FROM calls WHERE machine = ? AND key = ? AND state = 'lost'"
-        return bool(self._store.one(count, machine, question.key) >= MOST_LOST)
+    def failed_too_often(self, machine: str, question: Question, state: str) -> bool:
+        count = "SELECT count(*) FROM calls WHERE machine = ? AND key = ? AND state = ?"
+        return bool(self._store.one(count, machine, question.key, state) >= MOST_FAILED)
 
     def record(self, machine: str, question: Question, digest: str, reply: str, opinion: Opinion | None) -> None:
         said = (json.dumps(opinion.value), opinion.probability) if opinion else (None, None)
