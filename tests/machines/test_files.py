@@ -4,6 +4,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
+from PIL import Image
 
 from orchestrator import Campaign
 from orchestrator.errors import InputError
@@ -143,3 +144,35 @@ def test_a_mistake_in_the_second_table_gets_its_own_line(start):
     with Path("c.toml").open("a", encoding="utf-8") as file:
         file.write('[[machines]]\nname = "!"\nanswers = "bot.csv"\n')
     assert "line 18: [machines] name" in cli("check c.toml", fails=True)
+
+
+def test_a_machines_own_probabilities_say_where_it_is_wrong(start):
+    said = right_on(0.7)
+    campaign, wrong = start(bot=said), {name for name in TRUTH if said[name] != TRUTH[name]}
+    write("bot.csv", [{"id": key, "label": said[key], "probability": 0.4 if key in wrong else 0.95} for key in said])
+    check(campaign, 40)
+    left = sorted((float(row["probability"]), key) for key, row in labels(campaign).items() if row["source"] != "owner")
+    assert {key for _, key in left[:20]} <= wrong
+
+
+def test_a_file_labels_each_of_several_variables(start):
+    campaign, size = start(bot=TRUTH), {name: ("big", "small")[int(name) % 2] for name in TRUTH}
+    variables = {"colour": TRUTH, "size": size}
+    codes = [(name, label) for name, said in variables.items() for label in sorted(set(said.values()))]
+    write("codebook.csv", [{"variable": name, "question": f"Which {name}?", "label": label} for name, label in codes])
+    rows = [{"id": key, "variable": name, "label": said[key]} for name, said in variables.items() for key in said]
+    write("bot.csv", rows)
+    write("truth.csv", rows)
+    labels(campaign)
+    found = {(row["id"], row["variable"], row["label"], row["source"]) for row in read("out/labels.csv")}
+    assert found == {(*row.values(), "machine") for row in rows}
+
+
+def test_of_bare_images_people_first_get_those_that_no_machine_has_labelled(start):
+    start("simulated", "1.00", bot=dict(list(TRUTH.items())[:230]))
+    for name in TRUTH:
+        Image.new("RGB", (8, 8), (int(name), 0, 0)).save(f"{name}.png")
+    write("items.csv", [{"id": name, "photo": f"{name}.png"} for name in TRUTH])
+    Path("c.toml").write_text(Path("c.toml").read_text().replace("[label]", '[label]\nimage = "photo"'))
+    cli("run c.toml")
+    assert {row["source"] for row in labels(Campaign("c.toml")).values()} == {"crowd", "machine"}

@@ -13,12 +13,14 @@ from time import monotonic
 import numpy as np
 
 from orchestrator.campaign.desk import Desk
+from orchestrator.campaign.models.consent import token_cap, usual_price
 from orchestrator.campaign.preparation.opening import first_proposal, rehearsal_terms
 from orchestrator.errors import OrchestratorError
 from orchestrator.money import to_cents
-from orchestrator.questions import AnswerLog, Estimate, Proposal, Situation, Summary
+from orchestrator.questions import AnswerLog, Estimate, Opinion, Proposal, Situation, Summary
 from orchestrator.reports.forecast import Forecast, ForecastRow
-from orchestrator.simulation.rehearsal import FRESH, rehearse
+from orchestrator.simulation.model import ACCURACY, simulated_answer
+from orchestrator.simulation.rehearsal import FRESH, Rehearsal, rehearse
 
 SECONDS = 30.0  # for all the rehearsals together
 WANTED_REHEARSALS, MOST_REHEARSALS = 3, 5
@@ -105,7 +107,7 @@ class Forecaster:
 
         # A round that stands for several holds no top-up reserves, which would come back between them.
         unreserved = replace(self._terms, tariff=replace(self._terms.tariff, top_up_share=Decimal(0)))
-        done = replace(FRESH, log=AnswerLog(machines=self._desk.opinions_on_file))
+        done = self._opening(number)
         try:
             for budget in (self._budget, 2 * self._budget):
                 terms = self._terms if stretch == 1 and budget == self._budget else unreserved
@@ -125,6 +127,20 @@ class Forecaster:
             return _Trial(marks, stretch > 1, cut_off=True, seconds=inf)
         mark(done.log, done.spent, done.rounds, job.outcome(done.log).summary)
         return _Trial(marks, stretch > 1, cut_off, monotonic() - started)
+
+    def _opening(self, number: int) -> Rehearsal:
+        """Before the first round: the machines' opinions, and what the simulated models' tokens have cost."""
+        desk, job, opinions, spent = self._desk, self._desk.job, dict(self._desk.opinions_on_file), 0.0
+        for machine in self._settings.models:
+            log, left = AnswerLog(machines=dict(opinions)), self._budget - spent
+            if not (questions := job.for_machine(log, machine.name, 0, left)):
+                continue
+            if price := usual_price(desk, machine, questions):
+                questions = job.for_machine(log, machine.name, price, left)[: int((token_cap(desk) - spent) / price)]
+            crowd = desk.make_crowd(self._settings.seed + number, accuracy=ACCURACY, recorded=None)
+            opinions[machine.name] = {each: Opinion(simulated_answer(crowd, each)) for each in questions}
+            spent += price * len(questions)
+        return replace(FRESH, log=AnswerLog(machines=opinions), spent=ceil(spent))
 
     def _sums(self, reach: float, cut_off: bool) -> list[float]:
         """Shares of the budget, or of what the rehearsals spent if that is less."""
@@ -151,6 +167,8 @@ class Forecaster:
                 "There is no ground truth, so each rehearsal drew a plausible one from the model. "
                 "What the model can't see in your data, this forecast can't either."
             )
+        if self._settings.models:
+            yield f"Language models were simulated as {ACCURACY:.0%} right, and their tokens are part of each sum."
         if trials[0].shortened:
             yield "To save time they played fewer, larger rounds, which tends to understate the result."
         if trials[0].cut_off:

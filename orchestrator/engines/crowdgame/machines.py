@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, log_ndtr, log_softmax, logit, logsumexp
 
-from orchestrator.arrays import Floats, Ints
+from orchestrator.arrays import Bools, Floats, Ints
 from orchestrator.engines.crowdgame.problem import FINAL, Problem
 from orchestrator.learning.classifier import fit, label_evidence
 from orchestrator.questions import Opinion, Question
@@ -31,6 +31,7 @@ FOLDS, FEW = 5, 20
 class Advice:
     scores: Floats | float  # to add; an answered tuple's come from a fit that left it out
     useful: Mapping[str, float]  # by machine, the chance that it knows anything
+    labelled: Bools | bool = False  # the tuples that have a label from a machine which probably does
 
 
 NO_ADVICE = Advice(0.0, {})
@@ -93,8 +94,9 @@ def advise(machines: Mapping[str, Machine], scores: Floats, evidence: Floats, we
     weights = np.where(np.ptp(evidence[rows], axis=1) >= FINAL, 1.0, weight)
     useful = {name: each.useful(rows, scores[rows], evidence[rows], weights) for name, each in machines.items()}
     design, shared, expected = _features([*machines.values()], [*useful.values()])
+    labelled = np.any([(each.label >= 0) & (useful[name] > 0.5) for name, each in machines.items()], axis=0)
     if not len(rows):
-        return Advice(expected, useful)
+        return Advice(expected, useful, labelled)
     fold, centred = np.arange(len(rows)) % FOLDS, scores - scores[rows].mean(axis=0)
     if next(iter(machines.values())).imitation.any():  # then the scores and the imitation say much the same
         shared.append(RESCALING_SPREAD * max(useful.values()) * centred)
@@ -113,7 +115,7 @@ def advise(machines: Mapping[str, Machine], scores: Floats, evidence: Floats, we
     total = added(slice(None), FOLDS)
     for which in range(FOLDS):
         total[rows[fold == which]] = added(rows[fold == which], which)
-    return Advice(total, useful)
+    return Advice(total, useful, labelled)
 
 
 def _features(machines: Sequence[Machine], useful: Sequence[float]) -> tuple[Floats, list[Floats], Floats]:

@@ -50,7 +50,8 @@ class Selection:
         self._group = _groups(problem, posterior)
         self._right, self._rival = _rates(posterior)
         self._askable = self._still_askable()
-        self._owed = self._askable & problem.featureless & (self._answers == 0)  # a first answer, come what may
+        unlabelled = (self._answers == 0) & np.logical_not(posterior.advice.labelled)
+        self._owed = self._askable & problem.featureless & unlabelled  # a first answer, come what may
         self._bare_least = BARE_DOUBT * float(np.clip(found / problem.size, 0.01, 0.4))
         self.size = self._size()
 

@@ -11,6 +11,7 @@ import pytest
 
 from orchestrator import Campaign
 from orchestrator.campaign.models import consulting
+from orchestrator.campaign.preparation.plan import Forecaster
 from orchestrator.errors import InputError, OrchestratorError, TryAgain
 from testbed.chat_server import KEY, MODEL, NONSENSE, ChatServer
 from testbed.world import FORKS
@@ -180,3 +181,36 @@ def test_a_model_elsewhere_needs_prices(tmp_path):
     )
     with pytest.raises(InputError, match="input_price and output_price"):
         Campaign(path)
+
+
+@pytest.mark.parametrize("fault", [400, 502])
+def test_a_long_outage_costs_one_call_a_tick_and_gives_up_no_run_of_items(make, server, fault):
+    server.fault = lambda number: fault if number > 2 else None
+    campaign = make(concurrency=1)
+    for _ in range(4):
+        with pytest.raises(TryAgain):
+            campaign.tick(live=True)
+    with campaign.desk() as desk:
+        assert desk.books.store.one("SELECT count(*) FROM calls") == 2 + consulting.MOST_FAILURES + 3
+    server.fault = lambda number: None
+    campaign.tick()
+    assert len(opinions(campaign)) == ITEMS - (fault == 400)  # the first refusal looks like the item's fault
+
+
+def test_a_mistake_in_a_model_holds_up_no_pay_when_every_tick_is_given_live(world, make, server):
+    world, said = world(), []
+    market = f'kind = "self-hosted"\nurl = "{world.market.url}"'
+    world.campaign = make(market, "5.00")
+    assert world.campaign.tick(live=True).open_hits
+    with world.campaign.desk() as desk:
+        world.crowd = desk.crowd
+    world.work()
+    assert make(market, "5.00", model="other").tick(live=True, say=said.append).spent > Decimal("0.10")
+    assert "another `name`" in said[0] and {body["model"] for _, body in server.requests} == {MODEL}
+
+
+def test_a_forecast_simulates_the_model_and_counts_its_tokens(make, server):
+    with make(input_price="10", marketplace='kind = "simulated"').desk() as desk:
+        forecast = Forecaster(desk, seconds=0.5).forecast()
+    assert 2 < forecast.rows[0].figures["spent"].value <= 50 and not server.requests
+    assert any("80% right" in note for note in forecast.notes)
