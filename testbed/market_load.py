@@ -16,7 +16,7 @@ from orchestrator.market.office import Office
 from orchestrator.market.requester.hit_operations import HitOperations
 from orchestrator.market.work.documents import namespace
 from orchestrator.market.work.hits import HitExtensions
-from orchestrator.simulation.browser import Browser
+from orchestrator.simulation.market.browser import Browser
 
 CONTROLS = '<p>What animal is this?</p><input name="animal"><input type="submit">'
 DAY = 86_400

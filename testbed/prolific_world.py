@@ -15,7 +15,7 @@ from orchestrator.marketplaces.prolific.stand_in.api import Api
 from orchestrator.marketplaces.prolific.stand_in.participants import Participants, study_link
 from orchestrator.marketplaces.prolific.stand_in.service import Service
 from orchestrator.money import to_cents
-from orchestrator.simulation.browser import Browser
+from orchestrator.simulation.market.browser import Browser
 from testbed.world import Hold, World
 
 TOKEN = "a-token-that-must-never-be-written-down"

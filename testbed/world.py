@@ -18,9 +18,9 @@ from orchestrator.campaign.loop.driver import open_desk
 from orchestrator.errors import OrchestratorError
 from orchestrator.hits import forms
 from orchestrator.money import Fees, to_cents
-from orchestrator.simulation.browser import Browser
-from orchestrator.simulation.embedded import EmbeddedMarket
-from orchestrator.simulation.workforce import Workforce
+from orchestrator.simulation.market.browser import Browser
+from orchestrator.simulation.market.embedded import EmbeddedMarket
+from orchestrator.simulation.market.workforce import Workforce
 from testbed.toy import ToyCrowd
 
 HOUR, DAY = 3600, 86_400

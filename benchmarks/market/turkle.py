@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import urljoin
 
 from orchestrator.market.server import listen, url_of
-from orchestrator.simulation.browser import Browser
+from orchestrator.simulation.market.browser import Browser
 from testbed.market_load import CONTROLS
 
 SETTINGS = """

@@ -19,7 +19,7 @@ from orchestrator.jobs.base import Context, Job
 from orchestrator.jobs.registry import JOBS
 from orchestrator.machines.files import read_opinions
 from orchestrator.questions import NO_ANSWERS, AnswerLog, Json, Opinion, Question
-from orchestrator.review.records import FOLDER, Records, revision
+from orchestrator.review.records import FOLDER, ReviewRecords, revision
 
 if TYPE_CHECKING:
     from orchestrator.hits.pages import Pages
@@ -60,7 +60,7 @@ class Desk:
         return self.folder.parent / FOLDER
 
     @cached_property
-    def records(self) -> Records:
+    def records(self) -> ReviewRecords:
         """The owner's draws and labels. What is gathered, and so can be sampled, differs from run to run."""
         settings, job, run = self.settings, self.settings.job, self.books.store.get("id", "")
         keys = job.model_dump(exclude_defaults=True, exclude={*job.amendable, *SAME_FRAME})
@@ -71,7 +71,7 @@ class Desk:
             keys["images"] = list(self.job.images)
         frame = sorted(keys.items()), settings.replay is None, settings.job_kind == "gather" and run
         asked = keys.get("question") or keys.get("entity", "")
-        return Records(self.review_folder, self.job, blake2b(ascii(frame).encode()).hexdigest()[:32], asked, run)
+        return ReviewRecords(self.review_folder, self.job, blake2b(ascii(frame).encode()).hexdigest()[:32], asked, run)
 
     def crowd_answers(self) -> tuple[AnswerLog, Collection[str]]:
         """What workers and machines have said, and which workers are experts."""

@@ -8,7 +8,7 @@ import numpy as np
 from orchestrator.arrays import Bools, Floats, Ints
 from orchestrator.estimates import design_based, model_based
 from orchestrator.estimates.design_based import Labels
-from orchestrator.estimates.population import Mistakes, Population
+from orchestrator.estimates.population import Mistakes, ReviewPopulation
 from orchestrator.questions import Estimate
 
 REACH = 10.0  # an error that the crowd shares may hide rows of a class among this many times as many as it has
@@ -17,7 +17,7 @@ SPARSE_ALLOWANCE = 0.02  # of the matches: what the model may miss without a sig
 
 
 class Figures:
-    def __init__(self, population: Population, labels: Labels, answers: int) -> None:
+    def __init__(self, population: ReviewPopulation, labels: Labels, answers: int) -> None:
         self._population, self._labels, self._answers = population, labels, answers
         self._unchecked = population.size * (labels.final < 0)
         self._rows = float(population.size.sum())

@@ -15,7 +15,7 @@ BY_DOUBT = 0.8  # of the draws among pairs that are predicted not to match; the 
 
 
 @dataclass(frozen=True)
-class Population:
+class ReviewPopulation:
     """The units that the owner could be asked about: distinct items, pairs or entities."""
 
     posterior: Floats  # units x classes; the likeliest class is the one exported
@@ -46,8 +46,8 @@ class Population:
         chance = within * parts[predicted]
         return np.asarray(chance / chance.sum())
 
-    def only(self, units: Ints) -> "Population":
-        return Population(self.posterior[units], self.size[units], self.sparse)
+    def only(self, units: Ints) -> "ReviewPopulation":
+        return ReviewPopulation(self.posterior[units], self.size[units], self.sparse)
 
 
 def _within(group: Ints, mass: Floats) -> Floats:

@@ -7,12 +7,12 @@ stretch is then shuffled, or the one random start would choose among only a hand
 import numpy as np
 
 from orchestrator.arrays import Floats, Ints
-from orchestrator.estimates.population import Population
+from orchestrator.estimates.population import ReviewPopulation
 
 STRETCH = 3  # draws
 
 
-def draw(population: Population, count: int, random: np.random.Generator) -> tuple[Ints, Floats]:
+def draw(population: ReviewPopulation, count: int, random: np.random.Generator) -> tuple[Ints, Floats]:
     """Distinct units in random order, so that the first few are a sample too, and each one's chance in one draw."""
     size = len(population.size)
     count = min(count, size)

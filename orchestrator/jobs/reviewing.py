@@ -9,7 +9,7 @@ import numpy as np
 from orchestrator.arrays import Floats, Ints
 from orchestrator.estimates.design_based import Labels
 from orchestrator.estimates.figures import Figures
-from orchestrator.estimates.population import Population
+from orchestrator.estimates.population import ReviewPopulation
 from orchestrator.estimates.sampling import draw
 from orchestrator.jobs.base import Job
 from orchestrator.questions import AnswerLog, Draw, Json, Question
@@ -24,7 +24,7 @@ class Review:
     """One job's result for one log, as units that the owner could check."""
 
     log: AnswerLog
-    population: Population
+    population: ReviewPopulation
     predict: Callable[[AnswerLog], Floats]  # the population's posterior, given another log
     question: Callable[[int], Question]
     index: Callable[[Question], int | None]
@@ -69,7 +69,7 @@ class Review:
         return {"reviewed.csv": Sheet(columns, rows)}
 
     @cached_property
-    def _cross_fitted(self) -> Population:
+    def _cross_fitted(self) -> ReviewPopulation:
         """Each reviewed unit is predicted from a log without its fold's labels."""
         posterior, reviewed = self.population.posterior.copy(), list(self._units(list(self.log.final)))
         for fold in range(min(FOLDS, len(reviewed))):

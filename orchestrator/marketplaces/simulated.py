@@ -19,7 +19,7 @@ from orchestrator.money import Fees
 from orchestrator.questions import Question
 
 if TYPE_CHECKING:
-    from orchestrator.simulation.embedded import EmbeddedMarket
+    from orchestrator.simulation.market.embedded import EmbeddedMarket
 
 
 @dataclass
@@ -31,7 +31,7 @@ class SimulatedMarketplace(Marketplace):
         """Live through the whole life of the open HITs, so that each ends full or expired."""
         if not self.desk.books.hits.in_state("open"):
             return
-        from orchestrator.simulation.workforce import Workforce
+        from orchestrator.simulation.market.workforce import Workforce
 
         Workforce(self.market, self.desk.crowd, self.desk.books.hits.questions).work()
         self.market.advance(self.desk.settings.rounds.hit_lifetime_hours * 3600 + 1)
@@ -58,7 +58,7 @@ class Simulated(MarketplaceSettings):
 
     @contextmanager
     def connect(self, desk: Desk) -> Iterator[Marketplace]:
-        from orchestrator.simulation.embedded import EmbeddedMarket
+        from orchestrator.simulation.market.embedded import EmbeddedMarket
 
         with (
             EmbeddedMarket(desk.folder / "market", desk.settings.tariff().fees) as market,

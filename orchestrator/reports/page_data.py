@@ -70,7 +70,7 @@ class Work:
 
 
 @dataclass(frozen=True)
-class Design:
+class StudyDesign:
     """How the campaign was set up."""
 
     version: str
@@ -87,7 +87,7 @@ class Design:
 @dataclass(frozen=True)
 class Report:
     status: Status
-    design: Design
+    design: StudyDesign
     work: Work
     history: Sequence[tuple[float, Summary]]  # against the spend, in whole units of the currency
     sources: Mapping[str, int]  # how many rows of the result each source decided

@@ -34,7 +34,7 @@ def serve(
 ) -> None:
     """Until `stop` is set. The page opens on the queue `first`, and `ready` is given its address."""
     queues = Queues(review)
-    page = Page(review, queues, name, instructions, first)
+    page = ReviewPage(review, queues, name, instructions, first)
     queues.upcoming(first, queues.log())
     with serving(page) as page.origin:
         ready(f"{page.origin}/{page.secret}/")
@@ -43,7 +43,7 @@ def serve(
                 queues.refill()
 
 
-class Page:
+class ReviewPage:
     """An ASGI app. It takes labels only for the questions that it has shown."""
 
     def __init__(self, review: ReviewSession, queues: Queues, name: str, instructions: str, first: str) -> None:

@@ -68,7 +68,7 @@ def cells(card: Card) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Records:
+class ReviewRecords:
     folder: Path
     job: Job
     frame: str  # changes with the data or the question. Chances hold only within one

@@ -13,7 +13,7 @@ from orchestrator.questions import AnswerLog, Json, Question
 from orchestrator.reports.exports import as_csv
 from orchestrator.reports.status import SAMPLE_SIZE
 from orchestrator.reports.writer import Writer
-from orchestrator.review.records import Records
+from orchestrator.review.records import ReviewRecords
 from orchestrator.review.sheet import blank_sheet, read_labels
 
 Ids = str | Sequence[str]  # an id, or a pair of them
@@ -30,7 +30,7 @@ class ReviewItem:
 
 @dataclass(frozen=True)
 class ReviewSession:
-    records: Records
+    records: ReviewRecords
     crowd: Callable[[], tuple[AnswerLog, Collection[str]]]  # the answers as of now, and who is an expert
     writer: Writer
     encoding: str

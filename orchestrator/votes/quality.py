@@ -90,14 +90,14 @@ class _Review:
         label = np.array([classes[answer.value] for answer in checks], np.int64)
         known = np.array([classes[gold[key]] if key in gold else -1 for key in keys])
         judged = [at for at, key in enumerate(keys) if key in posteriors and known[at] < 0]
-        believed = np.array([posteriors[keys[at]] for at in judged])
-        believed = np.column_stack([1 - believed, believed]) if believed.ndim == 1 else believed
+        given = np.array([posteriors[keys[at]] for at in judged])
+        given = np.column_stack([1 - given, given]) if given.ndim == 1 else given
         self._all = Annotations(item, worker, label, len(keys), len(classes))
         kept = (known[item] >= 0) | _in_first_round(checks, item) | (not posteriors)
         self._unprompted = replace(self._all, item=item[kept], worker=worker[kept], label=label[kept])
         model = AnnotatorModel(self._unprompted, Prior(final=known))
         self._crowd, self._gold, self._chances = model.groups[0], known >= 0, model.posterior
-        self._chances[judged] = np.pad(believed, [(0, 0), (0, self._all.classes - believed.shape[1])])
+        self._chances[judged] = np.pad(given, [(0, 0), (0, self._all.classes - given.shape[1])])
 
     def accuracy(self) -> dict[str, float]:
         annotations = self._all

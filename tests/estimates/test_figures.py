@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from orchestrator.estimates.population import Population
+from orchestrator.estimates.population import ReviewPopulation
 from orchestrator.jobs.reviewing import Review
 from orchestrator.questions import AnswerLog, Question
 
@@ -23,7 +23,7 @@ def world(shares=(0.7, 0.3), error=0.15, seed=0):
     posterior = np.where(predicted[:, None] == np.arange(classes), 1 - doubt[:, None], doubt[:, None] / (classes - 1))
     review = Review(
         AnswerLog(),
-        Population(posterior, np.ones(SIZE)),
+        ReviewPopulation(posterior, np.ones(SIZE)),
         lambda _: posterior,
         lambda at: Question("tuple", str(at), 1),
         lambda question: int(question.key),

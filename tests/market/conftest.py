@@ -1,7 +1,7 @@
 import pytest
 
 from orchestrator.money import Fees
-from orchestrator.simulation.embedded import EmbeddedMarket
+from orchestrator.simulation.market.embedded import EmbeddedMarket
 from tests.market.harness import Place
 
 

@@ -16,7 +16,7 @@ from botocore.exceptions import ClientError
 
 from orchestrator.hits.forms import parse_answers
 from orchestrator.market.requester.endpoint import TARGET_PREFIX
-from orchestrator.simulation.browser import Browser
+from orchestrator.simulation.market.browser import Browser
 from testbed.market_load import html_question
 
 HOUR, DAY = 3600, 86_400

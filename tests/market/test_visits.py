@@ -6,7 +6,7 @@ from orchestrator.market.admission import Visit
 from orchestrator.market.core import NO_FEES
 from orchestrator.market.office import Office
 from orchestrator.market.refusals import TurnedAway
-from orchestrator.simulation.embedded import EmbeddedMarket
+from orchestrator.simulation.market.embedded import EmbeddedMarket
 from tests.market.harness import Place
 
 FINISH = "https://recruiter.invalid/done?code=C1"

@@ -9,10 +9,10 @@ from orchestrator.hits.pages import Pages
 from orchestrator.hits.screening import screening_test
 from orchestrator.market.core import NO_FEES
 from orchestrator.questions import Question
-from orchestrator.simulation.browser import Browser, read_layout
 from orchestrator.simulation.crowd import Crowd, Reply
-from orchestrator.simulation.embedded import EmbeddedMarket
-from orchestrator.simulation.workforce import Workforce
+from orchestrator.simulation.market.browser import Browser, read_layout
+from orchestrator.simulation.market.embedded import EmbeddedMarket
+from orchestrator.simulation.market.workforce import Workforce
 from tests.market.harness import Place, requirement
 
 CARD, PAGES = TextCard("An animal?", '<input name="q9">'), Pages("Animals", "")

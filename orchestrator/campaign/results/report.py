@@ -20,7 +20,7 @@ from orchestrator.money import SYMBOLS, to_cents
 from orchestrator.questions import AnswerLog, Estimate, by_variable
 from orchestrator.reports.classes import Classes
 from orchestrator.reports.machines import MachineRow, compare
-from orchestrator.reports.page_data import RULES_SHOWN, Branch, Design, Report, RuleRow, Work, WorkerRow
+from orchestrator.reports.page_data import RULES_SHOWN, Branch, Report, RuleRow, StudyDesign, Work, WorkerRow
 from orchestrator.sheets import Sheet
 
 RULE_STATUSES = ("accepted", "refuted", "rejected")
@@ -93,9 +93,9 @@ def _machines(desk: Desk, log: AnswerLog) -> Iterator[MachineRow]:
         )
 
 
-def _design(desk: Desk) -> Design:
+def _design(desk: Desk) -> StudyDesign:
     settings = desk.settings
-    return Design(
+    return StudyDesign(
         version=version("crowd-orchestrator"),
         strategy=settings.job.strategy,
         votes="majority" if settings.job.strategy == "paper" else settings.votes.method,

@@ -9,7 +9,7 @@ from orchestrator.engines.crowdgather.engine import Gatherer
 from orchestrator.engines.crowdgather.queries import Mention
 from orchestrator.engines.crowdgather.resolution.checks import Check
 from orchestrator.engines.crowdgather.resolution.entities import Entity, EntitySet
-from orchestrator.estimates.population import Population
+from orchestrator.estimates.population import ReviewPopulation
 from orchestrator.fields import Field
 from orchestrator.jobs.reviewing import Review
 from orchestrator.questions import AnswerLog, Question
@@ -36,7 +36,7 @@ def review(log: AnswerLog, engine: Gatherer, entity_set: EntitySet) -> Review:
     ]
     return Review(
         log,
-        Population(posterior(entity_set), np.ones(len(gathered))),
+        ReviewPopulation(posterior(entity_set), np.ones(len(gathered))),
         lambda other: posterior(engine.entity_set(other)),
         lambda at: is_real(mentions[at], entity_set, engine.query_space.fields),
         index,

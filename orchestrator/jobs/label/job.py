@@ -12,7 +12,7 @@ import numpy as np
 from orchestrator.arrays import Ints
 from orchestrator.engines.crowdgame.problem import YES_NO, Labelling, Source
 from orchestrator.estimates.figures import Figures
-from orchestrator.estimates.population import Population
+from orchestrator.estimates.population import ReviewPopulation
 from orchestrator.hits.cards import Choice, Statement, TextCard
 from orchestrator.inputs.personal import is_personal
 from orchestrator.jobs.base import Context, look_up
@@ -81,7 +81,7 @@ class LabelJob(GameJob):
 
     def review(self, labelling: Labelling, log: AnswerLog) -> Review:
         problem = self.problem
-        population = Population(labelling.posterior, np.bincount(self.items.tuple_of).astype(float))
+        population = ReviewPopulation(labelling.posterior, np.bincount(self.items.tuple_of).astype(float))
         return Review(
             log,
             population,

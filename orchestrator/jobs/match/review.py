@@ -8,7 +8,7 @@ from orchestrator.arrays import Floats
 from orchestrator.engines.crowdgame.matching.pairs import Pairs, pair_question
 from orchestrator.estimates.design_based import Labels
 from orchestrator.estimates.figures import Figures
-from orchestrator.estimates.population import Population
+from orchestrator.estimates.population import ReviewPopulation
 from orchestrator.jobs.match.results import Matches
 from orchestrator.jobs.reviewing import Review
 from orchestrator.questions import AnswerLog, Question
@@ -33,7 +33,7 @@ def review(log: AnswerLog, pairs: Pairs, matches: Matches, rematch: Callable[[An
         return places.get(pairs.records(question)) if at is None else at
 
     known = np.concatenate([pairs.known, np.full(len(others), -1)])
-    population = Population(posterior(matches), np.ones(len(known)), sparse=True)
+    population = ReviewPopulation(posterior(matches), np.ones(len(known)), sparse=True)
     return Review(log, population, lambda other: posterior(rematch(other)), question, index, known)
 
 
@@ -43,6 +43,6 @@ def unreviewed(log: AnswerLog, pairs: Pairs, matches: Matches) -> Figures:
     found = probability[probability > 0.5]
     probability = np.append(probability, found.mean() if len(found) else 0)
     size, nothing = np.append(np.ones(pairs.size), len(matches) - len(found)), np.zeros(len(probability))
-    population = Population(np.column_stack([1 - probability, probability]), size, sparse=True)
+    population = ReviewPopulation(np.column_stack([1 - probability, probability]), size, sparse=True)
     labels = Labels(np.append(pairs.known, -1), nothing, nothing, nothing == 0, nothing)
     return Figures(population, labels, len(log.answers))

@@ -38,7 +38,7 @@ class Unqualified(TurnedAway):
 
 
 @dataclass(frozen=True)
-class Group:
+class HitGroup:
     """A line in a worker's list: HITs that look alike, though their length and pay may differ."""
 
     hit: Row  # the one that they would get
@@ -59,7 +59,7 @@ class Offers:
         self._store, self._workers = store, workers
         self._qualifications, self._assignments = qualifications, assignments
 
-    def groups(self, worker: Row) -> list[Group]:
+    def groups(self, worker: Row) -> list[HitGroup]:
         groups = []
         for hit_type in self._types(worker, ""):
             unmet = self._qualifications.unmet(worker, hit_type)
@@ -70,8 +70,8 @@ class Offers:
                     *(worker["id"], hit_type["type_id"], MAX_COUNTED),
                 )
                 remedy = self._qualifications.within_reach(worker["id"], unmet)
-                groups.append(Group(hit, count, unmet, not _guards(unmet, "Preview"), remedy))
-        lines: dict[tuple[str, ...], Group] = {}
+                groups.append(HitGroup(hit, count, unmet, not _guards(unmet, "Preview"), remedy))
+        lines: dict[tuple[str, ...], HitGroup] = {}
         for group in sorted(groups, key=lambda group: (bool(group.unmet), group.hit["number"])):
             look = (group.hit["title"], group.hit["description"], repr(group.unmet))
             first = lines.get(look)

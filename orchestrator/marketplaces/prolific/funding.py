@@ -17,7 +17,7 @@ from orchestrator.marketplaces.prolific.payments.adjustments import book_adjustm
 from orchestrator.marketplaces.prolific.payments.bonuses import Bonuses
 from orchestrator.marketplaces.prolific.payments.reconciliation import Reconciliation
 from orchestrator.marketplaces.prolific.payments.recovery import Recovery
-from orchestrator.marketplaces.prolific.payments.review import Review
+from orchestrator.marketplaces.prolific.payments.review import SubmissionReview
 from orchestrator.marketplaces.prolific.recruiting.drafting import MANY_PLACES
 from orchestrator.marketplaces.prolific.recruiting.study_control import StudyControl
 from orchestrator.marketplaces.prolific.settings import ABOVE_MINIMUM, MINIMUM_HOURLY
@@ -33,7 +33,7 @@ class ProlificFunding(Funding):
         self._studies, self._account, self._prolific, self._market = studies, account, account.prolific, market
         self._submissions = Submissions(books.store, self._prolific)
         self._control = StudyControl(books, studies, account, market.gateway, market.account)
-        self._review = Review(books, studies, self._submissions, self._prolific, market.gateway)
+        self._review = SubmissionReview(books, studies, self._submissions, self._prolific, market.gateway)
         self._recovery = Recovery(books, studies, account, market.gateway)
         self._bonuses = Bonuses(books, self._submissions, account, self._recovery.claim)
 

@@ -7,7 +7,7 @@ import pytest
 
 from orchestrator import Campaign, InputError, OrchestratorError
 from orchestrator.money import Fees
-from orchestrator.simulation.embedded import EmbeddedMarket
+from orchestrator.simulation.market.embedded import EmbeddedMarket
 from testbed.world import HOUR
 
 

@@ -9,7 +9,7 @@ from orchestrator.campaign.workers.roster import set_standing
 from orchestrator.errors import InputError
 from orchestrator.market.work.projects import PRESENT_SECONDS
 from orchestrator.money import Fees
-from orchestrator.simulation.browser import Browser
+from orchestrator.simulation.market.browser import Browser
 from testbed.world import HOUR
 
 

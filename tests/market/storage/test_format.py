@@ -8,13 +8,13 @@ from pathlib import Path
 
 from orchestrator.market.office import Office
 from orchestrator.money import Fees
-from orchestrator.simulation.embedded import EmbeddedMarket
+from orchestrator.simulation.market.embedded import EmbeddedMarket
 from tests.market.harness import Place
 
 KILLED = """
 import os, pathlib, signal, sys
 from orchestrator.money import Fees
-from orchestrator.simulation.embedded import EmbeddedMarket
+from orchestrator.simulation.market.embedded import EmbeddedMarket
 from tests.market.harness import Place
 
 with EmbeddedMarket(pathlib.Path(sys.argv[1]), Fees()) as market, Place(market) as place:

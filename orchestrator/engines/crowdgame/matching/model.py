@@ -1,4 +1,4 @@
-"""What is believed of each pair, from similarity, structure and the answers on other pairs."""
+"""Each pair's log-odds, from similarity, structure and the answers on other pairs."""
 
 from abc import ABC, abstractmethod
 

@@ -20,7 +20,7 @@ LEAST_GAIN = 0.1  # entities; a query that should bring fewer is not worth a per
 
 
 @dataclass(frozen=True)
-class Choice:
+class RankedQuery:
     query: Query
     gain: float
     cost: float
@@ -41,7 +41,7 @@ class Planner:
             nearest = int(np.abs(shapes - query.shape).sum(1).argmin())
             self._expected_gains.expect(expected_gains.row[query.node], nearest)
 
-    def choices(self, money: float) -> Iterator[Choice]:
+    def choices(self, money: float) -> Iterator[RankedQuery]:
         """The best query, then the best given that one, and so on while `money` lasts."""
         while self._heap:
             _, row = heapq.heappop(self._heap)
@@ -54,7 +54,7 @@ class Planner:
             if self._heap[0][1] == row:
                 self._expected_gains.expect(row, shape)
                 money -= costs[shape]
-                yield Choice(self._expected_gains.query(row, shape), float(gains[shape]), float(costs[shape]))
+                yield RankedQuery(self._expected_gains.query(row, shape), float(gains[shape]), float(costs[shape]))
 
 
 def _costs(expected_gains: ExpectedGains, query_space: QuerySpace, prices: Prices) -> Floats:

@@ -32,7 +32,7 @@ BULK_SECONDS = 30  # a tick pays more than once, and should give a bulk approval
 RETURN_REASON = "No answers from you reached us. If you did finish the task, please message us instead."
 
 
-class Review:
+class SubmissionReview:
     def __init__(
         self, books: Books, studies: Studies, submissions: Submissions, prolific: ProlificGateway, market: MturkGateway
     ) -> None:

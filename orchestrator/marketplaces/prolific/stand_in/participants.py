@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 from orchestrator.marketplaces.prolific.stand_in.api import PARTICIPANT_COOKIE
 from orchestrator.marketplaces.prolific.stand_in.service import Service, StandInStudy, StandInSubmission
 from orchestrator.questions import Question
-from orchestrator.simulation.browser import Browser, Page
 from orchestrator.simulation.crowd import Crowd
-from orchestrator.simulation.embedded import EmbeddedMarket
-from orchestrator.simulation.workforce import Workforce
+from orchestrator.simulation.market.browser import Browser, Page
+from orchestrator.simulation.market.embedded import EmbeddedMarket
+from orchestrator.simulation.market.workforce import Workforce
 
 # Assumed, since Prolific publishes neither.
 COMES_BACK = 0.5  # the chance that a place goes to someone who has taken part before, if one who is looking may

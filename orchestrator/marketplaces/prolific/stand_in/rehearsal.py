@@ -30,7 +30,7 @@ from orchestrator.marketplaces.prolific.stand_in.participants import Participant
 from orchestrator.marketplaces.prolific.stand_in.service import Service
 from orchestrator.money import to_cents
 from orchestrator.reports.status import Status
-from orchestrator.simulation.embedded import EmbeddedMarket
+from orchestrator.simulation.market.embedded import EmbeddedMarket
 
 KIND = "rehearsal"  # and so the name of its state folder
 ENDPOINT = "on a stand-in for Prolific"

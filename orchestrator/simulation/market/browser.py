@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 from tenacity import RetryError, Retrying, retry_if_exception_type, retry_if_result, stop_after_attempt
 
 from orchestrator.errors import TryAgain
-from orchestrator.simulation.connection import Connection
+from orchestrator.simulation.market.connection import Connection
 
 ATTEMPTS = 10  # every request to the market is safe to repeat
 TIMEOUT_SECONDS = 60

@@ -6,9 +6,9 @@ from itertools import islice
 
 from orchestrator.hits import forms
 from orchestrator.questions import Question
-from orchestrator.simulation.browser import Browser, Layout, Page, read_layout
 from orchestrator.simulation.crowd import Crowd
-from orchestrator.simulation.embedded import EmbeddedMarket, OpenHit
+from orchestrator.simulation.market.browser import Browser, Layout, Page, read_layout
+from orchestrator.simulation.market.embedded import EmbeddedMarket, OpenHit
 
 MAX_REFUSED = 1000  # arrivals that one HIT may turn away before the crowd gives up on it
 
