@@ -67,7 +67,7 @@ def fit_dual(
 def _kernel(blocks: Sequence[csr_array | Vectors], columns: int) -> Callable[[Vectors], Vectors]:
     """Multiplication by the rows' inner products. These are worth working out only for many columns."""
     pairs = [(block, block.T) for block in blocks]
-    if blocks[0].shape[0] > 5 * columns:
+    if blocks[0].shape[0] > 15 * columns:
         return lambda values: np.asarray(sum(block @ (transposed @ values) for block, transposed in pairs))
     products = (block @ transposed for block, transposed in pairs)
     gram = sum(csr_array(each).toarray() if issparse(each) else each for each in products)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 PIECE = 126  # tokens read at once, besides the two that mark the ends
 BATCH = 512  # tokens
-NEIGHBOURS, NEIGHBOURS_SHARE = 8, 0.65
+NEIGHBOURS, NEIGHBOURS_SHARE = 6, 0.5
 POOL = 5_000  # items, evenly spaced, among which neighbours are sought, so that time stays linear
 SHARPNESS, BALANCING_STEPS = 2.0, 5
 BLOCK = 500  # items compared with the pool at once

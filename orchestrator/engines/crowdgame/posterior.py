@@ -25,7 +25,7 @@ SUREST = 9.0  # log-odds: no classifier is believed beyond this when the crowd i
 MOST_TAUGHT = 100
 # A classifier that knows only what the crowd taught it can't show the crowd's biases, and those that are fitted are
 # mostly noise. Until about so many answers are repeats, it learns as if all workers and classes were alike.
-ENOUGH_REPEATS = 60
+ENOUGH_REPEATS = 60  # for each bit of a label
 ENOUGH_SCORES = 400_000  # tuples times classes: past this, a sample of the unanswered ones gives the base rates
 
 
@@ -112,27 +112,34 @@ class Inference:
     def _by_majority(self, answers: IndexedAnswers) -> Evidence:
         voted = majority(answers.annotations)
         logs = self._widened(answers, voted.evidence)
-        return Evidence(logs, logs, np.full(self._shape, voted.next_right[0]))
+        return Evidence(logs, logs, np.broadcast_to(voted.next_right[0], self._shape))
 
     def _weighted(self, answers: IndexedAnswers, final: Ints, machines: Mapping[str, Machine]) -> Evidence:
-        """The crowd is weighed against the starting classifier, and then against the one that it has taught."""
+        """The crowd is weighed against the starting classifier, and then against the one that it has taught.
+
+        Among several classes, a starting classifier knows only their names, so a plain vote does the first teaching.
+        """
         problem, rows = self._problem, np.arange(self._problem.size)
         if (step := np.prod(self._shape) // ENOUGH_SCORES) > 1 and isinstance(problem, Separable):
             rows = np.unique(np.concatenate([rows[::step], answers.asked, np.flatnonzero(final >= 0)]))
             scores: Callable[..., Floats] = partial(problem.scores_among, rows)
-            start = scores(_with_final(np.zeros(self._shape), final), np.zeros((len(rows), self._shape[1])))
         else:
             scores = problem.unclustered if isinstance(problem, Clustered) else problem.scores
-            start = self._starting_scores(final)
-        model = AnnotatorModel(answers.annotations, self._crowd_prior(answers, rows, start, final))
-        first = self._evidence(answers, model)
-        taught = scores(_with_final(first.lesson, final), np.zeros(start.shape) + first.shift, first.weight)
+        model, level = None, np.zeros((len(rows), self._shape[1]))
+        if self._shape[1] == 2:
+            every = len(rows) == problem.size
+            start = self._starting_scores(final) if every else scores(_with_final(np.zeros(self._shape), final), level)
+            model = AnnotatorModel(answers.annotations, self._crowd_prior(answers, rows, start, final))
+        first = self._evidence(answers, model) if model else self._by_majority(answers)
+        taught = scores(_with_final(first.lesson, final), level + first.shift, first.weight)
         if machines:
             whole = np.zeros(self._shape)
             whole[rows] = taught
             taught = (whole + advise(machines, whole, _with_final(first.lesson, final), first.weight).scores)[rows]
-        model.refit(self._crowd_prior(answers, rows, taught, final))
-        return replace(self._evidence(answers, model), shift=first.shift)
+        prior = self._crowd_prior(answers, rows, taught, final)
+        if model:
+            model.refit(prior)
+        return replace(self._evidence(answers, model or AnnotatorModel(answers.annotations, prior)), shift=first.shift)
 
     def _evidence(self, answers: IndexedAnswers, model: AnnotatorModel) -> Evidence:
         crowd = model.groups[0]
@@ -140,13 +147,18 @@ class Inference:
         next_right[answers.asked] = crowd.next_right()
         sway = crowd.perception.slope / crowd.perception.signal
         informedness = float(crowd.first_right(None).sum() - 1) / (self._shape[1] - 1)
-        lesson = model.log_likelihood
+        logs, lesson = model.evidence, model.log_likelihood
         if self._covariate is None:
             repeats = len(answers.annotations.item) - len(answers.asked)
-            plain = np.exp(-repeats / ENOUGH_REPEATS)
-            lesson = (1 - plain) * lesson + plain * majority(answers.annotations).evidence
+            plain = np.exp(-repeats / ENOUGH_REPEATS / np.log2(self._shape[1]))
+            voted = majority(answers.annotations)
+            lesson = (1 - plain) * lesson + plain * voted.evidence
+            if self._shape[1] > 2 and not model.flawless:  # or its own errors, on doubtful items, pass for the crowd's
+                logs = lesson
+                next_right *= 1 - plain
+                next_right += plain * voted.next_right[0]
         return Evidence(
-            self._widened(answers, model.evidence),
+            self._widened(answers, logs),
             self._widened(answers, lesson),
             next_right,
             informedness,

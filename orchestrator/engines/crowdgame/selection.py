@@ -150,8 +150,9 @@ class Selection:
         answers = len(self._situation.log.answers)
         if self._rounds == 1 and answers:
             return 0.0
-        early = PROBING[1] * exp(-answers / FIRST_ROUND) / (len(self._problem.classes) - 1)  # chance agreement is rarer
-        usual = np.interp(self._power().mean(), [0.6, 1], PROBING[::-1])
+        most = max(PROBING[0], PROBING[1] / (len(self._problem.classes) - 1))  # chance agreement is rarer among many
+        early = most * exp(-answers / FIRST_ROUND)
+        usual = np.interp(self._power().mean(), [0.6, 1], [most, PROBING[0]])
         spare = max(0, 1 - self._owed.sum() / max(self._left(), 1))
         return float(min(spare, max(usual, early)))
 

@@ -31,10 +31,13 @@ class Vetting:
         passed, refuted = checks(rules, checked)
         stands = estimate(parameters.usual_prior, passed, refuted) > parameters.threshold
         self._unasked = no + yes == 0
-        self._expected = (expected_precision(rules, chance) ** STRICTNESS).clip(LEAST_SURPRISE, 1 - LEAST_SURPRISE)
+        precision = expected_precision(rules, chance)
+        self._expected = (precision**STRICTNESS).clip(LEAST_SURPRISE, 1 - LEAST_SURPRISE)
         # The more of a rule's tuples have been checked, the less its vote can add.
         self._reach = VOTE_ODDS * stands / (1 + (passed + refuted) / CHECKS_TO_ACCEPT)
         self._surprise = np.where(self._unasked, 0, yes / np.maximum(no + yes, 1) - self._expected)
+        if len(rules.classes) > 2:  # a rule may pass most of its few checks, and yet be wrong more often than not
+            stands &= (precision > 0.5) | (refuted == 0)
         borne_out = self._unasked & stands & (passed >= CHECKS_TO_ACCEPT)
         self.status = np.select(
             [borne_out, self._unasked, yes <= no, stands], ["accepted", "unasked", "rejected", "accepted"], "refuted"

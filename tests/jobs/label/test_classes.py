@@ -1,6 +1,7 @@
 """Label jobs with a codebook, of one variable or several."""
 
 import csv
+import random
 import shutil
 from collections import Counter
 from dataclasses import replace
@@ -220,3 +221,13 @@ def test_init_never_takes_an_id_for_the_text(tmp_path):
         orchestrator.init(write(items, "id,code", [("a", "x1"), ("b", "x2")]), out=tmp_path / "d.toml", question="A?")
     with pytest.raises(InputError, match="different labels"):
         orchestrator.init(DATA / "messages.csv", out=tmp_path / "d.toml", classes="a,A")
+
+
+def test_a_lone_answer_mostly_stands_against_a_classifier_that_can_predict_nothing(tmp_path):
+    job, chance = topics(tmp_path), random.Random(0)
+    said = {name: chance.choice(TOPICS) for name in list(TRUTH)[:60]}
+    answers = [Answer(item(name), f"w{at % 12}", value, 1) for at, (name, value) in enumerate(said.items())]
+    answers += [replace(answers[0], worker="x", value=next(each for each in TOPICS if each != answers[0].value))]
+    labelling = job.strategy.labelling(AnswerLog(answers))
+    found = [TOPICS[labelling.posterior[job.problem.index(item(name))].argmax()] for name in said]
+    assert sum(ours == theirs for ours, theirs in zip(found, said.values(), strict=True)) >= 0.9 * len(said)

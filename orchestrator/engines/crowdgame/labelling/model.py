@@ -22,9 +22,9 @@ from orchestrator.learning.word_vectors import Vectors
 FOLDS = 5
 BLOCKS = 10  # features are counted a part at a time, as counting makes a wide copy
 BASE_RATE_SPREAD = 2.0
-EMBEDDING_SPREAD, CLASSES_POWER = 2.5, 0.2  # times the classes to this power: more classes lie closer together
+EMBEDDING_SPREAD, CLASSES_POWER = 2.2, 0.2  # times the classes to this power: more classes lie closer together
 # What is left of the words' spread, the topics' and the moderation: with an embedding, a new word is no blind spot.
-BESIDE_EMBEDDINGS = 0.7, 0.4, 0.0
+BESIDE_EMBEDDINGS = 0.5, 0.2, 0.0
 RESCALING_SPREAD = 0.3  # how far a part of the score is expected to be too strong or too weak
 START_SPREAD = 0.4  # the same for the starting scores
 # What a plain text's starting scores count for until answers have tested them. They may well point the wrong way,
