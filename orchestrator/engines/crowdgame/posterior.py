@@ -23,6 +23,7 @@ SUREST = 9.0  # log-odds: no classifier is believed beyond this when the crowd i
 # A crowd that follows appearances has errors that the classifier could learn, and more answers don't average those
 # out. So once appearance sways a crowd as much as truth does, its answers teach as much as this many tuples at most.
 MOST_TAUGHT = 100
+FEW_UNCHECKED = 30  # tuples: on so few, a biased crowd can pass for a flawless one that has found the classifier out
 # A classifier that knows only what the crowd taught it can't show the crowd's biases, and those that are fitted are
 # mostly noise. Until about so many answers are repeats, it learns as if all workers and classes were alike.
 ENOUGH_REPEATS = 60  # for each bit of a label
@@ -157,14 +158,16 @@ class Inference:
                 logs = lesson
                 next_right *= 1 - plain
                 next_right += plain * voted.next_right[0]
+        asked, unchecked = len(answers.asked), model.flawless and self._covariate is not None
+        heed = asked**2 / (asked**2 + FEW_UNCHECKED**2) if unchecked else 1.0
         return Evidence(
             self._widened(answers, logs),
             self._widened(answers, lesson),
             next_right,
             informedness,
             sway,
-            shift=model.calibration.shift / (1 + sway**4),
-            weight=informedness**2 / (1 + sway**4 * len(answers.asked) / MOST_TAUGHT),
+            shift=heed * model.calibration.shift / (1 + sway**4),
+            weight=heed * informedness**2 / (1 + sway**4 * asked / MOST_TAUGHT),
             unproven=model.unproven,
         )
 
