@@ -37,14 +37,14 @@ was run against Amazon's or Prolific's service. ± is a standard deviation. Time
 
 What falls short, in brief:
 
-- The recorded matching crowd adds nothing to the model, and rules add nothing measurable to `adaptive`.
+- The recorded matching crowd adds nothing to the model.
+- In the [grid of crowds](#the-worst-case-a-grid-of-crowds), some cells score below a plain majority or below no answers.
+- Weighted votes lead Dawid-Skene by less than their target, and not at all with the prior held out.
+- Plain texts miss their targets for accuracy and for the time to plan a round.
 - The published game beats its own halves less clearly than in its paper.
 - With the realistic crowd, checks on misspellings miss their target.
-- A lone coder who misses matches can do harm, and a label job's first answers can score below their majority.
-- With a machine's labels, 100 answers fall short of the baseline's 200 on `feelings`, and only tie with it on `stance`.
 - The estimate of how many entities remain can be ten times out.
-- Weighted votes on recorded crowds are still too sure of themselves.
-- The defaults were developed on these data sets, so no figure is held out.
+- The defaults were developed on these data sets, so no figure is held out unless it says so.
 """
 
 
