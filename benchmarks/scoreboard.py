@@ -38,7 +38,7 @@ was run against Amazon's or Prolific's service. ± is a standard deviation. Time
 What falls short, in brief:
 
 - The recorded matching crowd adds nothing to the model.
-- In the [grid of crowds](#the-worst-case-a-grid-of-crowds), some cells score below a plain majority or below no answers.
+- In the grid of crowds, some cells score below a plain majority or below no answers.
 - Weighted votes lead Dawid-Skene by less than their target, and not at all with the prior held out.
 - Plain texts miss their targets for accuracy and for the time to plan a round.
 - The published game beats its own halves less clearly than in its paper.
