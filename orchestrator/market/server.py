@@ -61,7 +61,8 @@ class _BoundedProtocol(HttpToolsProtocol):
     def _is_idle(self) -> bool:
         return not self.transport.is_closing() and (self.cycle is None or self.cycle.response_complete)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
+        data = bytes(data)
         if self._in_body:
             super().data_received(data)
         elif not self._head_room:
