@@ -15,12 +15,30 @@ _DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
 
 
 @dataclass(frozen=True)
+class Joined:
+    """Rows that repeat much. Each group of columns comes as its distinct cells, and each row's place among those."""
+
+    groups: Sequence[tuple[Sequence[tuple[object, ...]], Sequence[int]]]
+
+    def __iter__(self) -> Iterator[tuple[object, ...]]:
+        pieces = zip(*(map(cells.__getitem__, places) for cells, places in self.groups), strict=True)
+        return (sum(row, ()) for row in pieces)
+
+
+@dataclass(frozen=True)
 class Sheet:
     columns: Sequence[str]
     rows: Iterable[Sequence[object]]
 
     def records(self) -> Iterator[dict[str, Any]]:
         return (dict(zip(self.columns, row, strict=True)) for row in self.rows)
+
+    def with_column(self, name: str, cell: object) -> "Sheet":
+        """One more at the end, the same in every row."""
+        if isinstance(self.rows, Joined):
+            *groups, (cells, places) = self.rows.groups
+            return Sheet((*self.columns, name), Joined([*groups, ([(*each, cell) for each in cells], places)]))
+        return Sheet((*self.columns, name), ((*row, cell) for row in self.rows))
 
     def frame(self, library: str = "pandas") -> Any:
         """A DataFrame of "pandas" or "polars", in which a blank is a missing value."""

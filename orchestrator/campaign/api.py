@@ -6,6 +6,7 @@ import csv
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from pkgutil import resolve_name
@@ -259,7 +260,8 @@ class Campaign:
     def log(self) -> AnswerLog:
         """The answers that the result rests on."""
         with self.desk() as desk:
-            return desk.log()
+            log = desk.log()
+            return replace(log, answers=tuple(log.answers))
 
     def outcome(self) -> Outcome:
         """The result as of now, with its sheets."""

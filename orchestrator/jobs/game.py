@@ -10,6 +10,7 @@ from zlib import crc32
 import numpy as np
 
 from orchestrator.arrays import Ints
+from orchestrator.columns import AnswerColumns, column
 from orchestrator.engines.crowdgame.adaptive import Adaptive
 from orchestrator.engines.crowdgame.problem import Labelling, Problem, Strategy
 from orchestrator.engines.crowdgame.published.game import Paper
@@ -17,6 +18,7 @@ from orchestrator.estimates.agreement import krippendorff_alpha
 from orchestrator.estimates.figures import Figures
 from orchestrator.hits.cards import Card, RuleCard, Statement, TupleCard
 from orchestrator.jobs.base import Context, Job, Outcome
+from orchestrator.jobs.fits import WORTH_KEEPING, digest, kept_fit
 from orchestrator.jobs.game_settings import GameSettings
 from orchestrator.jobs.reviewing import Review
 from orchestrator.questions import NO_ANSWERS, AnswerLog, Draw, Estimate, Json, Proposal, Question, Situation, Summary
@@ -51,7 +53,7 @@ class _OnDemand(Mapping[str, Any]):
 class GameJob(Job):
     def __init__(self, problem: Problem, settings: GameSettings, context: Context) -> None:
         self._problem, self._seed, self._double_code = problem, context.seed, settings.double_code
-        self._context = context
+        self._context, self._settings = context, settings
         self._adaptive = Adaptive(problem, settings.parameters, context.seed, context.votes)
         self.strategy: Strategy = (
             Paper(problem, settings.parameters, context.seed) if settings.strategy == "paper" else self._adaptive
@@ -86,8 +88,13 @@ class GameJob(Job):
     def sheets(self, labelling: Labelling, log: AnswerLog = NO_ANSWERS) -> Mapping[str, Sheet]:
         """The exports of the labels themselves."""
 
-    def labelling(self, log: AnswerLog) -> Labelling:
-        return self.strategy.labelling(log)
+    @abstractmethod
+    def data(self) -> tuple[str, Sequence[object]]:
+        """The variable's name, if any, and all that a fit takes from the user's files."""
+
+    def labelling(self, log: AnswerLog, *, fold: bool = False) -> Labelling:
+        """The log of a `fold` lacks some of the owner's labels, so that those can be predicted."""
+        return self._kept(log, self.strategy.labelling, fold=fold)
 
     def estimate_sheets(self, figures: Figures) -> Mapping[str, Sheet]:
         return {}
@@ -101,6 +108,8 @@ class GameJob(Job):
     def propose(self, situation: Situation) -> Proposal:
         """Checked estimates take a fit for each fold, so no round waits for them: they come with the `outcome`."""
         plan, log = self.strategy.propose(situation), situation.log
+        if not plan.asks:  # the campaign is about to end, and will want its outcome
+            self._kept(log, lambda _: plan.labelling)
         summarise = self.headline if log.sample and log.final else self.summary
         return Proposal(plan.asks, summarise(plan.labelling, log), plan.spares, reason=plan.reason)
 
@@ -113,8 +122,7 @@ class GameJob(Job):
 
     def outcome(self, log: AnswerLog) -> Outcome:
         labelling = self.labelling(log)
-        rules, answered = labelling.rules, np.flatnonzero(labelling.tally.any(axis=1)).tolist()
-        review = self.review(labelling, log)
+        rules, review = labelling.rules, self.review(labelling, log)
         figures = review.figures() if log.final else self.figures(labelling, log)
         return Outcome(
             self._summary(labelling, log, figures),
@@ -124,10 +132,7 @@ class GameJob(Job):
                 **review.sheets(self),
                 "rules.csv": Sheet(RULE_COLUMNS, list(self._rule_rows(labelling))),
             },
-            posteriors=_OnDemand(
-                lambda: {self._problem.question(at).key: at for at in answered},
-                lambda at: labelling.posterior[at].tolist(),
-            ),
+            posteriors=_OnDemand(lambda: self._answered(labelling, log), lambda at: labelling.posterior[at].tolist()),
             rule_examples=_OnDemand(
                 lambda: {rule: at for at, rule in enumerate(rules.text) if labelling.rule_status[at] != "unasked"},
                 lambda at: self._example_cards(rules.text[at], rules.covered(at)),
@@ -148,7 +153,7 @@ class GameJob(Job):
         return list(map(self._problem.question, order[:count].tolist()))
 
     def draw_sample(self, log: AnswerLog, count: int) -> Sequence[Draw]:
-        return self.review(self.strategy.labelling(log), log).draw(count, self._seed)
+        return self.review(self.labelling(log), log).draw(count, self._seed)
 
     def estimator(self, log: AnswerLog) -> Callable[[AnswerLog], Mapping[str, Estimate]]:
         figures = self.review(self.strategy.labelling(log), log).estimator()
@@ -168,6 +173,18 @@ class GameJob(Job):
             count = max(0, int(share * (money_left / price + called)) - called)
         return self._adaptive.for_machine(log, name, count, paid=price > 0) if count else []
 
+    def _kept(self, log: AnswerLog, fit: Callable[[AnswerLog], Labelling], *, fold: bool = False) -> Labelling:
+        context, settings = self._context, self._settings
+        if context.cache is None or settings.strategy == "paper" or len(log.answers) < WORTH_KEEPING:
+            return fit(log)
+        name, data = self.data()
+        inputs = digest([settings, context.seed, context.votes, context.replay is None, self._problem.known, *data])
+        return kept_fit(context.cache, name, inputs, log, fit, fold=fold)
+
+    def _answered(self, labelling: Labelling, log: AnswerLog) -> dict[str, int]:
+        questions, answered = column(log.answers, "question").values, labelling.tally.sum(axis=1).tolist()
+        return {each.key: at for each in questions if (at := self._problem.index(each)) is not None and answered[at]}
+
     def _summary(self, labelling: Labelling, log: AnswerLog, figures: Figures) -> Summary:
         return replace(self.headline(labelling, log), estimates=self.estimates(figures), agreement=self._agreement(log))
 
@@ -175,8 +192,9 @@ class GameJob(Job):
         """From each double-coded item's first two answers, since any more were bought because of those."""
         classes = self._problem.classes
         said: dict[Question, list[int]] = {question: [] for question in self.double_coded()}
-        for answer in log.answers if said else ():
-            if answer.question in said and answer.value in classes:
+        answers = AnswerColumns.of(log.answers if said else ())
+        for answer in answers.take(answers.question.array(said.__contains__, bool)):
+            if answer.value in classes:
                 said[answer.question].append(classes.index(answer.value))
         pairs = np.array([labels[:2] for labels in said.values() if len(labels) > 1], np.int64)
         alpha = krippendorff_alpha(np.arange(len(pairs)).repeat(2), pairs.ravel())

@@ -1,17 +1,17 @@
 """Sheets as CSV files that suit both spreadsheets and programs."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from types import SimpleNamespace
 from uuid import uuid4
 
 from orchestrator.errors import OrchestratorError
 from orchestrator.inputs.cells import defuse
-from orchestrator.sheets import Sheet
+from orchestrator.sheets import Joined, Sheet
 from orchestrator.system import create_private
 
 _BATCH = 200  # rows
@@ -29,19 +29,31 @@ def as_csv(sheet: Sheet) -> bytes:
     Excel needs a byte-order mark to read UTF-8, and some programs trip on one, so a file has one only if
     it is not plain ASCII.
     """
-    rows, parts = iter(sheet.rows), [_csv([list(map(defuse, sheet.columns))])]
-    while batch := list(islice(rows, _BATCH)):
-        if _MAY_OPEN_FORMULA.search(part := _csv(batch)):
-            part = _csv([cell if type(cell) in _HARMLESS else defuse(str(cell)) for cell in row] for row in batch)
-        parts.append(part)
-    text = "".join(parts)
+    if isinstance(sheet.rows, Joined):
+        *groups, (cells, places) = sheet.rows.groups  # a blank cell beside each group stands for its neighbour
+        written = [([line[:-2] for line in _lines((*row, "") for row in each)], at) for each, at in groups]
+        written.append(([line[1:] for line in _lines(("", *row) for row in cells)], places))
+        body = chain.from_iterable(zip(*(map(texts.__getitem__, at) for texts, at in written), strict=True))
+    else:
+        body = chain(_lines(sheet.rows))
+    text = "".join(chain(_lines([sheet.columns]), body))
     return text.encode("ascii" if text.isascii() else "utf-8-sig", errors="backslashreplace")
 
 
-def _csv(rows: Iterable[Sequence[object]]) -> str:
-    buffer = io.StringIO()
-    csv.writer(buffer).writerows(rows)
-    return buffer.getvalue()
+def _lines(rows: Iterable[Sequence[object]]) -> list[str]:
+    lines: list[str] = []
+    remaining = iter(rows)
+    while batch := list(islice(remaining, _BATCH)):
+        if _MAY_OPEN_FORMULA.search("".join(part := _csv(batch))):
+            part = _csv([cell if type(cell) in _HARMLESS else defuse(str(cell)) for cell in row] for row in batch)
+        lines += part
+    return lines
+
+
+def _csv(rows: Iterable[Sequence[object]]) -> list[str]:
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append)).writerows(rows)
+    return lines
 
 
 def write_file(path: Path, content: bytes, *, private: bool = False) -> None:

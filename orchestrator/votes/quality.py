@@ -1,16 +1,17 @@
 """How each worker is doing: accuracy, speed, and flags with their reasons."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import mean, median
 from typing import TypeAlias
 
 import numpy as np
 
-from orchestrator.arrays import Floats, Ints
-from orchestrator.questions import CANT_TELL, Answer, AnswerLog, Json
-from orchestrator.votes.annotations import Annotations, codes
+from orchestrator.arrays import Bools, Floats, Ints
+from orchestrator.columns import AnswerColumns, Coded
+from orchestrator.questions import CANT_TELL, AnswerLog, Json
+from orchestrator.votes.annotations import Annotations
 from orchestrator.votes.model import AnnotatorModel, Prior
 from orchestrator.votes.suspicion import CONVINCING, copying, guessing
 
@@ -40,28 +41,28 @@ def assess(
     `gold` and `posteriors` (the engine's chance of yes, or of each class) are by question key, and either may be
     empty. Only tuple checks have a right answer, so other answers count for speed alone.
     """
-    by_worker: defaultdict[str, list[Answer]] = defaultdict(list)
-    for answer in log.answers:
-        by_worker[answer.worker].append(answer)
+    answers, code = AnswerColumns.of(log.answers), {value: at for at, value in enumerate(classes)}
     flags: defaultdict[str, dict[str, str]] = defaultdict(dict)
     accuracy: Mapping[str, float] = {}
-    code, asked = (
-        {value: at for at, value in enumerate(classes)},
-        [a for a in log.answers if a.question.kind == "tuple"],
-    )
-    for worker, reason in _evasive(asked, code):
+    asked = answers.checks()
+    classed = asked.value.array(code.__contains__, bool)
+    for worker, reason in _evasive(asked.worker, ~classed):
         flags[worker][CANT_TELL] = reason
-    if checks := [answer for answer in asked if answer.value in code]:
+    if checks := asked.take(classed):
         review = _Review(checks, gold, posteriors, code)
         accuracy = review.accuracy()
         for worker, flag, reason in review.flags():
             flags[worker][flag] = reason
-    for worker, reason in _too_fast(by_worker):
+    seconds = answers.seconds.array(float, float)
+    for worker, reason in _too_fast(answers, seconds):
         flags[worker]["too fast"] = reason
-    return [
-        WorkerQuality(worker, len(answers), accuracy.get(worker), _median_seconds(answers), flags[worker])
-        for worker, answers in sorted(by_worker.items(), key=lambda entry: (-len(entry[1]), entry[0]))
-    ]
+    names, workers = answers.worker.values, answers.worker.codes
+    usual = _medians(workers[seconds > 0], seconds[seconds > 0])
+    found = (
+        WorkerQuality(names[at], count, accuracy.get(names[at]), usual.get(at), flags[names[at]])
+        for at, count in enumerate(np.bincount(workers).tolist())
+    )
+    return sorted(found, key=lambda each: (-each.answers, each.worker))
 
 
 def over_variables(parts: Mapping[str, WorkerQuality]) -> WorkerQuality:
@@ -82,18 +83,18 @@ class _Review:
     """
 
     def __init__(
-        self, checks: Sequence[Answer], gold: Mapping[str, Json], posteriors: Posteriors, classes: Mapping[Json, int]
+        self, checks: AnswerColumns, gold: Mapping[str, Json], posteriors: Posteriors, classes: Mapping[Json, int]
     ) -> None:
         self._yes_or_no = tuple(classes) == (0, 1)
-        keys, item = codes([answer.question.key for answer in checks])
-        self._names, worker = codes([answer.worker for answer in checks])
-        label = np.array([classes[answer.value] for answer in checks], np.int64)
+        keys, item = [question.key for question in checks.question.values], checks.question.codes
+        self._names, worker, label = checks.worker.values, checks.worker.codes, checks.value.array(classes.__getitem__)
         known = np.array([classes[gold[key]] if key in gold else -1 for key in keys])
-        judged = [at for at, key in enumerate(keys) if key in posteriors and known[at] < 0]
-        given = np.array([posteriors[keys[at]] for at in judged])
+        chances = list(map(posteriors.get, keys))
+        judged = [at for at in np.flatnonzero(known < 0).tolist() if chances[at] is not None]
+        given = np.array([chances[at] for at in judged])
         given = np.column_stack([1 - given, given]) if given.ndim == 1 else given
         self._all = Annotations(item, worker, label, len(keys), len(classes))
-        kept = (known[item] >= 0) | _in_first_round(checks, item) | (not posteriors)
+        kept = (known[item] >= 0) | _in_first_round(checks.round.array(int), item) | (not posteriors)
         self._unprompted = replace(self._all, item=item[kept], worker=worker[kept], label=label[kept])
         model = AnnotatorModel(self._unprompted, Prior(final=known))
         self._crowd, self._gold, self._chances = model.groups[0], known >= 0, model.posterior
@@ -113,7 +114,7 @@ class _Review:
         named = np.ones_like(answers) if binary else given.argmax(1)  # the label that a reason speaks of
         due = np.bincount(annotations.worker, self._chances[annotations.item, named[annotations.worker]])
         erred = answers * (1 - np.array(list(accuracy.values()))) >= 1  # always no is fine where no is always right
-        for at in np.flatnonzero((self._guessing() > CONVINCING) & (answers >= LEAST_CHECKED) & erred):
+        for at in np.flatnonzero((self._guessing() > CONVINCING) & (answers >= LEAST_CHECKED) & erred).tolist():
             name, verb = self._names[at], "said yes" if binary else "gave one label"
             said = f"{verb} to {given[at, named[at]]:,} of {answers[at]:,} questions"
             if constant[at]:
@@ -136,44 +137,40 @@ class _Review:
         )
 
 
-def _in_first_round(checks: Sequence[Answer], item: Ints) -> Ints:
-    rounds = np.array([answer.round for answer in checks])
+def _in_first_round(rounds: Ints, item: Ints) -> Ints:
     first = np.full(item.max() + 1, rounds.max())
     np.minimum.at(first, item, rounds)
     early: Ints = rounds == first[item]
     return early
 
 
-def _evasive(checks: Sequence[Answer], classes: Collection[Json]) -> Iterator[tuple[str, str]]:
+def _evasive(worker: Coded[str], unclassed: Bools) -> Iterator[tuple[str, str]]:
     """Those who give no class to most items, and far more often than the others do."""
-    passed = Counter(answer.worker for answer in checks if answer.value not in classes)
-    asked = Counter(answer.worker for answer in (checks if passed else ()))
-    for worker, count in passed.items():
-        others = (passed.total() - count) / max(len(checks) - asked[worker], 1)
-        if LEAST_CHECKED <= asked[worker] < len(checks) and count / asked[worker] > EVASIVE + others:
-            yield (
-                worker,
-                f"could not tell on {count:,} of {asked[worker]:,} questions, against the others' {others:.0%}",
-            )
+    asked, total = np.bincount(worker.codes), len(unclassed)
+    passed = np.bincount(worker.codes[unclassed], minlength=len(asked))
+    others = (passed.sum() - passed) / np.maximum(total - asked, 1)
+    for at in np.flatnonzero((asked >= LEAST_CHECKED) & (asked < total) & (passed / asked > EVASIVE + others)).tolist():
+        reason = f"could not tell on {passed[at]:,} of {asked[at]:,} questions, against the others' {others[at]:.0%}"
+        yield worker.values[at], reason
 
 
-def _median_seconds(answers: Sequence[Answer]) -> float | None:
-    timed = [answer.seconds for answer in answers if answer.seconds > 0]
-    return median(timed) if timed else None
+def _medians(group: Ints, values: Floats) -> dict[int, float]:
+    """For each group that has any values."""
+    ordered, ends = values[np.argsort(group, kind="stable")], np.cumsum(np.bincount(group))
+    return {at: float(np.median(own)) for at, own in enumerate(np.split(ordered, ends[:-1])) if len(own)}
 
 
-def _too_fast(by_worker: Mapping[str, Sequence[Answer]]) -> Iterator[tuple[str, str]]:
+def _too_fast(answers: AnswerColumns, seconds: Floats) -> Iterator[tuple[str, str]]:
     """Each kind of question has its own typical pace, in which every worker and our forecast count once."""
-    paces: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for worker, answers in by_worker.items():
-        for answer in answers:
-            if answer.seconds > 0 and answer.question.seconds > 0:
-                paces[answer.question.kind][worker].append(answer.seconds / answer.question.seconds)
-    relative: defaultdict[str, list[float]] = defaultdict(list)
-    for of_kind in paces.values():
-        typical = median([1.0, *map(median, of_kind.values())])
-        for worker, own in of_kind.items():
-            relative[worker].extend(pace / typical for pace in own)
-    for worker, own in relative.items():
-        if len(own) >= LEAST_TIMED and median(own) < TOO_FAST:
-            yield worker, f"took {median(own):.0%} of the typical worker's time, over {len(own):,} answers"
+    nominal = answers.question.array(lambda question: question.seconds, float)
+    timed = (seconds > 0) & (nominal > 0)
+    worker, kind = answers.worker.codes[timed], answers.question.map(lambda question: question.kind).codes[timed]
+    pace, counts = seconds[timed] / nominal[timed], np.bincount(worker)
+    for own in (kind == each for each in np.unique(kind)):
+        pace[own] /= median([1.0, *_medians(worker[own], pace[own]).values()])
+    for at, usual in _medians(worker, pace).items():
+        if counts[at] >= LEAST_TIMED and usual < TOO_FAST:
+            yield (
+                answers.worker.values[at],
+                f"took {usual:.0%} of the typical worker's time, over {counts[at]:,} answers",
+            )

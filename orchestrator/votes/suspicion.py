@@ -20,6 +20,7 @@ CONVINCING = np.log(50)
 HONEST = np.array([0.35, 0.5, 0.65, 0.8, 0.9, 0.999])  # the attention of honest workers
 HONEST_SHARES = np.array([1, 3, 6, 6, 3, 1]) / 20
 HABIT_STEPS = 4  # of EM
+STEPS, SUREST = 100, 10.0  # a worker's answers of one label are pooled in so many steps of log-odds, from -10 to 10
 
 COPY_SLIP = 0.01  # how often a copier's answer differs
 LEAST_OVERLAP = 15
@@ -29,19 +30,27 @@ MOST_COMPARED = 2000  # the busiest workers; the table of pairs grows with the s
 def guessing(worker: Ints, label: Ints, expected: Floats, workers: int) -> Floats:
     """Each worker's log-likelihood ratio for ignoring the question. `expected` has a row of chances for each answer."""
     due, classes = expected[np.arange(len(label)), label], expected.shape[1]
+    step = np.rint(STEPS / 2 * (1 + logit(due.clip(0, 1)).clip(-SUREST, SUREST) / SUREST)).astype(np.int64)
+    kinds, kind, count = np.unique(
+        (worker * classes + label) * (STEPS + 1) + step, return_inverse=True, return_counts=True
+    )
+    cell, due = kinds // (STEPS + 1), np.bincount(kind, due) / count
 
     def fit(attention: float) -> Floats:
-        habit = _habit(worker, label, due, attention, classes)
-        return np.bincount(worker, np.log(attention * due + (1 - attention) * habit), workers).astype(float)
+        said = attention * due + (1 - attention) * _habit(cell, count, due, attention, classes)
+        return np.bincount(cell // classes, count * np.log(said), workers).astype(float)
 
     return np.asarray(fit(0) - logsumexp([fit(attention) for attention in HONEST], 0, HONEST_SHARES[:, None]))
 
 
-def _habit(worker: Ints, label: Ints, due: Floats, attention: float, classes: int) -> Floats:
-    """For each answer, the likeliest rate at which its worker gives that label when not attending."""
-    cell, guessed = worker * classes + label, np.ones(len(label))
+def _habit(cell: Ints, count: Ints | int, due: Floats, attention: float, classes: int) -> Floats:
+    """For each answer, the likeliest rate at which its worker gives that label when not attending.
+
+    A `cell` is a worker and a label, and each entry stands for `count` answers.
+    """
+    cells, guessed = (cell.max(initial=0) // classes + 1) * classes, np.ones(len(cell))
     for _ in range(HABIT_STEPS if attention else 1):
-        counts = np.bincount(cell, guessed, (worker.max(initial=0) + 1) * classes).reshape(-1, classes)
+        counts = np.bincount(cell, count * guessed, cells).reshape(-1, classes)
         habit = shares(np.asarray(counts + 1e-9)).ravel()[cell]
         guessed = (1 - attention) * habit / (attention * due + (1 - attention) * habit)
     return np.asarray(habit)
@@ -88,7 +97,7 @@ def _copy_ratio(labels: Ints, expected: Floats) -> float:
     echo = np.log(np.where(same, 1 - COPY_SLIP, COPY_SLIP / (classes - 1))).sum()
     copied, apart = [], []
     for attention in (0, *HONEST):
-        habit = _habit(np.zeros(labels.size, int), labels.ravel(), due.ravel(), attention, classes).reshape(2, -1)
+        habit = _habit(labels.ravel(), 1, due.ravel(), attention, classes).reshape(2, -1)
         said = attention * due + (1 - attention) * habit
         copied.append(np.log(said[0]).sum() + echo)
         apart.append(np.log(said[0] * said[1] + attention**2 * due[0] * (same - due[1])).sum())

@@ -1,5 +1,6 @@
 """`export`: the job's sheets, and the campaign's own with every paid answer, every payment, and every amendment."""
 
+from codecs import BOM_UTF8
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
@@ -12,7 +13,7 @@ from orchestrator.campaign.storage.ledger import Payment
 from orchestrator.errors import InputError, OrchestratorError
 from orchestrator.inputs.tables import read_table
 from orchestrator.money import to_decimal
-from orchestrator.reports.exports import as_csv
+from orchestrator.reports.exports import as_csv, explaining
 from orchestrator.reports.writer import NotOurs, Writer
 from orchestrator.sheets import DRY_RUN, Sheet
 
@@ -34,7 +35,10 @@ def export(desk: Desk, writer: Writer, folder: Path) -> list[Path]:
 
     own_folder = folder.resolve() == desk.folder / "results"  # where `run` writes, which must not fail at its very end
     recorded = writer.wrote(folder / "answers.csv")
-    listed = set() if recorded and not desk.settings.marketplace.real_workers else _listed_assignments(folder)
+    loses_none = recorded and (
+        not desk.settings.marketplace.real_workers or _only_grows(folder / "answers.csv", files[folder / "answers.csv"])
+    )
+    listed = set() if loses_none else _listed_assignments(folder)
     ours = listed <= set(books.store.column("SELECT assignment_id FROM assignments"))  # no other campaign has these ids
     if recorded and not (ours or own_folder) and desk.settings.marketplace.real_workers:
         raise NotOurs(
@@ -63,21 +67,9 @@ def predict(desk: Desk, items: Path, vectors: Path | None) -> Sheet:
 
 
 def campaign_sheets(books: Books, currency: str) -> dict[str, Sheet]:
-    """The rows are read as the sheets are written."""
-    answers = books.store.run(
-        "SELECT round, hit_id, assignment_id, answers.worker, questions.kind, key, "
-        "iif(json_type(value) = 'text', json_extract(value, '$'), value), "
-        "vote AND standing IS NOT 'left out', round(pace * questions.seconds, 1), note FROM answers "
-        "CROSS JOIN assignments ON assignments.id = assignment CROSS JOIN hits ON hits.id = hit "
-        "CROSS JOIN questions USING (field) CROSS JOIN workers ON workers.worker = answers.worker "
-        "WHERE NOT rejected ORDER BY answers.id"
-    )
     amendments = books.store.run("SELECT round, at, setting, old, new FROM amendments ORDER BY id")
     return {
-        "answers.csv": Sheet(
-            ("round", "hit_id", "assignment_id", "worker", "kind", "question", "answer", "used", "seconds", "note"),
-            answers,
-        ),
+        "answers.csv": books.answers.sheet(),
         "amendments.csv": Sheet(
             ("round", "time", "setting", "old", "new"),
             ((number, _time(at), *change) for number, at, *change in amendments),
@@ -89,7 +81,12 @@ def campaign_sheets(books: Books, currency: str) -> dict[str, Sheet]:
 
 def _marked_simulated(sheet: Sheet) -> Sheet:
     """Every row says so, since rows get copied out of their file."""
-    return Sheet((*sheet.columns, DRY_RUN), ((*row, "simulated") for row in sheet.rows))
+    return sheet.with_column(DRY_RUN, "simulated")
+
+
+def _only_grows(path: Path, content: bytes) -> bool:
+    with explaining(path):
+        return content.removeprefix(BOM_UTF8).startswith(path.read_bytes().removeprefix(BOM_UTF8))
 
 
 def _listed_assignments(folder: Path) -> set[str]:

@@ -6,14 +6,17 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from heapq import nlargest
 from importlib.metadata import version
-from math import comb
 from statistics import median
 from typing import Any
 
+import numpy as np
+
+from orchestrator.arrays import Ints
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.results.appraisal import checking, true_scores
 from orchestrator.campaign.results.status import read_status
 from orchestrator.campaign.workers.roster import Worker, list_workers
+from orchestrator.columns import AnswerColumns
 from orchestrator.inputs.personal import is_personal
 from orchestrator.jobs.base import Outcome
 from orchestrator.money import SYMBOLS, to_cents
@@ -110,53 +113,50 @@ def _design(desk: Desk) -> StudyDesign:
 
 def _work(desk: Desk, log: AnswerLog) -> Work:
     store, money = desk.books.store, desk.settings.money
-    paid: Counter[str] = Counter()
-    earned: Counter[str] = Counter()
-    for payment in desk.books.ledger.payments("paid"):
-        paid.update({payment.kind: payment.amount, "fee": payment.fee})
-        earned[payment.assignment_id] += payment.amount
+    paid = "FROM payments WHERE state = 'paid'"
+    amounts = dict(store.run(f"SELECT kind, sum(amount) {paid} GROUP BY kind"))
+    earned = dict(store.run(f"SELECT assignment_id, sum(amount) {paid} GROUP BY assignment_id"))
     seconds = dict(store.run("SELECT assignment_id, seconds FROM assignments WHERE NOT rejected"))
     wages = [cents * 3600 / seconds[name] for name, cents in earned.items() if seconds.get(name)]
     hits, *times = store.run(
         "SELECT count(*), min(created_at), max(created_at) FROM hits WHERE hit_id IS NOT NULL"
     ).fetchone()
     first, last = (datetime.fromtimestamp(time or 0, UTC).date() for time in times)
+    checks = AnswerColumns.of(log.answers).checks()
     tested = [
         by_variable(answer.value)[name] == right
-        for answer in (log.answers if desk.gold else ())
-        if answer.question in desk.gold
+        for answer in (checks.take(checks.question.array(desk.gold.__contains__, bool)) if desk.gold else ())
         for name, right in by_variable(desk.gold[answer.question]).items()
     ]
-    by_kind = store.run(
-        "SELECT questions.kind, count(*) FROM answers CROSS JOIN questions USING (field) "
-        "CROSS JOIN assignments ON assignments.id = assignment WHERE NOT rejected GROUP BY 1 ORDER BY 2 DESC"
-    )
     return Work(
-        answers=dict(by_kind),
+        answers=desk.books.answers.by_kind(),
         hits=hits,
         hours=sum(seconds.values()) / 3600,
-        rewards=money(paid["reward"]),
-        bonuses=money(paid["bonus"]),
-        fees=money(paid["fee"]),
+        rewards=money(amounts.get("reward", 0)),
+        bonuses=money(amounts.get("bonus", 0)),
+        fees=money(store.one(f"SELECT coalesce(sum(fee), 0) {paid}")),
         wage=money(round(median(wages))) if wages else None,
         dates=(first, last) if hits and not desk.settings.simulated else None,
         gold=(sum(tested), len(tested)),
-        agreement=_agreement(log),
+        agreement=_agreement(checks),
         left_out=store.one("SELECT count(*) FROM workers WHERE standing = 'left out'"),
         amendments=store.one("SELECT count(*) FROM amendments"),
     )
 
 
-def _agreement(log: AnswerLog) -> float | None:
+def _agreement(checks: AnswerColumns) -> float | None:
     """Among all pairs of answers to one tuple check, the share that agree."""
-    checks = [
-        ((answer.question.key, name), value)
-        for answer in log.answers
-        if answer.question.kind == "tuple"
-        for name, value in by_variable(answer.value).items()
-    ]
-    pairs = sum(comb(count, 2) for count in Counter(key for key, _ in checks).values())
-    return sum(comb(count, 2) for count in Counter(checks).values()) / pairs if pairs else None
+    pairs = agreeing = 0
+    for name in by_variable(checks.value.values[0]) if checks else ():
+        said, question = checks.of_variable(name).value, checks.question.codes
+        pairs += _pairs(question)
+        agreeing += _pairs(question * len(said.values) + said.codes)
+    return agreeing / pairs if pairs else None
+
+
+def _pairs(codes: Ints) -> int:
+    counts = np.unique(codes, return_counts=True)[1]
+    return int(counts @ (counts - 1)) // 2
 
 
 def _rules(outcome: Outcome) -> Mapping[str, list[RuleRow]]:

@@ -1,28 +1,29 @@
 """Submitted assignments go in, and the engine's answer log comes out."""
 
+from __future__ import annotations
+
 import json
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
-from sys import intern
+from typing import TYPE_CHECKING
 
 from orchestrator.campaign.records import Assignment
 from orchestrator.campaign.storage.hits import Hit, HitRepository
 from orchestrator.campaign.storage.store import Store
 from orchestrator.hits import forms
-from orchestrator.questions import Answer, AnswerLog, Question
+from orchestrator.questions import AnswerLog, Question
+from orchestrator.sheets import Sheet
+
+if TYPE_CHECKING:
+    from orchestrator.campaign.storage.history import History
 
 LONGEST_KEPT = 100_000  # characters of a malformed submission
-
-_decode = lru_cache(maxsize=4)(json.loads)  # nearly every value is 0 or 1
 
 
 class Answers:
     def __init__(self, store: Store, hits: HitRepository) -> None:
         self._store, self._hits = store, hits
-        self._log: list[Answer] = []
-        self._read_to = 0
-        self._rejections = 0
+        self._read: dict[tuple[int, int], History] = {}
 
     def record(self, hit: Hit, assignment: Assignment) -> None:
         """Keep an assignment's answers. A worker's second answer to a question is kept, but is no vote."""
@@ -106,26 +107,25 @@ class Answers:
         return bool(0 < self.workforce() <= shut_out)
 
     def log(self, *, everyone: bool = False) -> AnswerLog:
-        """The votes, less those of workers who are left out, unless `everyone`. Only new ones are read."""
-        if (rejections := self._store.get("rejections", 0)) != self._rejections:
-            self._log, self._read_to, self._rejections = [], 0, rejections
-        newest = self._store.one("SELECT coalesce(max(id), 0) FROM answers")
-        self._log += self._between(self._read_to, newest)
-        self._read_to = newest
-        left_out = set(() if everyone else self._store.column("SELECT worker FROM workers WHERE standing = 'left out'"))
-        answers = [answer for answer in self._log if answer.worker not in left_out] if left_out else self._log
-        return AnswerLog(tuple(answers), frozenset(self._store.column("SELECT key FROM questions WHERE unanswerable")))
+        """The votes, less those of workers who are left out, unless `everyone`."""
+        answers = self._history().votes(() if everyone else self._left_out())
+        return AnswerLog(answers, frozenset(self._store.column("SELECT key FROM questions WHERE unanswerable")))
 
-    def _between(self, after: int, through: int) -> list[Answer]:
-        rows = self._store.run(
-            "SELECT field, answers.worker, value, round, pace, note FROM answers "
-            "CROSS JOIN assignments ON assignments.id = assignment CROSS JOIN hits ON hits.id = hit "
-            "WHERE answers.id > ? AND answers.id <= ? AND vote AND NOT rejected ORDER BY answers.id",
-            after,
-            through,
-        ).fetchall()
-        questions = self._hits.questions(sorted({row[0] for row in rows}))
-        return [
-            Answer(question := questions[field], intern(worker), _decode(value), number, pace * question.seconds, note)
-            for field, worker, value, number, pace, note in rows
-        ]
+    def sheet(self) -> Sheet:
+        """Every answer that is paid for, whether or not it is a vote."""
+        return self._history().sheet(self._left_out())
+
+    def by_kind(self) -> dict[str, int]:
+        """How many of those are to each kind of question, the commonest first."""
+        return self._history().by_kind()
+
+    def _left_out(self) -> list[str]:
+        return self._store.column("SELECT worker FROM workers WHERE standing = 'left out'")
+
+    def _history(self) -> History:
+        from orchestrator.campaign.storage.history import History
+
+        now = self._store.one("SELECT coalesce(max(id), 0) FROM answers"), self._store.get("rejections", 0)
+        if now not in self._read:
+            self._read = {now: History(self._store, now[0])}
+        return self._read[now]

@@ -103,6 +103,7 @@ def enforce(desk: Desk, marketplace: Marketplace) -> None:
 
 
 def _assess(desk: Desk, outcome: Outcome | None = None) -> dict[str, WorkerQuality]:
+    from orchestrator.columns import AnswerColumns
     from orchestrator.votes.quality import assess, over_variables
 
     everyone = desk.books.answers.log(everyone=True)
@@ -112,10 +113,7 @@ def _assess(desk: Desk, outcome: Outcome | None = None) -> dict[str, WorkerQuali
     found = {}
     for name, each in (outcome.variables or {"": outcome}).items():
         gold = {question.key: by_variable(label)[name] for question, label in desk.gold.items()}
-        answers = [
-            replace(answer, value=answer.value[name]) if name and answer.question.kind == "tuple" else answer
-            for answer in everyone.answers
-        ]
+        answers = AnswerColumns.of(everyone.answers).of_variable(name) if name else everyone.answers
         found[name] = assess(replace(everyone, answers=answers), gold, each.posteriors, each.classes)
     return {
         each[0].worker: over_variables(dict(zip(found, each, strict=True)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from orchestrator.arrays import Ints
+from orchestrator.columns import column
 from orchestrator.engines.crowdgame.problem import YES_NO, Problem
 from orchestrator.questions import AnswerLog, Json, Question
 from orchestrator.votes.annotations import Annotations
@@ -27,16 +28,13 @@ def indexed_answers(
     log: AnswerLog, index: Callable[[Question], int | None], classes: Sequence[Json] = YES_NO
 ) -> IndexedAnswers:
     """The answers to the questions that `index` gives a place: `Problem.index`, or `rule_index` for some rules."""
-    workers: dict[str, int] = {}
     code = {value: at for at, value in enumerate(classes)}
-    said = [
-        (at, workers.setdefault(answer.worker, len(workers)), code[answer.value])
-        for answer in log.answers
-        if (at := index(answer.question)) is not None and answer.value in code
-    ]
-    place, worker, label = np.array(said, np.int64).reshape(-1, 3).T
-    asked, item = np.unique(place, return_inverse=True)
-    return IndexedAnswers(asked, Annotations(item, worker, label, len(asked), len(classes)))
+    place = column(log.answers, "question").array(lambda question: -1 if (at := index(question)) is None else at)
+    label = column(log.answers, "value").array(lambda value: code.get(value, -1))
+    kept = (place >= 0) & (label >= 0)
+    asked, item = np.unique(place[kept], return_inverse=True)
+    worker = column(log.answers, "worker").take(kept).codes
+    return IndexedAnswers(asked, Annotations(item, worker, label[kept], len(asked), len(classes)))
 
 
 def final_labels(log: AnswerLog, problem: Problem) -> Ints:

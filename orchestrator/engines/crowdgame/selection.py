@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from orchestrator.arrays import Bools, Floats, Ints, ranks
+from orchestrator.columns import column
 from orchestrator.engines.crowdgame.posterior import TuplePosterior
 from orchestrator.engines.crowdgame.problem import Clustered, Problem
 from orchestrator.questions import Ask, Question, Situation
@@ -95,7 +96,7 @@ class Selection:
 
         askable = (self._posterior.final < 0) & ~np.isin(group, group[places(self._situation.open)])
         askable &= self._answers < ENOUGH_ANSWERS
-        askable[places(answer.question for answer in log.answers if answer.question.key in log.unanswerable)] = False
+        askable[places(each for each in column(log.answers, "question").values if each.key in log.unanswerable)] = False
         return np.asarray(askable)
 
     def _power(self) -> Floats:

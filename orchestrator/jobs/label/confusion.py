@@ -2,9 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache
 
+import numpy as np
+
+from orchestrator.columns import AnswerColumns, column
 from orchestrator.jobs.label.coding import Coding
-from orchestrator.questions import CANT_TELL, Answer, AnswerLog, Json
+from orchestrator.questions import CANT_TELL, AnswerLog, Json
 from orchestrator.sheets import Sheet
 
 ITEM_COLUMNS = ("id", "label", "answers", "disagreeing", "cant_tell", "said", "notes", "text")
@@ -13,32 +17,49 @@ ENOUGH_CANT_TELL = 2  # on one item, after which it is left to the model and the
 
 def given_up(coding: Coding, log: AnswerLog) -> set[str]:
     """The keys of the items on which at least half of the workers can't tell. More answers would be wasted."""
-    classes, checks = set(coding.problem.classes), [each for each in log.answers if each.question.kind == "tuple"]
-    asked = Counter(each.question.key for each in checks)
-    passed = Counter(each.question.key for each in checks if each.value not in classes)
-    return {key for key, count in passed.items() if count >= max(ENOUGH_CANT_TELL, asked[key] / 2)}
+    classes, question = set(coding.problem.classes), column(log.answers, "question")
+    unsure = column(log.answers, "value").array(lambda value: value not in classes)
+    passed, asked = np.bincount(question.codes, unsure), np.bincount(question.codes)
+    most = np.flatnonzero(passed >= np.maximum(ENOUGH_CANT_TELL, asked / 2))
+    hopeless = (question.values[at] for at in most.tolist())
+    return {each.key for each in hopeless if each.kind == "tuple"}
 
 
 def confusion_sheets(coding: Coding, labels: Sequence[Json], log: AnswerLog) -> Mapping[str, Sheet]:
     """`labels` has the result for each tuple. The items come most confusing first."""
     problem, order = coding.problem, {value: at for at, value in enumerate(coding.problem.classes)}
-    answers: defaultdict[int, list[Answer]] = defaultdict(list)
-    for answer in log.answers:
-        if (at := problem.index(answer.question)) is not None:
-            answers[at].append(answer)
-    cells: Counter[tuple[Json, Json]] = Counter()
-    rows = []
-    for at, given in answers.items():
-        said = Counter(each.value if each.value in order else CANT_TELL for each in given)
-        cells.update({(labels[at], value): count for value, count in said.items()})
-        unsure, notes = said[CANT_TELL] * (CANT_TELL not in order), [each.note for each in given if each.note]
-        if (missed := len(given) - said[labels[at]]) or notes:
-            tally = "; ".join(f"{value} ({count})" for value, count in said.most_common())
-            counts = len(given), missed - unsure, unsure
-            row = given[0].question.detail["id"], labels[at], *counts, tally, "\n".join(notes), coding.items.texts[at]
-            rows.append(((-missed - len(notes), at), row))
-    matrix = sorted(cells, key=lambda cell: [order.get(value, len(order)) for value in cell])
+    answers = AnswerColumns.of(log.answers)
+    tuples = answers.question.array(lambda question: -1 if (at := problem.index(question)) is None else at)
+    answers, tuples = answers.take(tuples >= 0), tuples[tuples >= 0]
+    said = answers.value.map(lambda value: value if value in order else CANT_TELL)
+    names = list(dict.fromkeys([*order, CANT_TELL]))
+    given, right = said.array(names.index), np.array([order[label] for label in labels], np.int64)[tuples]
+    cells, counts = np.unique(right * len(names) + given, return_counts=True)
+    matrix = list(
+        zip(*([names[at] for at in side] for side in divmod(cells, len(names))), counts.tolist(), strict=True)
+    )
+
+    odd = np.isin(tuples, tuples[(given != right) | answers.note.array(bool, bool)])
+    heard: defaultdict[int, list[Json]] = defaultdict(list)
+    notes: defaultdict[int, list[str]] = defaultdict(list)
+    for at, value, note in zip(tuples[odd].tolist(), said.take(odd), answers.note.take(odd), strict=True):
+        heard[at].append(value)
+        if note:
+            notes[at].append(note)
+
+    @cache
+    def tallied(label: Json, *values: Json) -> tuple[int, int, int, str]:
+        counted = Counter(values)
+        unsure = counted[CANT_TELL] * (CANT_TELL not in order)
+        tally = "; ".join(f"{value} ({count})" for value, count in counted.most_common())
+        return len(values), len(values) - counted[label] - unsure, unsure, tally
+
+    items, rows = coding.items, []
+    for at, values in heard.items():
+        counted = tallied(labels[at], *values)
+        row = items.ids[items.first_row[at]], labels[at], *counted, "\n".join(notes[at]), items.texts[at]
+        rows.append((-counted[1] - counted[2] - len(notes[at]), at, row))
     return {
-        "confusion.csv": Sheet(("label", "answer", "answers"), [(*cell, cells[cell]) for cell in matrix]),
-        "confusing.csv": Sheet(ITEM_COLUMNS, [row for _, row in sorted(rows)]),
+        "confusion.csv": Sheet(("label", "answer", "answers"), matrix),
+        "confusing.csv": Sheet(ITEM_COLUMNS, [row for _, _, row in sorted(rows)]),
     }

@@ -57,6 +57,12 @@ class LabelJob(GameJob):
             replace(situation, log=replace(log, unanswerable=log.unanswerable | given_up(self._coding, log)))
         )
 
+    def data(self) -> tuple[str, Sequence[object]]:
+        items, scheme = self.items, self._coding.scheme
+        rules = [(rule.text, rule.label) for rule in scheme.rules]
+        vectors = self.problem.features.embeddings.sum(axis=1)
+        return self.variable.name, [items.texts, items.mentions, vectors, scheme.described, scheme.hints, rules]
+
     def covered(self, rule: str) -> Ints:
         at = self._rule_texts.get(rule)
         return np.zeros(0, np.int64) if at is None else self.problem.rule_texts.covers[[at]].indices
@@ -85,7 +91,7 @@ class LabelJob(GameJob):
         return Review(
             log,
             population,
-            lambda other: self.strategy.labelling(other).posterior,
+            lambda other: self.labelling(other, fold=True).posterior,
             problem.question,
             problem.index,
             problem.known,

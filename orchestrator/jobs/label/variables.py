@@ -14,6 +14,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from orchestrator.columns import AnswerColumns, Coded
 from orchestrator.hits.cards import Card
 from orchestrator.jobs.base import Context, Job, Outcome, look_up
 from orchestrator.jobs.label.coding import Coding, read_codings
@@ -172,11 +173,10 @@ class VariablesJob(Job):
 
     def _log(self, log: AnswerLog, name: str) -> AnswerLog:
         """What one variable's job sees. An expert's answer is to the whole item, and the owner's overrules it."""
-        answers = [
-            replace(each, question=own, value=each.value[name] if own.kind == "tuple" else each.value)
-            for each in log.answers
-            if (own := _within(each.question, name))
-        ]
+        answers = AnswerColumns.of(log.answers)
+        answers = answers.take(answers.question.array(lambda each: each.detail.get("variable", name) == name, bool))
+        questions = [_within(each, name) or each for each in answers.question.values]
+        answers = replace(answers.of_variable(name), question=Coded(questions, answers.question.codes))
         final: dict[Question, Json] = {}
         sizes, classes = [0], self.jobs[name].problem.classes
         for question, value in log.final.items():

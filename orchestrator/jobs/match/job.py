@@ -17,7 +17,6 @@ from orchestrator.hits.direction import isolated
 from orchestrator.hits.highlighting import KEYWORD
 from orchestrator.jobs.base import Context, look_up
 from orchestrator.jobs.game import GameJob
-from orchestrator.jobs.match.fits import WORTH_KEEPING, kept_fit
 from orchestrator.jobs.match.preparation import prepare
 from orchestrator.jobs.match.results import Matches
 from orchestrator.jobs.match.review import review, unreviewed
@@ -38,15 +37,11 @@ class MatchJob(GameJob):
         self.tables = Tables(settings)
         self.problem = prepare(settings, context, self.tables)
         self._rules = self.problem.rules(self.problem.known)
-        self._cache = context.cache if settings.strategy == "adaptive" else None
-        self._terms = settings, context.seed, context.votes, context.replay is None
         super().__init__(self.problem, settings, context)
 
-    def labelling(self, log: AnswerLog) -> Labelling:
-        if self._cache is None or len(log.answers) < WORTH_KEEPING:
-            return super().labelling(log)
-        tables = [table.digest() for table in (self.tables.left, self.tables.right) if table]
-        return kept_fit(self._cache, [*self._terms, *tables], self.problem, log, super().labelling)
+    def data(self) -> tuple[str, Sequence[object]]:
+        tables, rules = [table.digest() for table in (self.tables.left, self.tables.right) if table], self._rules
+        return "", [*tables, self.problem.left, self.problem.right, rules.label, rules.text, sorted(rules.own)]
 
     def covered(self, rule: str) -> Ints:
         if (at := self._rules.places.get((rule, 0))) is not None:
@@ -70,7 +65,7 @@ class MatchJob(GameJob):
 
     def review(self, labelling: Labelling, log: AnswerLog) -> Review:
         matches = self._matches(labelling, log)
-        return review(log, self.problem, matches, lambda other: self._matches(self.strategy.labelling(other), other))
+        return review(log, self.problem, matches, lambda other: self._matches(self.labelling(other, fold=True), other))
 
     def figures(self, labelling: Labelling, log: AnswerLog) -> Figures:
         return (

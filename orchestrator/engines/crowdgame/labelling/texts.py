@@ -53,7 +53,7 @@ class Texts:
         self._ids, self._seconds, self.hints = ids, seconds, HINT_ODDS * hints
         self.detail: dict[str, Json] = {}  # what every question carries, besides its id
         self._places = {name: at for at, name in enumerate(ids)}
-        self.classes, self._features = classes, features
+        self.classes, self.features = classes, features
         self._hinted = np.flatnonzero(hints)
         if len(self._hinted):
             start = start + two_classes(self.hints).astype(np.float32)
@@ -99,7 +99,7 @@ class Texts:
 
     def sample_labels(self, random: np.random.Generator) -> Ints:
         """Labels that could be the true ones: the model's scores, with some words mattering as they would."""
-        wording, shape = self._features.wording, (self.size, len(self.classes))
+        wording, shape = self.features.wording, (self.size, len(self.classes))
         effect = wording @ (random.normal(size=(wording.shape[1], shape[1])) ** 3).astype(np.float32)
         effect = WORD_EFFECT * (effect - effect.mean(axis=0)) / (effect.std() or 1)
         scores = self.scores(self._evidence(self.known), np.zeros(shape)) + effect + random.gumbel(size=shape)

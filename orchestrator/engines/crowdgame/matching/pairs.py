@@ -1,5 +1,6 @@
 """Candidate pairs of records, as the `Problem` that both strategies play on."""
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
@@ -95,9 +96,14 @@ class Pairs:
         return np.asarray(np.bincount(self._candidates, values, len(self._model.start)), float)
 
     def _find(self, left: int, right: int) -> int | None:
-        start, end = np.searchsorted(self.left, [left, left + 1])
-        at = int(start + np.searchsorted(self.right[start:end], right))
-        return at if at < end and self.right[at] == right else None
+        starts, rights = self._lookup
+        at = bisect_left(rights, right, starts[left], end := starts[left + 1])
+        return at if at < end and rights[at] == right else None
+
+    @cached_property
+    def _lookup(self) -> tuple[memoryview, memoryview]:
+        """Where each left record's pairs start, and the right records. Single numbers come quicker than from NumPy."""
+        return np.searchsorted(self.left, np.arange(len(self._ids) + 1)).data, self.right.data
 
 
 def pair_question(left: str, right: str) -> Question:
