@@ -10,7 +10,7 @@ from typing import Literal
 
 from orchestrator.errors import InputError
 from orchestrator.inputs.cells import FLAGS
-from orchestrator.inputs.labels import one_form, one_spelling
+from orchestrator.inputs.labels import one_form, one_spelling, spelling
 from orchestrator.inputs.tables import MissingColumn, Table, read_table
 
 REMARKS = re.compile("comment|feedback|remark|explanation|submit", re.IGNORECASE)  # fields that are no vote
@@ -18,6 +18,11 @@ BATCH_IDS = (("HITId", "WorkerId"), ("HIT ID", "Worker ID"))
 ANSWER_FIELD = re.compile(r"answer([. _]|\d*$)", re.IGNORECASE)
 ROW_NAMES = re.compile(r"(.*[ _])?id|task|item|worker|coder|rater", re.IGNORECASE)
 CORNER = "(first column)"
+QUALTRICS = re.compile(  # the columns that it adds to a survey's own
+    r"(start|end|recorded)date|status|ipaddress|progress|duration \(in seconds\)|finished|externalreference"
+    r"|recipient(lastname|firstname|email)|location(lat|long)itude|distributionchannel|userlanguage",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -60,23 +65,41 @@ def read_wide(
 ) -> GivenAnswers:
     """A sheet whose columns are coders, or items. `names` is the column that names its rows, if not the first."""
     table = read_table(path, encoding=encoding, required=[*filter(None, [names]), *labels], corner=CORNER)
-    values = {name: set(table.column(name)) - {""} for name in table.columns}
-    spread = Counter(cell.casefold() for name in table.columns[1:] for cell in values[name])
+    if wide == "items" and table.has("ResponseId"):
+        table, names = _responses(table, [*labels, names]), names or "ResponseId"
+    values = {
+        name: set(map(spelling, set(cells))) - {""} for name, *cells in zip(table.columns, *table.rows, strict=True)
+    }
+    spread = Counter(cell for name in table.columns[1:] for cell in values[name])
 
     def is_free_text(name: str) -> bool:
-        """Its cells are found in no other column, and repeat in none of its own unless it is one of remarks."""
+        """Its cells are in no other column. Items may have choices of their own, so there they must not repeat."""
         unique = len(values[name]) == len(table) > 2 or bool(REMARKS.search(name) or "note" in name.casefold())
-        return unique and all(spread[cell.casefold()] == 1 for cell in values[name])
+        stranger = wide == "coders" and values[name] and max(spread.values()) > 1
+        return bool(unique or stranger) and all(spread[cell] == 1 for cell in values[name])
 
     first, *others = table.columns
     numbered = first == CORNER and others and ROW_NAMES.fullmatch(others[0])  # as R and pandas save a frame
     at = table.position(names) if names else int(bool(numbered))
     others = [name for name in table.columns if name not in (table.columns[at], CORNER)]
     chosen = labels or [name for name in others if not is_free_text(name)]
-    rows, columns = table.ids(table.columns[at]) * len(chosen), [name for name in chosen for _ in table.rows]
+    try:
+        rows, columns = table.ids(table.columns[at]) * len(chosen), [name for name in chosen for _ in table.rows]
+    except InputError as error:
+        option = "--task" if wide == "coders" else "--worker"
+        raise InputError(f"{error} The first column names the rows, unless {option} names another.") from None
     cells = one_spelling([cell for name in chosen for cell in table.column(name)])
     tasks, workers = (rows, columns) if wide == "coders" else (columns, rows)
     return GivenAnswers(tasks, workers, cells, ignored=[] if labels else list(filter(is_free_text, others)))
+
+
+def _responses(table: Table, named: Sequence[str | None]) -> Table:
+    """A Qualtrics export without the owner's previews, or the columns about each visit."""
+    marks = [table.position(name) for name in ("Status", "DistributionChannel") if table.has(name)]
+    rows = [at for at, row in enumerate(table.rows) if not any("preview" in row[mark].lower() for mark in marks)]
+    kept = [not QUALTRICS.fullmatch(name) or name in named for name in table.columns]
+    cells, lines = [list(compress(table.rows[at], kept)) for at in rows], [table.lines[at] for at in rows]
+    return replace(table, columns=list(compress(table.columns, kept)), rows=cells, lines=lines)
 
 
 def _stacked(table: Table, task: str, worker: str, labels: Mapping[str, list[str]]) -> GivenAnswers:

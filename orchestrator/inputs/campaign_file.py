@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from difflib import get_close_matches
@@ -36,7 +37,7 @@ class CampaignFile:
         except RecursionError:
             raise InputError(f"{path} has lists inside lists, hundreds deep. No setting needs that.") from None
         except tomllib.TOMLDecodeError as error:
-            raise InputError(f"{path} is not valid TOML: {error}. Text and money go in quotes.") from None
+            raise InputError(f"{path} is not valid TOML: {error}. {_toml_advice(self._text, str(error))}") from None
 
     def section(
         self, model: type[S], name: str, values: object, others: tuple[str, ...] = (), nth: int = 0
@@ -77,6 +78,17 @@ class CampaignFile:
                     yield number
             elif key and current == table and re.match(rf"\s*{re.escape(key)}\s*=", line):
                 yield number
+
+
+def _toml_advice(text: str, error: str) -> str:
+    """For what a word processor or a chat leaves in the line, which is hard to see."""
+    place = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(place[1]) - 1] if place else ""
+    if line.startswith("```"):
+        return "Remove the ``` lines, which are Markdown's."
+    if odd := re.search("[\xa0\u3000\u200b“”‘’]", re.sub(r'".*"', "", line)):
+        return f"That line has a {unicodedata.name(odd[0]).lower()}. Type it again with plain spaces and quotes."
+    return "Text and money go in quotes."
 
 
 def _explain(detail: Mapping[str, Any], keys: list[str]) -> str:

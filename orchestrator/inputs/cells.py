@@ -21,7 +21,7 @@ NO = (
 )
 FLAGS = dict.fromkeys(YES, 1) | dict.fromkeys(NO, 0)
 NO_VALUE = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-"})  # in a column of numbers
-UNCALCULATED = "\0"  # stands for a formula with no saved value. No text holds a NUL
+UNCALCULATED = "#UNCALCULATED!"  # stands for a formula with no saved value
 MAX_CELLS = 50_000_000  # of a table: rows times columns
 
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)

@@ -27,6 +27,7 @@ ENCODING_ADVICE = (
 Numbered = Iterator[tuple[int, Row]]
 """Rows of trimmed cells, each with the line that it starts on."""
 
+_FENCE = re.compile(r"(?m)^```\w*\r?$")
 _BETWEEN_OBJECTS = re.compile(r"[\s,]*")
 
 csv.field_size_limit(MAX_BYTES)
@@ -38,9 +39,13 @@ def read_rows(path: Path, encoding: str, required: Sequence[str], errors: str) -
         return _workbook_rows(path, content, required)
     if suffix in (".numbers", ".parquet", ".gz", ".zip"):
         raise InputError(f"{path} is a {suffix} file, which cannot be read. Save it as .xlsx or as CSV.")
+    if content.startswith(b"PK\x03\x04"):
+        raise InputError(
+            f"{path} is a workbook or an archive, despite its name. Rename it to .xlsx, or save it as CSV."
+        )
     content = _as_utf8(path, content, encoding, errors)
     if suffix in (".jsonl", ".ndjson", ".json"):
-        return _json_rows(path, content)
+        return _json_rows(path, content, required)
     return _delimited_rows(path, content, required)
 
 
@@ -131,9 +136,11 @@ def _quotes_pair_up(content: bytes) -> bool:
     return True
 
 
-def _json_rows(path: Path, content: bytes) -> Numbered:
+def _json_rows(path: Path, content: bytes, required: Sequence[str]) -> Numbered:
     """The header is every key, in the order of first use. Numbers keep their spelling."""
-    records = list(_json_objects(path, content.decode().rstrip()))
+    records = list(_json_objects(path, _FENCE.sub("", content.decode()).rstrip()))
+    if len(records) == 1:
+        records = [(records[0][0], record) for record in _unwrapped(records[0][1], required)]
     spellings = dict.fromkeys(key for _, record in records for key in record)
     names = {column_key(key): key for key in reversed(spellings)}
     header = list(dict.fromkeys(names[column_key(key)] for key in spellings))
@@ -142,14 +149,28 @@ def _json_rows(path: Path, content: bytes) -> Numbered:
     yield 1, header
     for line, record in records:
         row = [""] * len(header)
-        for key, cell in record.items():
+        for key, value in record.items():
             if row[place[key]]:
                 raise InputError(f"{path}, line {line}: the key {key!r} is there twice. Rename one.")
-            row[place[key]] = cell
+            try:
+                row[place[key]] = _text(value)
+            except RecursionError:
+                raise InputError(f"{path}, line {line}: {key!r} is nested hundreds deep. Flatten it.") from None
         yield line, row
 
 
-def _json_objects(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
+def _unwrapped(lone: dict[str, Any], required: Sequence[str]) -> list[dict[str, Any]]:
+    """A file's only object may hold the table: as an array under one key, or as columns, as pandas saves it."""
+    columns = [dict(enumerate(each)) if isinstance(each, list) else each for each in lone.values()]
+    arrays = [each for each in lone.values() if isinstance(each, list) and set(map(type, each)) == {dict}]
+    if len(arrays) == 1 and not (required and names_all(list(lone), required)):
+        return arrays[0]
+    if columns and all(isinstance(each, dict) and each.keys() == columns[0].keys() for each in columns):
+        return [{name: cells[row] for name, cells in zip(lone, columns, strict=True)} for row in columns[0]]
+    return [lone]
+
+
+def _json_objects(path: Path, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
     """Those of one array, or of JSON Lines, each with the line that it starts on."""
     decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).raw_decode
     if text.lstrip().startswith("[") and text.endswith("]"):
@@ -159,7 +180,7 @@ def _json_objects(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]
         line, start = line + text.count("\n", start, gap.end()), gap.end()
         try:
             record, end = decode(text, start)
-            yield line, {key: _text(value) for key, value in record.items()}
+            yield line, dict(record.items())
         except (ValueError, AttributeError, RecursionError) as error:
             raise InputError(
                 f"{path}, line {line}: each line must be one whole JSON object, or the file one array of objects."

@@ -70,7 +70,14 @@ def _pandas_columns(frame: Any) -> list[list[str]]:
         title = str(name or "id")
         if (name or values.inferred_type == "string") and column_key(title) not in map(column_key, names):
             parts.insert(0, (title, values.to_series()))
+    parts = [(name, _listed(part)) for name, part in parts]
     return [[name, *_whole(part.astype("string").fillna("").tolist(), part.dtype.kind == "f")] for name, part in parts]
+
+
+def _listed(part: Any) -> Any:
+    """Parquet's lists arrive as NumPy arrays, whose text has no commas and leaves out the middle of a long one."""
+    arrays = part.dtype == object and any(getattr(cell, "ndim", 0) for cell in part)
+    return part.map(lambda cell: str(cell.tolist()) if getattr(cell, "ndim", 0) else cell) if arrays else part
 
 
 def _polars_cells(series: Any) -> Sequence[str]:

@@ -26,7 +26,7 @@ def extent(row: Row) -> int:
 
 def is_fence(row: Row) -> bool:
     """The line before or after a table that was copied from Markdown."""
-    return row[0].startswith("```") and bool(re.fullmatch(r"```\w*", "".join(row)))
+    return row[0].startswith(("```", "~~~")) and bool(re.fullmatch(r"(```+|~~~+)\w*", "".join(row)))
 
 
 def find_header(sample: Sequence[Row], required: Sequence[str]) -> int | None:

@@ -7,10 +7,16 @@ from collections.abc import Collection, Sequence
 
 from orchestrator.inputs.cells import FLAGS, NO_VALUE, number
 
-MISSING = frozenset({"NA", "NaN", "nan", "NULL", "#N/A", "<NA>", "\\N"})  # as R, pandas, SQL and Excel write it
+MISSING = frozenset({"NA", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", "\\N"})  # as programs write it
 
 _IDLE_ENDING = re.compile(r"(?<=\d)[.,]0$|(?<=\w)\.$")
 _BETWEEN_CHOICES = re.compile(r"[#|;]|,(?!\d)|(?<!\d),")
+
+
+def spelling(name: str) -> str:
+    """What is left of a name whatever its case and spacing, or however a spreadsheet writes the number."""
+    name = " ".join(unicodedata.normalize("NFKC", name).casefold().replace("’", "'").split())
+    return name if (value := number(name)) is None else f"{value:.15g}"
 
 
 def one_spelling(labels: Sequence[str]) -> list[str]:
@@ -21,7 +27,7 @@ def one_spelling(labels: Sequence[str]) -> list[str]:
     yes_or_no = all(label.casefold() in FLAGS for label in given)
     keys = [_IDLE_ENDING.sub("", " ".join(unicodedata.normalize("NFKC", label).split())) for label in given]
     keys = [key.casefold() if len(key) > 1 or yes_or_no else key for key in keys]
-    choices = [tuple(sorted(part.strip(" []'\"") for part in _BETWEEN_CHOICES.split(key))) for key in keys]
+    choices = [tuple(sorted(part.strip(" []'\"") for part in _parts(key))) for key in keys]
     ranking = len(set(choices)) == 1 and "#" not in keys[0]  # everyone gives the same things, in their own order
     commonest: dict[object, str] = {}
     for label, key, chosen in zip(given, keys, choices, strict=True):
@@ -34,6 +40,11 @@ def one_form(names: Sequence[str]) -> list[str]:
     plain = {name: unicodedata.normalize("NFKC", name) for name, _ in Counter(names).most_common()}
     commonest = {key: name for name, key in reversed(plain.items())}
     return list(names) if len(commonest) == len(plain) else [commonest[plain[name]] for name in names]
+
+
+def _parts(label: str) -> list[str]:
+    """Label Studio wraps several choices in an object."""
+    return _BETWEEN_CHOICES.split(re.sub(r"""^\{["']?choices["']?: ?(.*)\}$""", r"\1", label))
 
 
 def _no_answers(labels: Collection[str]) -> set[str]:

@@ -9,7 +9,14 @@ from orchestrator.inputs.headers import Row, is_fence
 
 FOOTER_ROWS = 10  # the most that are looked at
 
-_TOTAL = re.compile(r"(?i)((grand |sub-?)?total(s|e|es)?|sum|summe|gesamt|totaal|итого|合計|合计|总计|합계)\s*[:：]?")
+_WORD = (
+    r"(grand |sub-?)?total(s|e|es|t)?( (g[eé]n[eé]rale?|geral|complessivo|rows|records|count))?|sum|summe|suma|razem"
+    r"|gesamt(summe|ergebnis)?|(eind)?totaal|(общий )?итог|итого|всего|合計|総計|總計|合计|总计|합계|총합계"
+)
+_TOTAL = re.compile(rf"(?i)({_WORD})\s*[:：]?")
+_COUNTED = re.compile(rf"(?i)({_WORD})\s*[:：(]\s*(n ?= ?)?\d[\d,.]*( \w+)?\)?")  # Total: 2, or Total (2 items)
+_STATISTIC = re.compile(r"(?i)(average|mean|median|mittelwert|durchschnitt|moyenne|promedio|平均)\s*[:：]?")
+_SUBTOTALS = frozenset({"subtotal", "sub-total", "sub total", "sous-total", "zwischensumme", "小計", "小计"})
 _NOTE = re.compile(r"(?i)(source|note)s?: .+|\(\d+ rows?( affected)?\)")
 _QUALTRICS = {"StartDate": "Start Date", "RecordedDate": "Recorded Date", "ResponseId": "Response ID"}
 
@@ -45,8 +52,17 @@ def may_be_total(row: Row) -> bool:
     return bool(_TOTAL.fullmatch("".join(row))) and not row[0].islower()
 
 
+def is_subtotal(row: Row) -> bool:
+    """The word and then only numbers, anywhere in the table."""
+    return row[0].lower() in _SUBTOTALS and any(row[1:]) and all(map(_is_figure, filter(None, row[1:])))
+
+
 def _is_sentence(row: Row) -> bool:
-    return "".join(row).endswith((".", "?", "!"))
+    return "".join(row).endswith((".", "?", "!")) or (row[0].count(" ") > 2 and not any(row[1:]))
+
+
+def _is_figure(cell: str) -> bool:
+    return _amount(cell) is not None or cell == UNCALCULATED or bool(re.fullmatch(r"\d+ (rows|records|items)", cell))
 
 
 def _is_note(row: Row) -> bool:
@@ -56,11 +72,14 @@ def _is_note(row: Row) -> bool:
 def _is_total(row: Row, above: Sequence[Row]) -> bool:
     """The word and then only numbers, in a row that adds up the others or lacks what they all have."""
     (place, word), *figures = [(at, cell) for at, cell in enumerate(row) if cell]
-    if not _TOTAL.fullmatch(word) or any(_amount(cell) is None and cell != UNCALCULATED for _, cell in figures):
+    named = _TOTAL.fullmatch(word) or _COUNTED.fullmatch(word) or (figures and _STATISTIC.fullmatch(word))
+    if not named or not all(_is_figure(cell) for _, cell in figures):
         return False
+    above = [each for each in above if not (is_subtotal(each) or _TOTAL.fullmatch(each[place]))] or above
     columns = list(zip(*above, strict=True))
     return (
-        all(_amount(cell) is not None for cell in columns[place])
+        bool(_COUNTED.fullmatch(word))
+        or all(_amount(cell) is not None for cell in columns[place])
         or any(not cell and all(column) for cell, column in zip(row, columns, strict=True))
         or any(cell == UNCALCULATED or _adds_up(_amount(cell) or 0, columns[at]) for at, cell in figures)
     )

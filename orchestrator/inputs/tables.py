@@ -2,9 +2,9 @@
 
 import gc
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from hashlib import blake2b, sha256
 from itertools import chain, compress, islice
@@ -14,7 +14,7 @@ from orchestrator.errors import InputError
 from orchestrator.inputs.cells import FLAGS, MAX_CELLS, NO_VALUE, UNCALCULATED, number, without_currency
 from orchestrator.inputs.formats import Numbered, read_rows
 from orchestrator.inputs.headers import SAMPLE_ROWS, Row, column_key, extent, find_header, is_fence
-from orchestrator.inputs.margins import data_end, header_rows, may_be_total
+from orchestrator.inputs.margins import data_end, header_rows, is_subtotal, may_be_total
 
 UNTRIMMED: set[Path] = set()
 """The files of campaigns that began with every row as data. Their books refer to those rows, so none may go."""
@@ -34,6 +34,7 @@ class Table:
     columns: list[str]
     rows: list[list[str]]  # each as long as the header; a blank cell is ""
     lines: Sequence[int]  # where each row starts in the file
+    uncalculated: Mapping[str, int] = field(default_factory=dict)  # by column, the line of a formula with no value
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -52,6 +53,8 @@ class Table:
 
     def column(self, name: str) -> list[str]:
         at = self.position(name)
+        if line := self.uncalculated.get(self.columns[at]):
+            raise InputError(f"{self.path}, line {line}: {self.columns[at]} is {_RECALCULATE}")
         return [row[at] for row in self.rows]
 
     def filled(self, name: str) -> list[str]:
@@ -139,7 +142,7 @@ def read_table(
     for name in required:
         Table(path, header, [], []).position(name)
     table = _body(path, header, chain(sample[at + 1 :], rows))
-    return _settle_unnamed(_settle_formulas(table if path in UNTRIMMED else _without_margins(table)))
+    return _settle_formulas(_settle_unnamed(table if path in UNTRIMMED else _without_margins(table)))
 
 
 def _check_header(where: str, header: Row) -> None:
@@ -178,7 +181,7 @@ def _body(path: Path, header: Row, numbered: Numbered) -> Table:
 
 def _without_margins(table: Table) -> Table:
     start, end = header_rows(table.columns, table.rows), data_end(table.rows)
-    kept = [False] * start + [not is_fence(row) for row in table.rows[start:end]]
+    kept = [False] * start + [not (is_fence(row) or is_subtotal(row)) for row in table.rows[start:end]]
     table = replace(table, rows=list(compress(table.rows, kept)), lines=array("q", compress(table.lines, kept)))
     if len(table) > 1 and may_be_total(table.rows[-1]):
         raise table.problem(-1, "this last row may be a total. Remove it, or if it is data, move it further up.")
@@ -186,13 +189,14 @@ def _without_margins(table: Table) -> Table:
 
 
 def _settle_formulas(table: Table) -> Table:
-    """Refuse a formula with no saved value, unless a campaign has begun with it as a blank."""
-    for at, row in enumerate(table.rows):
+    """A formula with no saved value is refused once its column is read, unless a campaign began with it as a blank."""
+    first: dict[str, int] = {}
+    for line, row in zip(table.lines, table.rows, strict=True):
+        while UNCALCULATED in row and table.path in UNTRIMMED:
+            row[row.index(UNCALCULATED)] = ""
         if UNCALCULATED in row:
-            if table.path not in UNTRIMMED:
-                raise table.problem(at, f"{table.columns[row.index(UNCALCULATED)]} is {_RECALCULATE}")
-            row[:] = [cell.replace(UNCALCULATED, "") for cell in row]
-    return table
+            first = {name: line for name, cell in zip(table.columns, row, strict=True) if cell == UNCALCULATED} | first
+    return replace(table, uncalculated=first)
 
 
 def _settle_unnamed(table: Table) -> Table:

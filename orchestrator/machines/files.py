@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from orchestrator.errors import InputError
+from orchestrator.inputs.labels import MISSING, spelling
 from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.base import Job
 from orchestrator.jobs.choices import answer_of
@@ -10,7 +11,7 @@ from orchestrator.questions import CANT_TELL, NO_ANSWERS, Json, Opinion, Questio
 
 
 def read_opinions(path: Path, job: Job, encoding: str = "utf-8", id_column: str = "id") -> dict[Question, Opinion]:
-    """A blank label says nothing. Copies of one item are one question, which takes the first copy's label."""
+    """A blank label, or a program's `NA`, says nothing. Copies of one item take the first copy's label."""
     table = read_table(path, encoding=encoding, required=["label"])
     columns = [id_column if name == "id" and table.has(id_column) else name for name in job.id_columns]
     claims = table.numbers("probability") if table.has("probability") else [None] * len(table)
@@ -22,6 +23,8 @@ def read_opinions(path: Path, job: Job, encoding: str = "utf-8", id_column: str 
             continue
         try:
             question = find(ids)
+            if label in MISSING and spelling(label) not in map(spelling, job.choices(question)):
+                continue
             value = answer_of(job, question, label)
             if said.setdefault(tuple(ids), value) != value:
                 raise InputError("an earlier line gives the same item another label. Keep one of them.")

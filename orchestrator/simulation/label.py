@@ -81,7 +81,10 @@ def _read(job: LabelJob | VariablesJob, path: Path, *columns: str) -> Table:
     table = job.items.read(path, *columns, *["label"] if len(job.items.variables) == 1 else ())
     if set(_ids(table)).isdisjoint(job.items.ids):
         needed = ", ".join(["id", *columns])
-        raise InputError(f"{table.path} has none of the items' ids. It needs the columns {needed} and label.")
+        raise InputError(
+            f"{table.path} has none of the items' ids. It needs the columns {needed} and label, with ids written as "
+            f"{job.items.ids[0]!r} is."
+        )
     return table
 
 

@@ -53,7 +53,10 @@ def true_pairs(job: MatchJob, path: Path) -> Ints:
     one, other = map(table.column, PAIR_COLUMNS if named else table.columns[:2])
     codes = max(tables.codes(one, other), tables.codes(other, one), key=lambda found: int((found >= 0).sum()))
     if table.rows and codes.max() < 0:
-        raise InputError(f"{path} names no pair of records in the tables. Its first two columns must be their ids.")
+        raise InputError(
+            f"{path} names no pair of records in the tables. Its first two columns must be their ids, written as "
+            f"{tables.ids[0]!r} is and not as {one[0]!r} and {other[0]!r}."
+        )
     if table.has("label"):
         codes = codes[np.array(table.flags("label"), bool)]
     return np.unique(codes[codes >= 0])

@@ -120,8 +120,9 @@ def test_a_workbooks_line_breaks_errors_and_formulas(tmp_path):
     assert read_table(path).column("text") == ["a\r\nb", "#N/A"]
     book.active["C3"] = "=1+2"
     book.save(path)
+    assert read_table(path).column("id") == ["1", "2"]
     with pytest.raises(InputError, match="line 3: size is a formula with no saved value"):
-        read_table(path)
+        read_table(path).column("size")
     book.active["XFD1000000"] = "far"
     book.save(path)
     with pytest.raises(InputError, match="spans over"):

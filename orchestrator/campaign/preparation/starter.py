@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files as package_files
 from os import PathLike
 from pathlib import Path
@@ -17,10 +17,11 @@ from orchestrator.errors import InputError
 from orchestrator.inputs.frames import Data, as_file, frame_csv
 from orchestrator.inputs.headers import column_key
 from orchestrator.inputs.image_files import located
+from orchestrator.inputs.labels import spelling
 from orchestrator.inputs.personal import is_personal
 from orchestrator.inputs.tables import Table, read_table
 from orchestrator.jobs.gather.settings import OWN_COLUMNS
-from orchestrator.jobs.label.inputs.codebook import MAX_CLASSES, spelling
+from orchestrator.jobs.label.inputs.codebook import MAX_CLASSES
 from orchestrator.jobs.match.tables import personal_headings, title
 from orchestrator.money import to_cents, to_decimal
 from orchestrator.reports.exports import as_csv, write_file, write_sheet
@@ -90,7 +91,7 @@ class Starter:
         if not table.rows:
             raise InputError(f"{path} has a header and no rows.")
         self.say(f"{path}: {len(table):,} rows of {', '.join(table.columns)}")
-        return table
+        return replace(table, uncalculated={})  # the job refuses those that it uses
 
     def _match(self, tables: Sequence[Table]) -> Keys:
         keys: Keys = {}

@@ -16,9 +16,9 @@ import numpy as np
 
 from orchestrator.columns import AnswerColumns, Coded
 from orchestrator.hits.cards import Card
+from orchestrator.inputs.labels import spelling
 from orchestrator.jobs.base import Context, Job, Outcome, look_up
 from orchestrator.jobs.label.coding import Coding, read_codings
-from orchestrator.jobs.label.inputs.codebook import spelling
 from orchestrator.jobs.label.inputs.question import QuestionTemplate
 from orchestrator.jobs.label.job import UNASKED, LabelJob
 from orchestrator.jobs.label.prediction import predict

@@ -44,6 +44,10 @@ class Tables:
                 f"Every column looks personal: {', '.join(map(title, headings))}. List those that workers may see in "
                 "[match] show."
             )
+        for heading in (*self.compared_headings, *self.shown_headings):
+            for table, name in zip((self.left, self.right), heading, strict=True):
+                if table and name and name in table.uncalculated:
+                    table.column(name)  # which refuses it
         self.compared = Records.of(ours, theirs, self.compared_headings)
         self.shown = Records.of(ours, theirs, self.shown_headings)
 
@@ -117,4 +121,4 @@ def title(heading: Heading) -> str:
 
 def _columns(table: Table, id_column: str) -> Columns:
     skipped = table.position(id_column)
-    return {name: table.column(name) for at, name in enumerate(table.columns) if at != skipped}
+    return {name: [row[at] for row in table.rows] for at, name in enumerate(table.columns) if at != skipped}

@@ -12,6 +12,7 @@ from orchestrator.engines.crowdgame.problem import YES_NO
 from orchestrator.errors import InputError
 from orchestrator.hits.cards import MOST_BUTTONS, Code
 from orchestrator.inputs.cells import FLAGS, number
+from orchestrator.inputs.labels import spelling
 from orchestrator.inputs.tables import Table, read_table
 from orchestrator.questions import CANT_TELL, Json
 
@@ -64,12 +65,6 @@ class Variable:
         places: dict[str | int | None, int] = {spelling(label): at for at, label in enumerate(self.classes)}
         flags = {FLAGS.get(spelling(label)): at for at, label in enumerate(self.classes)}
         return dict([*places.items(), *flags.items()]) if len(self.classes) == 2 and flags.keys() == {0, 1} else places
-
-
-def spelling(name: str) -> str:
-    """What is left of a name whatever its case and spacing, or however a spreadsheet writes the number."""
-    name = " ".join(unicodedata.normalize("NFKC", name).casefold().replace("’", "'").split())
-    return name if (value := number(name)) is None else f"{value:.15g}"
 
 
 def read_codebook(path: Path | None, encoding: str) -> list[Variable]:
