@@ -80,10 +80,18 @@ def test_companies_are_not_matched_by_their_legal_form(tmp_path):
     stems = (
         "".join(luck.sample("山田川本中村東西南北日大小高石松井木林森光和新三富士丸金藤野", 3)) for _ in range(200)
     )
-    names = [stem + luck.choice(["工業", "商事", "電機", "建設"]) for stem in {frozenset(s): s for s in stems}.values()]
+    names = [stem + luck.choice(["工業", "商事", "電機", "建設"]) for stem in dict.fromkeys(stems)]
     rows = [("株式会社" + name,) for name in names] + [("(株)" + name,) for name in names[:50]]
     write(tmp_path / "truth.csv", [("left_id", "right_id"), *((n, len(names) + n) for n in range(50))])
     assert min(accuracy(load(tmp_path, table(rows), None), tmp_path)) > 0.9
+
+
+def test_the_order_of_chinese_characters_tells_names_apart(tmp_path):
+    luck, forms = random.Random(0), ["有限公司", "有限责任公司", "股份有限公司"]
+    names = list(dict.fromkeys("".join(luck.sample("华东方明星海天龙金达利恒泰宏远鑫丰安", 3)) for _ in range(200)))
+    left, right = ([(name + luck.choice(forms),) for name in some] for some in (names, names[:90]))
+    write(tmp_path / "truth.csv", [("left_id", "right_id"), *((n, n) for n in range(90))])
+    assert min(accuracy(load(tmp_path, table(left), table(right)), tmp_path)) > 0.9
 
 
 def test_likely_matches_bring_in_the_pairs_that_they_connect():

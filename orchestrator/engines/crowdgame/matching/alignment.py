@@ -114,7 +114,8 @@ def _likeness(ours: Sequence[Sequence[str]], theirs: Sequence[Sequence[str]]) ->
     columns = [sample(column) for column in (*ours, *theirs)]
     cells = [[words(cell) for cell in column] for column in columns]
     matrix, _ = incidence((gram for word in cell for gram in grams(word, 4)) for column in cells for cell in column)
-    owner, _ = incidence([str(at)] for at, column in enumerate(cells) for _ in column)
+    places = list(map(str, range(len(columns))))
+    owner, _ = incidence(([place] for place, column in zip(places, cells, strict=True) for _ in column), places)
     profiles = unit(scaled((owner.T @ matrix).tocsr().sqrt(), columns=idf(matrix)))
     cosine = (profiles[: len(ours)] @ profiles[len(ours) :].T).toarray()
     length = np.log([np.mean([len(cell) for cell in column if cell] or [1]) for column in cells])

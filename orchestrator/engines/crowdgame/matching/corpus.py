@@ -19,6 +19,7 @@ SHORTEST_STEM, LONGEST_STEM = 3, 20  # letters
 
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}])\p{M}+")
 WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}\p{M}\p{N}]+(?:[-./'’][\p{L}\p{M}\p{N}]+)*")
+_BIGRAM = regex.compile(r"([\p{Han}\p{Hiragana}\p{Katakana}]) (?=([\p{Han}\p{Hiragana}\p{Katakana}]))")
 _JOINT = regex.compile(r"[-./'’]")
 _FLOAT = regex.compile(r"\d{1,15}\.0|\d(\.\d+)?e[+-]\d\d")  # as pandas and Excel write 1999: 1999.0, 1.999E+03
 _NOTHING = frozenset({"n/a", "na", "nan", "null", "none", "unknown", "#n/a", "\\n"})
@@ -55,7 +56,7 @@ class Corpus:
     def __init__(self, fields: Sequence[Sequence[str]]) -> None:
         self.size = len(fields[0])
         columns = without_placeholders([[" ".join(words(cell)) for cell in field] for field in fields])
-        cells = [cell for column in columns for cell in column]
+        cells = [_with_bigrams(cell) for column in columns for cell in column]
         self.copies = _copies(zip(*columns, strict=True))
         matrix, self.vocabulary = incidence(map(str.split, cells))
         joined, _ = incidence((map("".join, pairwise(cell.split())) for cell in cells), self.vocabulary)
@@ -88,6 +89,11 @@ class Corpus:
         """Words x pieces, weighted by IDF: a product with it turns vectors of words into those of pieces."""
         matrix, _ = incidence(map(pieces, self.vocabulary))
         return scaled(matrix, columns=idf(self.whole @ matrix, self._weights))
+
+
+def _with_bigrams(cell: str) -> str:
+    """Chinese and Japanese characters are a word each, so without their pairs 山中 and 中山 would be one name."""
+    return cell if cell.isascii() else " ".join([cell, *map("".join, _BIGRAM.findall(cell))])
 
 
 def _copies(rows: Iterable[tuple[str, ...]]) -> Ints:

@@ -37,3 +37,14 @@ def test_the_user_has_the_last_word():
 def test_a_price_in_its_spellings():
     cells = ["1672.6", "1.6726E+03", "1,6726e3", "1 672,60 €", "１６７２．６", "n/a"]
     assert amounts(cells)[:-1].tolist() == [1672.6] * 5
+
+
+@pytest.mark.parametrize("count", [3, 6, 14])
+def test_any_number_of_columns_are_paired_by_what_they_hold(count):
+    rng = np.random.default_rng(count)
+    columns = [["".join(rng.choice(list("abcdefghijklmnop"), 8)) for _ in range(40)] for _ in range(count)]
+    left = {f"c{at}": column for at, column in enumerate(columns)}
+    right = {f"spalte{at}": columns[at][::-1] for at in range(count - 1)}
+    right["anders"] = ["".join(rng.choice(list("qrstuvwxyz"), 8)) for _ in range(40)]
+    paired = {f"c{at}": f"spalte{at}" for at in range(count - 1)}
+    assert dict(align(left, right)) == paired | {f"c{count - 1}": None, None: "anders"}
