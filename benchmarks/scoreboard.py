@@ -24,6 +24,7 @@ BENCHMARKS = [
     *("votes.quality", "votes.priors", "votes.flags", "votes.crowd_fit"),
     *("campaign.faults", "campaign.prolific --faults 1000"),
     *("campaign.loop_speed", "campaign.commands_speed", "match.speed", "label.speed", "label.scale", "gather.speed"),
+    "campaign.growth_speed",
     *("votes.speed", "market.speed", "campaign.limits_speed"),
 ]
 

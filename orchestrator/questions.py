@@ -58,13 +58,14 @@ def by_variable(value: Json) -> Mapping[str, Json]:
 
 @dataclass(frozen=True, slots=True)
 class Draw:
-    """One member of the checking sample. All but the question are plain numbers, to be stored as they are."""
+    """One member of the checking sample."""
 
     question: Question
     chance: float  # that one draw of its batch picks this question
     batch: int = 0  # the number of draws made before its batch
     labels: int = 0  # the length of the log's `final` when it was drawn
     answers: int = 0  # and of its `answers`
+    among: bytes = field(default=b"", repr=False)  # a 1 for each of `Job.rows` that existed then. Empty: all did
 
 
 @dataclass(frozen=True, slots=True)

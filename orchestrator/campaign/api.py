@@ -69,7 +69,7 @@ class Campaign:
 
     @contextmanager
     def desk(self) -> Iterator[Desk]:
-        """The campaign's job and records, for looking at. It refuses data other than the campaign's own."""
+        """The campaign's job and records, for looking at. It refuses a change that a tick would refuse."""
         with open_desk(self._reload(), self.folder) as desk:
             binding.check_terms(desk)
             yield desk
@@ -172,6 +172,9 @@ class Campaign:
             while True:
                 driver.tick()
                 status = read_status(driver.desk)
+                if status.changes[(said := driver.desk.books.store.get("changes_said", 0)) :]:
+                    say("\n".join(status.changes[said:]))
+                    driver.desk.books.store.set(changes_said=len(status.changes))
                 progress(status)
                 for alert in alerts.active(unless="printed"):
                     say(alert.message)
@@ -184,6 +187,21 @@ class Campaign:
                 return status
             appraise(driver.desk)  # while the job is loaded
             return read_status(driver.desk)
+
+    def amend(self, earlier_answers: binding.EarlierAnswers | None = None) -> Status:
+        """Accept a change that a tick would not take up by itself. It buys nothing.
+
+        If the question or its classes have changed, `earlier_answers` must be "keep" or "discard".
+        """
+        if earlier_answers not in (None, "keep", "discard"):
+            raise OrchestratorError(f'earlier_answers is {earlier_answers!r}. Give "keep" or "discard".')
+        with drive(self._reload(), self.folder, LOCK_WAIT) as driver:
+            binding.amend(driver.desk, earlier_answers, decided=True)
+            books = driver.desk.books
+            books.store.set(changes_said=len(books.store.get("changes", [])))
+            if books.snapshot_is_stale:
+                books.take_snapshot(driver.desk.job.outcome(driver.desk.log()).summary)
+        return self.status()
 
     def pause(self) -> Status:
         """Publish nothing more. Open HITs stay open, and ticks still collect and pay."""
@@ -255,7 +273,12 @@ class Campaign:
     def status(self) -> Status:
         with open_desk(self._reload(), self.folder) as desk:
             appraise(desk)
-            return read_status(desk)
+            status = read_status(desk)
+            with suppress(OrchestratorError):  # the next tick says what is wrong with a file
+                if change := binding.pending(desk):
+                    line = f"Since the last tick, {change}. `run` or `tick` takes that up."
+                    return replace(status, attention=[*status.attention, line])
+            return status
 
     def log(self) -> AnswerLog:
         """The answers that the result rests on."""

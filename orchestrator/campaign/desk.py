@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from orchestrator.campaign.settings import Settings
+from orchestrator.campaign.storage.answers import Answers
 from orchestrator.campaign.storage.books import Books
-from orchestrator.errors import InputError
+from orchestrator.digests import short_digest
 from orchestrator.inputs.credentials import Credentials
-from orchestrator.inputs.tables import UNTRIMMED, Table, read_table
+from orchestrator.inputs.tables import UNTRIMMED, read_table
 from orchestrator.jobs.base import Context, Job
+from orchestrator.jobs.editions import Present
 from orchestrator.jobs.registry import JOBS
 from orchestrator.machines.files import read_opinions
-from orchestrator.questions import NO_ANSWERS, AnswerLog, Json, Opinion, Question
+from orchestrator.questions import AnswerLog, Json, Opinion, Question
 from orchestrator.review.records import FOLDER, ReviewRecords, revision
 
 if TYPE_CHECKING:
@@ -36,6 +36,14 @@ class Desk:
         UNTRIMMED.difference_update(files)
         if books.round and not books.store.get("trimmed"):
             UNTRIMMED.update(files)
+        books.hits.present = lambda: self.present
+
+    def reload(self) -> None:
+        """The data or the wording has changed."""
+        for name in ("job", "wording", "records", "opinions_on_file", "gold", "crowd"):
+            vars(self).pop(name, None)
+        self.books.hits.forget_data()
+        self.books.answers = Answers(self.books.store, self.books.hits)
 
     @cached_property
     def credentials(self) -> Credentials:
@@ -50,10 +58,33 @@ class Desk:
         context = Context(
             settings.seed, settings.votes.method, cache, settings.replay, prices, dict(pins), settings.solo
         )
+        context = replace(context, asked=self._asked, once_had=self.books.inventories.once_had)
         job: Job = JOBS[settings.job_kind].load("job")(settings.job, context)
         if context.pins != pins:
             self.books.store.set(pins=context.pins)
         return job
+
+    def _asked(self, edition: str) -> list[tuple[Question, str]]:
+        if not self.books.store.one("SELECT 1 FROM origins WHERE edition != ?", edition):
+            return []
+        return [(q, origin.content) for q, origin in self.books.hits.origins("TRUE").values() if q.kind == "tuple"]
+
+    @cached_property
+    def wording(self) -> str:
+        """A digest of what is asked, and of the answers to choose from."""
+        job = self.settings.job
+        parts = [self._table_digest(key) or str(getattr(job, key)) for key in job.worded]
+        return short_digest(parts) if parts else ""
+
+    @property
+    def present(self) -> Present:
+        return Present(self.job, self.wording)
+
+    def _table_digest(self, key: str) -> str | None:
+        job = self.settings.job
+        if isinstance(path := getattr(job, key), Path) and job.required(key):
+            return read_table(path, encoding=job.encoding, required=job.required(key)).digest()
+        return None
 
     @property
     def review_folder(self) -> Path:
@@ -63,15 +94,18 @@ class Desk:
     def records(self) -> ReviewRecords:
         """The owner's draws and labels. What is gathered, and so can be sampled, differs from run to run."""
         settings, job, run = self.settings, self.settings.job, self.books.store.get("id", "")
-        keys = job.model_dump(exclude_defaults=True, exclude={*job.amendable, *SAME_FRAME})
-        for key in [key for key, value in keys.items() if isinstance(value, Path)]:
-            table = job.required(key) and read_table(keys[key], encoding=job.encoding, required=job.required(key))
-            keys[key] = table.digest() if isinstance(table, Table) else None
-        if job.shows_images:
-            keys["images"] = list(self.job.images)
-        frame = sorted(keys.items()), settings.replay is None, settings.job_kind == "gather" and run
-        asked = keys.get("question") or keys.get("entity", "")
-        return ReviewRecords(self.review_folder, self.job, blake2b(ascii(frame).encode()).hexdigest()[:32], asked, run)
+        followed = job.growing if self.job.rows() else ()
+        keys = job.model_dump(exclude_defaults=True, exclude={*job.amendable, *job.worded, *followed, *SAME_FRAME})
+        keys |= {key: self._table_digest(key) for key, value in keys.items() if isinstance(value, Path)}
+        listed = getattr(job, "pairs", None) and self._table_digest("pairs")  # its old records gain new pairs
+        frame = (
+            settings.job_kind,
+            sorted(keys.items()),
+            listed,
+            not settings.replay,
+            settings.job_kind == "gather" and run,
+        )
+        return ReviewRecords(self.review_folder, self.present, short_digest([ascii(frame)]), run)
 
     def crowd_answers(self) -> tuple[AnswerLog, Collection[str]]:
         """What workers and machines have said, and which workers are experts."""
@@ -86,7 +120,9 @@ class Desk:
     def opinions_on_file(self) -> dict[str, dict[Question, Opinion]]:
         job = self.settings.job
         return {
-            each.name: read_opinions(each.answers, self.job, job.encoding, getattr(job, "id", None) or "id")
+            each.name: read_opinions(
+                each.answers, self.job, job.encoding, getattr(job, "id", None) or "id", self.books.inventories.once_had
+            )
             for each in self.settings.machines
             if each.answers
         }
@@ -98,13 +134,12 @@ class Desk:
         return self.records.join(crowd, experts) if experts or self.books.owner_revision else crowd
 
     def replies(self, machine: str) -> dict[str, tuple[Question, Opinion | None]]:
-        """A language model's, by key. Until a round binds the data, those to rows that have changed are left out."""
-        found, find = {}, None if self.books.round else self.job.questions_by_id(NO_ANSWERS)
-        for question, digest, opinion in self.books.calls.replies(machine):
-            with suppress(InputError):
-                now = find(self.job.ids(question)) if find else question
-                if not find or (now == question and self.digest(now) == digest):
-                    found[question.key] = now, opinion
+        """A language model's, by key. Until the first round, a new wording alone does not set them aside."""
+        found, present, started = {}, self.present, self.books.round
+        for question, origin, digest, opinion in self.books.calls.replies(machine):
+            now = present.find(question, origin if started else origin._replace(wording=present.wording))
+            if now and (origin.wording == present.wording or self.digest(now) == digest):
+                found[now.key] = now, opinion
         return found
 
     def digest(self, question: Question) -> str:

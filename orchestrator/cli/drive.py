@@ -1,4 +1,4 @@
-"""rehearse, run, tick, pause, resume, stop and backup."""
+"""rehearse, run, tick, amend, pause, resume, stop and backup."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import click
 
@@ -99,6 +99,18 @@ def tick(campaign: Campaign, live: bool) -> None:
         paused_itself = before.state != "paused" and now.state == "paused" and now.attention
         if paused_itself or any(line.startswith(LOSS) for line in set(now.attention) - set(before.attention)):
             sys.exit(OrchestratorError.exit_status)
+
+
+@click.command()
+@takes_campaign
+@click.option(
+    "--earlier-answers",
+    type=click.Choice(["keep", "discard"]),
+    help="Whether the answers and your labels so far still stand, now that the question or its classes have changed.",
+)
+def amend(campaign: Campaign, earlier_answers: Literal["keep", "discard"] | None) -> None:
+    """Accept a new wording, a new class or a wholly different file. Other changes need only `run` or `tick`."""
+    click.echo(campaign.amend(earlier_answers))
 
 
 @click.command()

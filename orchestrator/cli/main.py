@@ -13,7 +13,7 @@ from orchestrator.errors import OrchestratorError
 # Each module defines its commands under their own names, and imports the library only inside them.
 COMMANDS = {
     "prepare": ["init", "check", "preview", "plan"],
-    "drive": ["rehearse", "run", "tick", "pause", "resume", "stop", "backup"],
+    "drive": ["rehearse", "run", "tick", "amend", "pause", "resume", "stop", "backup"],
     "inspect": ["status", "export", "predict", "audit", "workers", "report"],
     "review": ["review"],
     "aggregate": ["aggregate"],

@@ -15,6 +15,7 @@ from orchestrator.estimates.population import SIMULATIONS, Mistakes
 
 BANDS = 12  # of doubt, with equal parts of the sample; neighbours are joined into strata
 MOST_STRATA, DRAWS_PER_STRATUM = 4, 12
+LATE = 0.5  # units that less of the sample could have picked are a stratum, since the others say little of them
 UNSEEN = 0.75  # of a mistake: 0.5 gives Jeffreys' interval, and 1 Clopper and Pearson's
 SPARSE_FACTOR = 2.0  # among pairs, an unseen mistake stands for no more than this many times those expected
 
@@ -26,7 +27,7 @@ class Labels:
     final: Ints  # the class, or -1
     stands_for: Floats  # how many other units a labelled draw speaks for; 0 for any other unit
     exposure: Floats  # for a unit labelled outside the sample: the share of the draws that could have picked it
-    covered: Bools  # whether the unit existed when any of the sample was drawn
+    covered: Floats | Bools  # the share of the sample that was drawn while the unit existed
     skipped: Floats  # how many units a draw that was passed over stands for; 0 for any other unit
 
     def only(self, units: Ints) -> "Labels":
@@ -52,8 +53,10 @@ def mistakes(
 
     With an `allowance`, the model is trusted to be within `SPARSE_FACTOR` and that many rows, unless shown otherwise.
     """
-    weight = labels.stands_for * size
-    stratum = np.where(labels.covered, _strata(band[weight > 0])[band], MOST_STRATA)
+    weight, late = labels.stands_for * size, labels.covered < LATE
+    stratum = np.select(
+        [labels.covered == 0, late], [MOST_STRATA, MOST_STRATA + 1], _strata(band[(weight > 0) & ~late])[band]
+    )
     unchecked, later = size * (labels.final < 0), size * labels.exposure
     open_ = np.bincount(stratum, unchecked) > 0
 

@@ -1,7 +1,7 @@
 """A table's column of image files. Every tick of a campaign with images loads this, so it stays light."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 from pathlib import Path
@@ -39,20 +39,23 @@ class ImageColumn:
 
     def stamp(self) -> str:
         """Changes if any file is touched. It reads none of them, and finds no fault."""
-        digest = sha256()
+        return sha256("".join(self.stamps()).encode()).hexdigest()
+
+    def stamps(self) -> list[str]:
+        stamps = []
         for path in self.paths:
             try:
                 stat = path.stat()
-                digest.update(ascii((str(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)).encode())
+                stamps.append(ascii((str(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)))
             except OSError:
-                digest.update(b"missing")
-        return digest.hexdigest()
+                stamps.append("missing")
+        return stamps
 
     def names(self) -> list[str]:
-        return self._each(lambda content: sha256(content).hexdigest())
+        return self._each(lambda content: sha256(content).hexdigest(), range(len(self.paths)))
 
-    def decoded(self) -> list[tuple[str, str, int, int]]:
-        """The name, a digest of the pixels, the width and the height."""
+    def decoded(self, places: Iterable[int]) -> list[tuple[str, str, int, int]]:
+        """For these of `cells`: the name, a digest of the pixels, the width and the height."""
 
         def measure(content: bytes) -> tuple[str, str, int, int]:
             image = decode(content)
@@ -60,9 +63,9 @@ class ImageColumn:
             return sha256(content).hexdigest(), pixels, image.width, image.height
 
         with warnings.catch_warnings(action="ignore"):  # Pillow's, about metadata and about sizes that we refuse
-            return self._each(measure)
+            return self._each(measure, places)
 
-    def _each(self, examine: Callable[[bytes], Found]) -> list[Found]:
+    def _each(self, examine: Callable[[bytes], Found], places: Iterable[int]) -> list[Found]:
         faults: dict[int, str] = {}
 
         def attempt(at: int) -> Sequence[Found]:
@@ -73,7 +76,7 @@ class ImageColumn:
                 return []
 
         with ThreadPoolExecutor(THREADS) as pool:
-            found = [each for result in pool.map(attempt, range(len(self.paths))) for each in result]
+            found = [each for result in pool.map(attempt, places) for each in result]
         problems = [
             str(self._table.problem(self.by_row.index(cell), f"the image {cell!r} {faults[at]}, or remove the row."))
             for at, cell in ((at, self.cells[at]) for at in sorted(faults)[:MOST_PROBLEMS])

@@ -95,6 +95,11 @@ class Table:
         row = min(faults, key=len)[0]
         raise self.problem(row, f"{name} is {cells[row]!r}. Write a number such as 1234.5, or leave it blank.")
 
+    def only(self, names: Sequence[str]) -> "Table":
+        """These columns, of which any that it lacks is blank."""
+        cells = [self.column(name) if self.has(name) else [""] * len(self) for name in names]
+        return replace(self, columns=list(names), rows=[row for _, *row in zip(self.lines, *cells, strict=True)])
+
     def row_digests(self) -> Iterator[bytes]:
         """Each row's content, wherever it stands and however the file was saved. No cell holds a NUL."""
         for row in self.rows:

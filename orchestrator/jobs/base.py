@@ -11,6 +11,7 @@ from orchestrator.hits.cards import Card
 from orchestrator.images import ImageFile
 from orchestrator.inputs.image_files import ImageColumn
 from orchestrator.inputs.sections import Section
+from orchestrator.inputs.tables import Table
 from orchestrator.questions import (
     USUAL_PRICES,
     AnswerLog,
@@ -41,6 +42,9 @@ class Context:
     prices: Prices = USUAL_PRICES  # as expected, for what an outcome says of further spending
     pins: dict[str, str] = field(default_factory=dict)  # what a name stood for at first; a job adds those that it uses
     solo: bool = False  # nobody is hired, so machines may have the whole budget
+    # The tuple checks asked so far, each with its `Job.content`. None, unless some were asked in another edition.
+    asked: Callable[[str], Sequence[tuple[Question, str]]] = lambda edition: ()
+    once_had: Callable[[str], bool] = lambda name: False  # whether a row, since removed, had this id
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,35 @@ class Job(ABC):
     def image(self, name: str) -> ImageFile:
         """One that a card has shown."""
         return look_up(self.images, name, "An image has changed since its HIT was made.")
+
+    @property
+    def edition(self) -> str:
+        """A digest of the data as it was loaded, for a job whose data may change."""
+        return ""
+
+    def content(self, question: Question) -> str:
+        """What a check or a list is about, whatever the ids and the order of the rows."""
+        return ""
+
+    def locate(self, question: Question, content: str) -> Question | None:
+        """A question from another edition as it would be asked now, or None if nothing has its content."""
+        return None
+
+    def successor(self, question: Question) -> Question | None:
+        """What to ask in place of a question whose content has been corrected."""
+        return None
+
+    def scheme(self) -> Sequence[Json]:
+        """What answers are made of. Under a new wording they can stand only if none of it is lost."""
+        return ()
+
+    def rows(self) -> Sequence[str]:
+        """The content of each row from which the checking sample is drawn. With none, a change starts it afresh."""
+        return ()
+
+    def among(self, rows: Sequence[str]) -> bytes:
+        """For each of `rows()`, 1 if another edition's had it too."""
+        return bytes(map(set(rows).__contains__, self.rows()))
 
     def personal_on_show(self) -> Sequence[str]:
         """The columns that look personal, and that workers see because the campaign file names them."""
@@ -147,6 +180,10 @@ class JobTable(Section, ABC):
 
     amendable: ClassVar[frozenset[str]] = frozenset({"known", "rules", "aliases", "encoding"})
     """The keys that may change once the campaign has started. All others, and their files' rows, are bound."""
+    growing: ClassVar[tuple[str, ...]] = ()
+    """But for these tables, whose rows may change. The job must then say what its `edition` is."""
+    worded: ClassVar[tuple[str, ...]] = ()
+    """And these keys, which may change if the owner says whether earlier answers stand."""
 
     strategy: str = "adaptive"
     encoding: str = "utf-8"
@@ -159,6 +196,10 @@ class JobTable(Section, ABC):
     def required(self, key: str) -> Sequence[str]:
         """The columns by which the job finds the header, and the sheet, of the table that this key names."""
         return ()
+
+    def row_columns(self, key: str, table: Table) -> tuple[str | None, Sequence[str]]:
+        """For a growing table: its id column, and the columns in which a change makes a row another."""
+        return None, self.required(key)
 
     def misfit(self) -> tuple[str, bool] | None:
         """What seems wrong with the question as it is worded, and whether that is certain."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -11,7 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from orchestrator.digests import short_digest
+
 Arrays = dict[str, NDArray[Any]]
+
+KEPT = 8  # files of one name, so that data which changes daily does not fill the disk
 
 
 def cached(folder: Path | None, name: str, inputs: Iterable[object], build: Callable[[], Arrays]) -> Arrays:
@@ -32,4 +36,38 @@ def cached(folder: Path | None, name: str, inputs: Iterable[object], build: Call
         file.flush()
         os.fsync(file.fileno())
     partial.replace(path)
+    for older in _newest_first(folder, name)[KEPT:]:
+        older.unlink(missing_ok=True)
     return arrays
+
+
+def latest(folder: Path | None, name: str) -> Arrays | None:
+    """What was last built under a name, whatever its inputs."""
+    for path in _newest_first(folder, name)[:1] if folder else ():
+        with suppress(FileNotFoundError), np.load(path) as stored:
+            return dict(stored)
+    return None
+
+
+def cached_rows(
+    folder: Path | None, name: str, keys: Sequence[str], build: Callable[[list[int]], NDArray[Any]]
+) -> NDArray[Any]:
+    """A row for each key. `build` is given the places of those keys that the last call did not have."""
+
+    def complete() -> Arrays:
+        earlier = latest(folder, name) or {"keys": np.zeros(0)}
+        had = {key: at for at, key in enumerate(earlier["keys"].tolist())}
+        numbers = [int(short_digest([key]), 16) for key in keys]
+        new = [at for at, number in enumerate(numbers) if number not in had]
+        rows = np.concatenate([*([earlier["rows"]] if had else []), *([build(new)] if new or not had else [])])
+        places = np.array([had.get(number, 0) for number in numbers], np.int64)
+        places[new] = len(rows) - len(new) + np.arange(len(new))
+        return {"keys": np.array(numbers, np.uint64), "rows": rows[places]}
+
+    return cached(folder, name, [short_digest(keys)], complete)["rows"]
+
+
+def _newest_first(folder: Path, name: str) -> list[Path]:
+    with suppress(FileNotFoundError):  # another process is tidying
+        return sorted(folder.glob(f"{name}-*.npz"), key=lambda path: -path.stat().st_mtime_ns)
+    return []

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -11,9 +12,11 @@ import numpy as np
 
 from orchestrator.arrays import Ints
 from orchestrator.columns import AnswerColumns, column
+from orchestrator.digests import short_digest
 from orchestrator.engines.crowdgame.adaptive import Adaptive
 from orchestrator.engines.crowdgame.problem import Labelling, Problem, Strategy
 from orchestrator.engines.crowdgame.published.game import Paper
+from orchestrator.errors import InputError
 from orchestrator.estimates.agreement import krippendorff_alpha
 from orchestrator.estimates.figures import Figures
 from orchestrator.hits.cards import Card, RuleCard, Statement, TupleCard
@@ -96,6 +99,15 @@ class GameJob(Job):
         """The log of a `fold` lacks some of the owner's labels, so that those can be predicted."""
         return self._kept(log, self.strategy.labelling, fold=fold)
 
+    def tuple_rows(self) -> Ints:
+        """Which of `rows()` each tuple is made of, in a column."""
+        return np.arange(self._problem.size)[None]
+
+    def successor(self, question: Question) -> Question | None:
+        with suppress(InputError):
+            return self.questions_by_id(NO_ANSWERS)(self.ids(question))
+        return None
+
     def estimate_sheets(self, figures: Figures) -> Mapping[str, Sheet]:
         return {}
 
@@ -147,10 +159,12 @@ class GameJob(Job):
         }
 
     def double_coded(self) -> Sequence[Question]:
-        """The head of one random order, so that raising `double_code` keeps those already chosen."""
-        count, seed = self._double_code, self._seed
-        order = np.random.default_rng([seed, crc32(b"double_code")]).permutation(self._problem.size if count else 0)
-        return list(map(self._problem.question, order[:count].tolist()))
+        """The head of one random order. Content decides it, so more rows or a higher count keep most of the choice."""
+        if not self._double_code:
+            return []
+        lots = np.array([int(short_digest([row, str(self._seed)]), 16) for row in self.rows()], np.uint64)
+        order = np.argsort((lots[self.tuple_rows()] | np.uint64(1)).prod(axis=0), kind="stable")
+        return list(map(self._problem.question, order[: self._double_code].tolist()))
 
     def draw_sample(self, log: AnswerLog, count: int) -> Sequence[Draw]:
         return self.review(self.labelling(log), log).draw(count, self._seed)

@@ -1,12 +1,13 @@
 """Between a job's questions and the statistics: the checking sample, its weights, and cross-fitted predictions."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from orchestrator.arrays import Floats, Ints
+from orchestrator.arrays import Bools, Floats, Ints
 from orchestrator.estimates.design_based import Labels
 from orchestrator.estimates.figures import Figures
 from orchestrator.estimates.population import ReviewPopulation
@@ -31,6 +32,7 @@ class Review:
     known: Ints  # each unit's class in `known`, or -1
     classes: Sequence[Json] = (0, 1)
     arrival: Ints | int = 0  # the number of answers that had come in when each unit first appeared
+    rows: Ints | None = None  # in a column for each unit, which of `Job.rows` it is made of
 
     def draw(self, count: int, seed: int) -> list[Draw]:
         log, units, random = self.log, self._free(), np.random.default_rng([seed, len(self.log.sample)])
@@ -94,32 +96,45 @@ class Review:
 
         Every draw estimates the units that its batch could pick, and takes those of earlier batches as seen.
         """
-        weights = {}
-        batches, answers = np.sort([each.batch for each in done]), np.sort([each.answers for each in done])
-        arrival = np.broadcast_to(self.arrival, self.known.shape)
-        for each in done:
-            if (at := self.index(each.question)) is not None:
-                draws = len(done) - answers.searchsorted(min(arrival[at], each.answers))
-                afterwards = len(done) - batches.searchsorted(each.batch, "right")
-                weights[at] = float((1 / each.chance + afterwards) / draws)
-        return weights
+        drawn = [(at, each) for each in done if (at := self.index(each.question)) is not None]
+        units = np.array([at for at, _ in drawn], np.int64)
+        batch, chance = np.array([(each.batch, each.chance) for _, each in drawn]).reshape(-1, 2).T
+        draws, afterwards = np.zeros((2, len(drawn)))
+        for could, group in self._reach(done, units):
+            draws += (could | np.isin(batch, [each.batch for each in group])) * len(group)
+            afterwards += could * (len(group) - np.sort([each.batch for each in group]).searchsorted(batch, "right"))
+        return dict(zip(units.tolist(), ((1 / chance + afterwards) / draws).tolist(), strict=True))
+
+    def _reach(self, draws: Sequence[Draw], units: Ints) -> Iterator[tuple[Bools, list[Draw]]]:
+        """The draws in groups, each with those of the units that existed for it. The others had no chance."""
+        groups, arrival = defaultdict(list), np.broadcast_to(self.arrival, self.known.shape)[units]
+        latest = np.max(self.arrival, initial=0)
+        for each in draws:
+            groups[min(each.answers, latest), each.among].append(each)
+        for (answers, among), group in groups.items():
+            could = arrival <= answers
+            if among and self.rows is not None:
+                could &= np.frombuffer(among, bool)[self.rows[:, units]].all(axis=0)
+            yield could, group
 
     def _labels(self, log: AnswerLog) -> Labels:
-        final, (stands_for, exposure, skipped) = self.known.copy(), np.zeros((3, len(self.known)))
-        done, weights = _done(log), self._weights(_reached(log))
+        final, (stands_for, exposure, chances, skipped) = self.known.copy(), np.zeros((4, len(self.known)))
+        done, weights, outside = _done(log), self._weights(_reached(log)), {}
         skipped[list(weights)] = list(weights.values())
-        labels_before = np.sort([each.labels for each in done])
         for place, (question, label) in enumerate(log.final.items()):
             if (at := self.index(question)) is None or label not in self.classes:
                 continue
             final[at] = self.classes.index(label)
             if at in weights:
                 stands_for[at] = max(weights[at] - 1, LEAST_FOR_OTHERS * weights[at])
-            elif done and self.known[at] < 0:
-                exposure[at] = labels_before.searchsorted(place, "right") / len(done)
-        latest = max((each.answers for each in done), default=0)
-        covered = np.broadcast_to(self.arrival <= latest, final.shape)
-        return Labels(final, stands_for, exposure, covered, skipped * (final < 0))
+            elif self.known[at] < 0:
+                outside[at] = place
+        for could, group in self._reach(done, np.arange(len(final))):
+            chances += could * len(group)
+            before = np.sort([each.labels for each in group]).searchsorted(list(outside.values()), "right")
+            exposure[list(outside)] += could[list(outside)] * before
+        covered = chances / len(done) if done else np.ones(len(final))
+        return Labels(final, stands_for, exposure / np.maximum(chances, 1), covered, skipped * (final < 0))
 
 
 def _done(log: AnswerLog) -> list[Draw]:

@@ -1,5 +1,6 @@
 """A machine's labels, from a file."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from orchestrator.errors import InputError
@@ -10,7 +11,13 @@ from orchestrator.jobs.choices import answer_of
 from orchestrator.questions import CANT_TELL, NO_ANSWERS, Json, Opinion, Question
 
 
-def read_opinions(path: Path, job: Job, encoding: str = "utf-8", id_column: str = "id") -> dict[Question, Opinion]:
+def read_opinions(
+    path: Path,
+    job: Job,
+    encoding: str = "utf-8",
+    id_column: str = "id",
+    once_had: Callable[[str], bool] = lambda _: False,
+) -> dict[Question, Opinion]:
     """A blank label, or a program's `NA`, says nothing. Copies of one item take the first copy's label."""
     table = read_table(path, encoding=encoding, required=["label"])
     columns = [id_column if name == "id" and table.has(id_column) else name for name in job.id_columns]
@@ -21,6 +28,7 @@ def read_opinions(path: Path, job: Job, encoding: str = "utf-8", id_column: str 
     ):
         if label.casefold() in ("", CANT_TELL):
             continue
+        question = None
         try:
             question = find(ids)
             if label in MISSING and spelling(label) not in map(spelling, job.choices(question)):
@@ -31,6 +39,10 @@ def read_opinions(path: Path, job: Job, encoding: str = "utf-8", id_column: str 
             if claim is not None and not 0 <= claim <= 1:
                 raise InputError(f"the probability is {claim:g}. Give one from 0 to 1, or leave it blank.")
         except InputError as error:
+            if not question and all(
+                once_had(name) for name, column in zip(ids, columns, strict=True) if column != "variable"
+            ):
+                continue  # its row has been removed
             raise table.problem(row, str(error)) from None
         if claim is not None and value in (0, 1):  # it may be that of "yes", as in labels.csv
             claim = max(claim, 1 - claim)

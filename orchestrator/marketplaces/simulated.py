@@ -33,7 +33,7 @@ class SimulatedMarketplace(Marketplace):
             return
         from orchestrator.simulation.market.workforce import Workforce
 
-        Workforce(self.market, self.desk.crowd, self.desk.books.hits.questions).work()
+        Workforce(self.market, self.desk.crowd, self.desk.books.hits.current).work()
         self.market.advance(self.desk.settings.rounds.hit_lifetime_hours * 3600 + 1)
         self.gateway.account()  # any reply tells the gateway the time
 

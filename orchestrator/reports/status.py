@@ -53,6 +53,7 @@ class Status:
     review_command: str
     review_minutes: int  # that `SAMPLE_SIZE` labels take
     truth: Mapping[str, float]  # what the estimates should be, in a dry run with a truth file
+    changes: Sequence[str] = ()  # of the data or the wording, oldest first
 
     @property
     def estimates(self) -> dict[str, Estimate]:
@@ -120,6 +121,7 @@ class Status:
             yield "Tokens", f"{self.money(self.spent)} of {self.money(self.budget)}"
         if files:
             yield "Files", files
+        yield from (("Changed", line) for line in self.changes[-1:])
         yield from (("Attention", message) for message in self.attention)
         if self.summary.estimates or self.review.labels or self.job in ("match", "label"):
             yield "Review", self.how_to_review

@@ -1,12 +1,13 @@
-"""A campaign is bound to its endpoint, its account and its data. Other settings may be amended."""
+"""A campaign is bound to its endpoint, its account and what its job is. Other settings and the data may be amended."""
 
 import logging
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Literal
 
 from orchestrator.campaign.desk import Desk
-from orchestrator.campaign.loop import fingerprints
+from orchestrator.campaign.loop import fingerprints, growth
 from orchestrator.campaign.marketplaces.base import Marketplace
 from orchestrator.campaign.marketplaces.gateway import Refused
 from orchestrator.campaign.settings import Header
@@ -14,6 +15,8 @@ from orchestrator.campaign.storage.ledger import OverBudget
 from orchestrator.errors import InputError, OrchestratorError
 from orchestrator.inputs.sections import Section
 from orchestrator.money import to_cents
+from orchestrator.review import records
+from orchestrator.system import as_typed
 
 AMENDABLE = {
     "budget",
@@ -28,6 +31,8 @@ AMENDABLE = {
     "machines",
 }
 FRESH_START = "Put that back, or start a new campaign with another `name` or --state."
+
+EarlierAnswers = Literal["keep", "discard"]
 
 log = logging.getLogger(__name__)
 
@@ -57,17 +62,101 @@ def _sees_our_hits(desk: Desk, marketplace: Marketplace) -> bool:
         return False
 
 
-def check_terms(desk: Desk) -> dict[str, str]:
-    """The settings as they are now. Refuses a change to any that the campaign is bound to."""
+def check_terms(desk: Desk, *, decided: bool = False) -> dict[str, str]:
+    """The settings as they are now. Refuses a change that is not allowed, or that the owner has yet to decide on."""
     terms = dict(_terms(desk))
-    if desk.books.round:
-        old = _bound_terms(desk, terms)
-        bound = [name for name in terms if name in old and terms[name] != old[name] and not _amendable(desk, name)]
-        if bound:
-            restart = " For a dry run, `orchestrator run --restart` starts afresh." if desk.settings.simulated else ""
-            changes = "; ".join(_describe(desk, name, old[name], terms[name]) for name in bound)
-            raise OrchestratorError(f"Since this campaign started, {changes}. {FRESH_START}{restart}")
+    if not desk.books.round:
+        return terms
+    old, restart = _bound_terms(desk, terms), ""
+    if desk.settings.simulated:
+        restart = " For a dry run, `orchestrator run --restart` starts afresh."
+    changed = [name for name in terms if old.get(name, terms[name]) != terms[name] and not _amendable(desk, name)]
+    if bound := [name for name in changed if not _may_change(desk, name, old, terms)]:
+        raise OrchestratorError(
+            f"Since this campaign started, {_listed(desk, bound, old, terms)}. {FRESH_START}{restart}"
+        )
+    if desk.books.store.get("lacks_origins"):
+        _fill_in_origins(desk, changed, old, terms)
+    if changed and not decided and (doubt := _doubt(desk, changed, old, terms)):
+        raise OrchestratorError(f"Since the last tick, {doubt}{restart}")
     return terms
+
+
+def _may_change(desk: Desk, name: str, old: dict[str, str], new: dict[str, str]) -> bool:
+    """A table's rows may, but not whether there is such a table. Vectors change with their items."""
+    job, key = desk.settings.job, _job_key(desk, name)
+    if key == "embeddings":
+        was_file = old[name].startswith(fingerprints.BYTES)
+        return was_file and _has_own_vectors(desk) and old["label.items"] != new["label.items"]
+    return name == "images" or key in job.worded or (key in job.growing and "None" not in (old[name], new[name]))
+
+
+def _doubt(desk: Desk, changed: list[str], old: dict[str, str], terms: dict[str, str]) -> str | None:
+    """What the owner must look at before the change takes effect."""
+    job, command = desk.settings.job, f"orchestrator amend {as_typed(desk.settings.path)}"
+    if desk.folder.parent != desk.settings.path.parent / f"{desk.settings.name}.campaign":
+        command += f" --state {as_typed(desk.folder.parent)}"
+    if worded := [name for name in changed if _job_key(desk, name) in job.worded]:
+        return (
+            f"{_listed(desk, worded, old, terms)}. If the answers so far still stand, run `{command} "
+            "--earlier-answers keep`. To set them aside and ask afresh, use `discard`. Or put that back."
+        )
+    for name, difference in _differences(desk, changed).items():
+        what, by_id = _describe(desk, name, old[name], terms[name]), ("known", "pairs") * bool(difference.renamed)
+        if difference.is_replacement and _job_key(desk, name) != "pairs":
+            return f"{what} so much that it may be another file: {difference}. If that is meant, run `{command}`."
+        tied = [f"{desk.settings.job_kind}.{key}" for key in by_id if getattr(job, key, None)]
+        tied += ["machines"] * bool(by_id and terms["machines"] != "None")
+        tied += ["label.embeddings"] * (_has_own_vectors(desk) and bool(difference.reordered or difference.renamed))
+        if stale := [each for each in tied if old.get(each) == terms[each]]:
+            return (
+                f"{what}: {difference}. {' and '.join(stale)} has not, and may now point at the wrong rows. "
+                f"Bring it up to date, or if it is right, run `{command}`."
+            )
+    return None
+
+
+def _differences(desk: Desk, changed: list[str]) -> dict[str, growth.Difference]:
+    tables = [name for name in changed if _job_key(desk, name) in desk.settings.job.growing]
+    return {name: found for name in tables if (found := growth.difference(desk, _job_key(desk, name)))}
+
+
+def _has_own_vectors(desk: Desk) -> bool:
+    return str(getattr(desk.settings.job, "embeddings", "")).lower().endswith(".npy")
+
+
+def _job_key(desk: Desk, name: str) -> str:
+    """Blank for a setting of another table."""
+    table, _, key = name.partition(".")
+    return key if table == desk.settings.job_kind else ""
+
+
+def _listed(desk: Desk, names: list[str], old: dict[str, str], new: dict[str, str]) -> str:
+    return "; ".join(_describe(desk, name, old[name], new[name]) for name in names)
+
+
+def _fill_in_origins(desk: Desk, changed: list[str], old: dict[str, str], terms: dict[str, str]) -> None:
+    """Format 1 named rows by their ids alone, so it takes its own data, or that with more lines, to learn of them."""
+    books, job = desk.books, desk.settings.job
+    lines = {
+        key: fingerprints.lines_once(_path(desk, name), old[name])
+        for name in changed
+        if (key := _job_key(desk, name)) in job.growing and key != "domain"  # more values would renumber the others
+    }
+    if unknown := [name for name in changed if not lines.get(_job_key(desk, name))]:
+        raise OrchestratorError(
+            f"Since this campaign started, {_listed(desk, unknown, old, terms)}. It began with an earlier release, "
+            "which kept no record of its rows. Put that back and tick once; then make the change again."
+        )
+    present, questions = desk.present, books.hits.questions(books.store.column("SELECT field FROM questions"))
+    origins = [(field, present.origin(question)) for field, question in questions.items()]
+    with books.store.transaction():
+        rows = [(field, "shorter" if changed else edition, *rest) for field, (edition, *rest) in origins]
+        books.store.run_many("INSERT OR IGNORE INTO origins VALUES (?, ?, ?, ?)", rows)
+        for key in filter(lambda key: getattr(job, key), job.growing):
+            books.inventories.put(key, growth.inventory(desk, key, growth.table_of(desk, key, lines.get(key))))
+        books.store.set(lacks_origins=False, wording=(desk.wording, present.job.scheme()))
+    desk.reload()
 
 
 def _bound_terms(desk: Desk, terms: dict[str, str]) -> dict[str, str]:
@@ -88,31 +177,119 @@ def _bound_terms(desk: Desk, terms: dict[str, str]) -> dict[str, str]:
     return old | same
 
 
-def amend(desk: Desk) -> None:
-    """Put the campaign file into effect, and record what has changed in it."""
+def amend(desk: Desk, earlier_answers: EarlierAnswers | None = None, *, decided: bool = False) -> None:
+    """Put the campaign file and its data into effect, and record what has changed in them."""
     books, settings = desk.books, desk.settings
     if not books.round:
         books.store.set(trimmed=True)
     try:
-        terms = check_terms(desk)
+        terms = check_terms(desk, decided=decided)
+        old = books.store.get("terms", {})
+        changed = [name for name in terms if old.get(name) != terms[name]]
+        if data := [name for name in changed if name in old and _is_data(desk, name)]:
+            desk.reload()
+            desk.job.describe()  # a table with a fault is not taken up
     except OrchestratorError:
         if books.store.get("terms", {}).get("currency") == settings.currency:
             _set_caps(desk, answers_changed=False)  # a raised budget still pays what is owed
         raise
-    old = books.store.get("terms", {})
-    if terms == old and books.ledger.totals().budget == to_cents(settings.budget):
+    if terms == old and books.ledger.totals().budget == to_cents(settings.budget) and not earlier_answers:
         return
+    differences = _differences(desk, data)
     with books.store.transaction():
         _set_caps(desk, old.get("max_answers") != terms["max_answers"])
-        for name, value in terms.items():
-            if books.round and old.get(name, value) != value:
-                log.info("Amended: %s", _describe(desk, name, old[name], value))
-                row = (books.round, time.time(), name, old[name], value)
-                books.store.run("INSERT INTO amendments VALUES (NULL, ?, ?, ?, ?, ?)", *row)
+        for name in changed:
+            if books.round and name in old:
+                _record(desk, name, old[name], terms[name] + (f" ({differences[name]})" if name in differences else ""))
+            if (key := _job_key(desk, name)) in settings.job.growing and getattr(settings.job, key):
+                books.inventories.put(key, growth.inventory(desk, key, growth.table_of(desk, key)))
+        if earlier_answers or any(_job_key(desk, name) in settings.job.worded for name in changed):
+            _reword(desk, earlier_answers)
+        if data and books.round:
+            _take_up(desk, _summary(desk, data, differences), differences)
         books.store.set(terms=terms)
         books.store.add("revision")
-        if books.store.get("ending") != "stopped" and _caps_are_looser(desk, old, terms):
+        if books.store.get("ending") != "stopped" and (data or _caps_are_looser(desk, old, terms)):
             books.reopen()
+
+
+def pending(desk: Desk) -> str | None:
+    """How the data differs from what the last tick saw. It loads the job only if this is new from format 1."""
+    if not desk.books.round:
+        return None
+    terms = check_terms(desk) if desk.books.store.get("lacks_origins") else dict(_terms(desk))
+    old = _bound_terms(desk, terms)
+    data = [name for name in terms if old.get(name, terms[name]) != terms[name] and _is_data(desk, name)]
+    return _summary(desk, data, _differences(desk, data)) if data else None
+
+
+def _is_data(desk: Desk, name: str) -> bool:
+    return name == "images" or _job_key(desk, name) in (*desk.settings.job.growing, *desk.settings.job.worded)
+
+
+def _summary(desk: Desk, data: list[str], differences: dict[str, growth.Difference]) -> str:
+    parts = [
+        f"{_path(desk, name).name} has changed ({differences[name]})"
+        if name in differences
+        else "the images have changed"
+        if name == "images"
+        else f"the {_job_key(desk, name)} has changed"
+        for name in data
+    ]
+    return "; ".join(parts)
+
+
+def _record(desk: Desk, name: str, old: str, new: str) -> None:
+    log.info("Amended: %s, from %s to %s", name, old, new)
+    row = (desk.books.round, time.time(), name, old, new)
+    desk.books.store.run("INSERT INTO amendments VALUES (NULL, ?, ?, ?, ?, ?)", *row)
+
+
+def _reword(desk: Desk, earlier_answers: EarlierAnswers | None) -> None:
+    """Answers count under one wording. To keep them is to move them to the new one."""
+    books, store, classes = desk.books, desk.books.store, desk.job.scheme()
+    reviewed = None if books.round else records.last_wording(desk.review_folder)
+    old, old_classes = reviewed or store.get("wording", (None, ()))
+    if earlier_answers and old in (None, desk.wording):
+        raise InputError("The question and its classes have not changed. Leave --earlier-answers out.")
+    if books.round and old not in (None, desk.wording) and not earlier_answers:
+        raise InputError("The question or its classes have changed. Add --earlier-answers keep, or discard.")
+    if earlier_answers == "keep":
+        if any(each not in classes for each in old_classes):
+            raise InputError(
+                "Earlier answers can't stand, because a class was removed or renamed, or the variables differ. "
+                "Put that back, or use --earlier-answers discard."
+            )
+        for table in ("origins", "replies"):
+            store.run(f"UPDATE OR IGNORE {table} SET wording = ? WHERE wording = ?", desk.wording, old)
+        records.carry_over(desk.review_folder, old, desk.wording, classes)
+    if earlier_answers:
+        _record(desk, "earlier_answers", "", earlier_answers)
+        store.add("decisions")
+        books.hits.forget_data()
+    store.set(wording=(desk.wording, classes))
+
+
+def _take_up(desk: Desk, what: str, differences: dict[str, growth.Difference]) -> None:
+    """Say what became of the answers, and note what the next round must do about it."""
+    books, store = desk.books, desk.books.store
+    gone, aside = {field for field, now in books.hits.moved().items() if not now}, books.answers.set_aside()
+    line = f"After round {books.round}, {what}. {max(0, store.get('answers', 0) - aside):,} answers are kept"
+    line += f", and {aside:,} are set aside." if aside else "."
+    log.info(line)
+    checks = "SELECT field FROM origins JOIN questions USING (field) WHERE kind = 'tuple' AND wording = ?"
+    corrected = sorted(gone.difference(store.get("gone", ())).intersection(store.column(checks, desk.wording)))
+    same_ids = not any(each.renamed or each.is_replacement for each in differences.values())
+    store.set(
+        changes=[*store.get("changes", []), line],
+        gone=sorted(gone),
+        corrected=[*store.get("corrected", []), *corrected] if same_ids else [],
+        outdated_intents=any(gone.intersection(hit.fields) for hit in books.hits.in_state("intended")),
+        reopened_at=books.round,
+        mark=None,  # later HITs get one that the new data gives
+    )
+    if desk.settings.job.strategy != "adaptive":  # the paper's bandit remembers nodes by their numbers
+        store.set(memory=None)
 
 
 def _caps_are_looser(desk: Desk, old: dict[str, str], new: dict[str, str]) -> bool:
@@ -170,13 +347,11 @@ def _amendable(desk: Desk, name: str) -> bool:
     table, _, key = name.partition(".")
     settings = desk.settings
     own = {settings.job_kind: settings.job.amendable, "marketplace": settings.marketplace.amendable}
+    own["simulation"] = frozenset({"truth", "recorded"} if settings.job.growing else ())  # they grow with the data
     return table in AMENDABLE or key in own.get(table, ())
 
 
 def _describe(desk: Desk, name: str, old: str, new: str) -> str:
-    if new.startswith(fingerprints.IMAGES):
-        newest = max(desk.settings.job.image_column().paths, key=lambda path: path.stat().st_ctime_ns)
-        return f"the images have changed (the last one touched is {newest})"
     if not new.startswith((fingerprints.ROWS, fingerprints.BYTES)):
         return f"{name} has changed from {old} to {new}"
     return f"{name} ({_path(desk, name).name}) has changed"

@@ -1,6 +1,7 @@
 """The buyer of a real campaign, whose facts come from its books and its marketplace."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from random import Random
 
 from orchestrator.campaign.desk import Desk
@@ -10,7 +11,7 @@ from orchestrator.hits.buyer import Buyer, Progress, Terms
 from orchestrator.hits.packer import check_size
 from orchestrator.hits.pricing import Tariff
 from orchestrator.money import to_cents
-from orchestrator.questions import KINDS, AnswerLog, Json, Proposal, Question, Situation
+from orchestrator.questions import KINDS, AnswerLog, Ask, Json, Proposal, Question, Situation
 
 
 class CampaignBuyer(Buyer):
@@ -31,7 +32,18 @@ class CampaignBuyer(Buyer):
         """A card that fits in no HIT is refused before the first round, and not when its turn comes."""
         if situation.round == 1 and (longest := self._desk.job.longest()):
             check_size(longest, self.render([longest]))
-        return self._desk.job.propose(situation)
+        proposal = self._desk.job.propose(situation)
+        return replace(proposal, asks=[*self._corrected(proposal, situation), *proposal.asks])
+
+    def _corrected(self, proposal: Proposal, situation: Situation) -> list[Ask]:
+        """What had answers until its row was corrected is asked again, however sure of it the engine is."""
+        if not (fields := self._books.store.get("corrected")):
+            return []
+        log, earlier = situation.log, self._books.hits.questions(fields).values()
+        seen = {each.question for each in log.answers} | {ask.question for ask in proposal.asks}
+        seen.update(situation.open, log.final, self._desk.gold)
+        again = dict.fromkeys(filter(None, map(self._desk.job.successor, earlier)))
+        return [Ask(each) for each in again if each not in seen and each.key not in log.unanswerable]
 
     def gold(self) -> Mapping[Question, Json]:
         screening = self._books.store.get("screening", {}).get("keys", ())
@@ -45,7 +57,8 @@ class CampaignBuyer(Buyer):
         desk = self._desk
         shuffled = Random(f"{desk.settings.seed} {questions[0].key}").sample(questions, len(questions))
         shuffled.sort(key=lambda question: KINDS.index(question.kind))
-        return desk.pages.xml([(desk.books.hits.field(question), desk.job.card(question)) for question in shuffled])
+        named = zip(desk.books.hits.fields(shuffled), shuffled, strict=True)
+        return desk.pages.xml([(fields[0], desk.job.card(question)) for fields, question in named])
 
     def progress(self) -> Progress:
         settings, books, marketplace = self._desk.settings, self._books, self._marketplace

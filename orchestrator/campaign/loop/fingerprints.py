@@ -63,3 +63,14 @@ def as_once_saved(path: Path) -> Iterator[str]:
     lines = path.read_bytes().removeprefix(BOM_UTF8).rstrip(b"\r\n").splitlines()
     for mark, end, ended in product((b"", BOM_UTF8), (b"\n", b"\r\n"), (True, False)):
         yield BYTES + sha256(mark + end.join(lines) + end * ended).hexdigest()
+
+
+def lines_once(path: Path, fingerprint: str) -> int | None:
+    """How many lines the file had when these were its bytes, if it has only had lines added since."""
+    digest = sha256()
+    for count, line in enumerate(path.read_bytes().splitlines(keepends=True), 1):
+        for part in (text := line.rstrip(b"\r\n"), line[len(text) :]):
+            digest.update(part)
+            if BYTES + digest.hexdigest() == fingerprint:
+                return count
+    return None

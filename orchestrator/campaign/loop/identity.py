@@ -54,6 +54,7 @@ def under_first_name(settings: Settings, claimed: set[str]) -> Settings:
             if not (file and (folder / file).exists()):
                 if books.state != "finished":
                     unfinished.append(earlier)
-                binding.check_terms(Desk(earlier, path.parent, books))
-                return earlier
+                binding.check_terms(desk := Desk(earlier, path.parent, books))
+                if not binding.pending(desk):
+                    return earlier
     return unfinished[0] if len(unfinished) == 1 else settings

@@ -39,9 +39,11 @@ class Rounds:
         """Order again what closed HITs did not bring, as far as the caps allow."""
         books = self._books
         rows = books.store.run("SELECT attempt, field, answers FROM shortfalls ORDER BY attempt, rowid").fetchall()
-        questions = books.hits.questions([field for _, field, _ in rows])
+        questions = books.hits.current([field for _, field, _ in rows])
         for attempt, group in groupby(rows, key=lambda row: int(row[0])):
-            asks = self._buyer.obtainable([Ask(questions[field], answers) for _, field, answers in group])
+            asks = self._buyer.obtainable(
+                [Ask(questions[field], answers) for _, field, answers in group if field in questions]
+            )
             drafts = self._buyer.pack(asks)
             with books.store.transaction():
                 books.store.run("DELETE FROM shortfalls WHERE attempt = ?", attempt)

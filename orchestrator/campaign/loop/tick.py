@@ -108,6 +108,10 @@ class Tick:
         if not self._books.hits.in_state("intended"):
             return
         self._reconciler.check()
+        if self._books.store.get("outdated_intents"):
+            self._publisher.abandon()
+            self._books.store.set(outdated_intents=False)
+            self._books.store.add("revision")
         with suppress_refusal("Overtaken"):
             self._publisher.publish()
             return

@@ -83,19 +83,18 @@ class Consultation:
         return more
 
     def _plan(self) -> None:
-        """Once in a round, and whenever the campaign file changes. Before the first, so may the data."""
+        """Once in a round, and whenever the campaign file or the data changes."""
         desk, books = self._desk, self._desk.books
         template = desk.settings.templates.prompt
         basis = [books.round, self._store.get("terms"), repr(self._machine), template and template.stat().st_mtime]
         if basis == self._health.basis:
             return
-        stale = {each.key for each, _, _ in self._calls.replies(self._name)} - desk.replies(self._name).keys()
         if not (self._calls.counts(self._name)[1] or books.round):  # it never gave a class: try the new settings
-            stale |= desk.replies(self._name).keys()
-        self._calls.forget(self._name, stale)
+            self._calls.forget(self._name)
         questions, _ = consent.worth_asking(desk, self._machine)
+        done = desk.replies(self._name)
         with self._store.transaction():
-            self._calls.plan(self._name, questions)
+            self._calls.plan(self._name, [each for each in questions if each.key not in done], desk.present)
             self._health.basis = basis
             self._save()
 
@@ -191,7 +190,7 @@ class Consultation:
         if self._desk.settings.solo:
             message = f"The budget ran out with {len(self._queue):,} question(s) not put to {self._name}."
             self._alerts.post(f"machine {self._name}", f"{message} Raise it and run again.")
-        self._calls.plan(self._name, [])
+        self._calls.plan(self._name, [], self._desk.present)
 
     def _judge(self) -> None:
         wrong, problem = self._is_wrong(), self._last.message if self._last else "has asked for a pause"
@@ -201,7 +200,7 @@ class Consultation:
             # Failed calls may be billed, so one call tests whether the outage is over, each time about another item.
             self._health.failures = 0 if wrong else min(self._health.failures, MOST_FAILURES - 1)
             with self._store.transaction():
-                self._calls.plan(self._name, self._queue)
+                self._calls.plan(self._name, self._queue, self._desk.present)
                 self._save()
             if wrong:
                 raise OrchestratorError(f"{self._who} {problem}.")

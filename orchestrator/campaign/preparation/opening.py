@@ -16,11 +16,14 @@ from orchestrator.questions import Proposal
 
 @contextmanager
 def blank_desk(settings: Settings, folder: Path) -> Iterator[Desk]:
-    """Its books are in memory. Only the prepared data and its pinned model are shared with the real campaign."""
+    """Its books are in memory. It shares only the real campaign's prepared data, former ids and pinned model."""
     with closing(Store(None)) as store:
         if (folder / DATABASE).exists():
             with closing(Store(folder / DATABASE)) as real:
                 store.set(pins=real.get("pins", {}))
+                store.run_many(
+                    "INSERT INTO inventories VALUES (?, ?, ?, ?, ?)", real.run("SELECT * FROM inventories").fetchall()
+                )
         yield Desk(settings, folder, Books(store))
 
 

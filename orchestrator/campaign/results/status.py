@@ -58,6 +58,7 @@ def read_status(desk: Desk) -> Status:
             review_command=f"orchestrator review {as_typed(settings.path)}{state}",
             review_minutes=ceil(SAMPLE_SIZE * (seconds or LABEL_SECONDS) / 60),
             truth=appraised.get("truth", {}),
+            changes=store.get("changes", []),
         )
 
 

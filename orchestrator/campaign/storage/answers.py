@@ -23,7 +23,7 @@ LONGEST_KEPT = 100_000  # characters of a malformed submission
 class Answers:
     def __init__(self, store: Store, hits: HitRepository) -> None:
         self._store, self._hits = store, hits
-        self._read: dict[tuple[int, int], History] = {}
+        self._read: dict[tuple[int, int, int], History] = {}
 
     def record(self, hit: Hit, assignment: Assignment) -> None:
         """Keep an assignment's answers. A worker's second answer to a question is kept, but is no vote."""
@@ -85,7 +85,8 @@ class Answers:
 
     def workers_of(self, questions: Iterable[Question]) -> dict[str, set[str]]:
         """Who has answered each question, by its key."""
-        keys = {self._hits.field(question): question.key for question in questions}
+        asked = list(questions)
+        keys = {field: q.key for q, fields in zip(asked, self._hits.fields(asked), strict=True) for field in fields}
         workers = defaultdict(set)
         for field, worker in self._store.run(
             "SELECT field, worker FROM json_each(?) AS wanted CROSS JOIN answers ON field = wanted.value",
@@ -93,6 +94,13 @@ class Answers:
         ):
             workers[keys[field]].add(worker)
         return dict(workers)
+
+    def set_aside(self) -> int:
+        """How many answers no longer count, because their rows or the wording have changed."""
+        gone = json.dumps([field for field, now in self._hits.moved().items() if not now])
+        return int(
+            self._store.one("SELECT count(*) FROM json_each(?) AS gone JOIN answers ON field = gone.value", gone)
+        )
 
     def workforce(self) -> int:
         """How many workers have taken part, and still may."""
@@ -108,8 +116,9 @@ class Answers:
 
     def log(self, *, everyone: bool = False) -> AnswerLog:
         """The votes, less those of workers who are left out, unless `everyone`."""
+        self._hits.moved()
         answers = self._history().votes(() if everyone else self._left_out())
-        return AnswerLog(answers, frozenset(self._store.column("SELECT key FROM questions WHERE unanswerable")))
+        return AnswerLog(answers, self._hits.given_up())
 
     def sheet(self) -> Sheet:
         """Every answer that is paid for, whether or not it is a vote."""
@@ -125,7 +134,8 @@ class Answers:
     def _history(self) -> History:
         from orchestrator.campaign.storage.history import History
 
-        now = self._store.one("SELECT coalesce(max(id), 0) FROM answers"), self._store.get("rejections", 0)
+        newest, moved = self._store.one("SELECT coalesce(max(id), 0) FROM answers"), self._hits.moved(load=False)
+        now = newest, self._store.get("rejections", 0), len(moved)
         if now not in self._read:
-            self._read = {now: History(self._store, now[0])}
+            self._read = {now: History(self._store, newest, moved)}
         return self._read[now]

@@ -8,6 +8,7 @@ from orchestrator.campaign.storage.alerts import Alerts
 from orchestrator.campaign.storage.answers import Answers
 from orchestrator.campaign.storage.calls import Calls
 from orchestrator.campaign.storage.hits import HitRepository
+from orchestrator.campaign.storage.inventories import Inventories
 from orchestrator.campaign.storage.ledger import Ledger
 from orchestrator.campaign.storage.store import Store
 from orchestrator.money import Cents
@@ -33,6 +34,7 @@ class Books:
         self.calls = Calls(store, self.ledger)
         self.hits = HitRepository(store)
         self.answers = Answers(store, self.hits)
+        self.inventories = Inventories(store)
         self.alerts = Alerts(store)
         self.owner_revision = 0  # of the review, when the log was last read
 

@@ -10,6 +10,7 @@ from decimal import Decimal
 
 from orchestrator.campaign.storage.ledger import Ledger
 from orchestrator.campaign.storage.store import Store
+from orchestrator.jobs.editions import Origin, Present
 from orchestrator.money import PICOS_PER_CENT, Cents, Picos
 from orchestrator.questions import Opinion, Question
 
@@ -72,11 +73,11 @@ class Calls:
         )
         return {name: Usage(n, int(ins), int(outs), Decimal(cost) / 10**12) for name, n, ins, outs, cost in rows}
 
-    def plan(self, machine: str, questions: Iterable[Question]) -> None:
-        """These take the place of any that were still to be asked. One that has had its reply is not asked again."""
+    def plan(self, machine: str, questions: Iterable[Question], present: Present) -> None:
+        """These take the place of any that were still to be asked."""
         self._store.run("DELETE FROM replies WHERE machine = ? AND reply ISNULL", machine)
-        rows = [(machine, each.key, each.seconds, json.dumps(each.detail)) for each in questions]
-        self._store.run_many("INSERT OR IGNORE INTO replies (machine, key, seconds, detail) VALUES (?, ?, ?, ?)", rows)
+        rows = [(machine, q.key, q.seconds, json.dumps(q.detail), *present.origin(q)) for q in questions]
+        self._store.run_many("INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL, NULL)", rows)
 
     def to_ask(self, machine: str) -> list[Question]:
         rows = self._store.run(
@@ -90,8 +91,10 @@ class Calls:
 
     def record(self, machine: str, question: Question, digest: str, reply: str, opinion: Opinion | None) -> None:
         said = (json.dumps(opinion.value), opinion.probability) if opinion else (None, None)
-        change = "UPDATE replies SET digest = ?, reply = ?, value = ?, probability = ? WHERE machine = ? AND key = ?"
-        self._store.run(change, digest, reply, *said, machine, question.key)
+        change = "UPDATE replies SET digest = ?, reply = ?, value = ?, probability = ?"
+        self._store.run(
+            f"{change} WHERE machine = ? AND key = ? AND reply ISNULL", digest, reply, *said, machine, question.key
+        )
         self._store.add("revision")
 
     def counts(self, machine: str) -> tuple[int, int]:
@@ -102,13 +105,13 @@ class Calls:
     def progress(self) -> str:
         return "{:,} of {:,} replies".format(*self._store.run("SELECT count(reply), count(*) FROM replies").fetchone())
 
-    def replies(self, machine: str) -> Iterator[tuple[Question, str, Opinion | None]]:
+    def replies(self, machine: str) -> Iterator[tuple[Question, Origin, str, Opinion | None]]:
         """Each with the digest of its card."""
-        columns = "key, seconds, detail, digest, value, probability"
+        columns = "key, seconds, detail, digest, value, probability, edition, wording, content"
         rows = self._store.run(f"SELECT {columns} FROM replies WHERE machine = ? AND reply NOTNULL", machine)
-        for key, seconds, detail, digest, value, probability in rows.fetchall():
+        for key, seconds, detail, digest, value, probability, *origin in rows.fetchall():
             opinion = Opinion(json.loads(value), probability) if value else None
-            yield Question("tuple", key, seconds, json.loads(detail)), digest, opinion
+            yield Question("tuple", key, seconds, json.loads(detail)), Origin(*origin), digest, opinion
 
-    def forget(self, machine: str, keys: Iterable[str]) -> None:
-        self._store.run_many("DELETE FROM replies WHERE machine = ? AND key = ?", [(machine, key) for key in keys])
+    def forget(self, machine: str) -> None:
+        self._store.run("DELETE FROM replies WHERE machine = ?", machine)

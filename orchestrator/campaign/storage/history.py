@@ -5,7 +5,8 @@ SQLite hands over a column as one JSON array several times faster than it hands 
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -25,7 +26,8 @@ COLUMNS = ("round", "hit_id", "assignment_id", "worker", "kind", "question", "an
 class History:
     """Those of the assignments that nobody rejected, oldest first."""
 
-    def __init__(self, store: Store, through: int) -> None:
+    def __init__(self, store: Store, through: int, moved: Mapping[str, Question | None]) -> None:
+        """`moved` is as in `HitRepository`."""
         fields, assignments, values, votes, notes = _columns(
             store,
             ("field", "assignment", "value", "vote", "note"),
@@ -41,6 +43,13 @@ class History:
         self._question = Coded(_questions(store, field.values), field.codes)
         self._worker = self._assignment.map(lambda row: row[3])
         self._value, self._vote, self._note = Coded.of(values), np.array(votes, bool), Coded.of(notes)
+
+        self._has_moved = bool(moved)
+        if moved:
+            now = [moved.get(name) or was for name, was in zip(field.values, self._question.values, strict=True)]
+            self._question = Coded(now, field.codes)
+            self._vote &= field.array(lambda name: moved.get(name, True) is not None, bool)
+            self._drop_repeats()
 
         paces = self._assignment.array(lambda row: row[4], float)
         seconds = paces * self._question.array(lambda question: question.seconds, float)
@@ -72,11 +81,20 @@ class History:
         kind = self._question.map(lambda question: question.kind)
         return dict(Counter(dict(zip(kind.values, np.bincount(kind.codes).tolist(), strict=True))).most_common())
 
+    def _drop_repeats(self) -> None:
+        """A change of the data may make two questions one, and a worker may have answered both."""
+        rows, key = np.flatnonzero(self._vote), self._question.map(lambda question: question.key)
+        _, first = np.unique((key.codes * len(self._worker.values) + self._worker.codes)[rows], return_index=True)
+        self._vote[np.delete(rows, first)] = False
+
     @cached_property
     def _votes(self) -> AnswerColumns:
         value = Coded([json.loads(text or "null") for text in self._value.values], self._value.codes)
         rounds = self._assignment.map(lambda row: row[0])
-        return AnswerColumns(self._question, self._worker, value, rounds, self._seconds, self._note).take(self._vote)
+        votes = AnswerColumns(self._question, self._worker, value, rounds, self._seconds, self._note).take(self._vote)
+        if not self._has_moved:
+            return votes
+        return replace(votes, question=votes.question.map(lambda question: question, lambda question: question.key))
 
 
 def _others(worker: Coded[str], names: Sequence[str]) -> Bools:

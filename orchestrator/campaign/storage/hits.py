@@ -7,12 +7,13 @@ and only its top-up is undecided), then `settled`. One that the marketplace no l
 import json
 import secrets
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
 
 from orchestrator.campaign.storage.store import Store
+from orchestrator.jobs.editions import Origin, Present
 from orchestrator.money import Cents
 from orchestrator.questions import Kind, Question
 
@@ -54,6 +55,14 @@ class HitRepository:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._questions: dict[str, Question] = {}
+        self.present: Callable[[], Present | None] = lambda: None  # the desk's, which loads the job
+        self.forget_data()
+
+    def forget_data(self) -> None:
+        """The data or the wording has changed."""
+        self._moved: dict[str, Question | None] = {}
+        self._fields: dict[str, list[str]] = {}  # by a question's present key
+        self._moved_to = self._fields_to = 0  # the last row that each has read
 
     @cached_property
     def campaign_id(self) -> str:
@@ -81,17 +90,65 @@ class HitRepository:
 
     def field(self, question: Question) -> str:
         """A name for the question that tells a worker nothing about it, not even whether it is gold."""
-        return "q" + blake2b(question.key.encode(), key=self._salt, digest_size=8).hexdigest()
+        return self.fields([question])[0][0]
+
+    def fields(self, questions: Iterable[Question]) -> list[list[str]]:
+        """Every name of each question. It has several where a change of the data has made two questions one."""
+        moved, present = self.moved(), self.present()
+        rows = self._store.run("SELECT rowid, field, key FROM questions WHERE rowid > ?", self._fields_to).fetchall()
+        for self._fields_to, field, key in rows:
+            if field not in moved:
+                self._fields.setdefault(key, []).append(field)
+            elif now := moved[field]:
+                self._fields.setdefault(now.key, []).append(field)
+        when = f"{present.job.edition}{present.wording}{self._store.get('decisions', '')}" if present else ""
+        return [
+            self._fields.get(key) or ["q" + blake2b(f"{when}{key}".encode(), key=self._salt, digest_size=8).hexdigest()]
+            for key in (question.key for question in questions)
+        ]
 
     def remember(self, questions: Iterable[Question]) -> None:
         """A question stays as it was first asked, unless it names its authors, who may have grown in number."""
-        fields = [(self.field(question), question) for question in questions]
-        rows = [(field, q.kind, q.key, q.seconds, json.dumps(q.detail), q.reward) for field, q in fields]
-        self._store.run_many("INSERT OR IGNORE INTO questions VALUES (?, ?, ?, ?, ?, ?, 0)", rows)
-        for field, question in fields:
-            if question.authors:
-                self._store.run("UPDATE questions SET detail = ? WHERE field = ?", json.dumps(question.detail), field)
-                self._questions.pop(field, None)
+        asked, present = list(questions), self.present()
+        for question, (field, *_) in zip(asked, self.fields(asked), strict=True):
+            self.keep(field, question, present.origin(question) if present else None)
+
+    def keep(self, field: str, question: Question, origin: Origin | None) -> None:
+        detail = json.dumps(question.detail)
+        row = field, question.kind, question.key, question.seconds, detail, question.reward
+        is_new = self._store.run("INSERT OR IGNORE INTO questions VALUES (?, ?, ?, ?, ?, ?, 0)", *row).rowcount
+        if question.authors:
+            self._store.run("UPDATE questions SET key = ?, detail = ? WHERE field = ?", question.key, detail, field)
+            self._questions.pop(field, None)
+            self._moved.pop(field, None)
+        if origin and (is_new or question.authors):
+            self._store.run("REPLACE INTO origins VALUES (?, ?, ?, ?)", field, *origin)
+
+    def origins(self, condition: str, *params: object) -> dict[str, tuple[Question, Origin]]:
+        rows = self._store.run(f"SELECT * FROM origins WHERE {condition} ORDER BY rowid", *params).fetchall()
+        questions = self.questions([field for field, *_ in rows])
+        return {field: (questions[field], Origin(*origin)) for field, *origin in rows}
+
+    def moved(self, *, load: bool = True) -> Mapping[str, Question | None]:
+        """By field, the questions from another edition or wording as they are now. None: it no longer counts.
+
+        Unless it may `load` the job, it gives what it last found.
+        """
+        newest = self._store.one("SELECT coalesce(max(rowid), 0) FROM origins")
+        if load and newest > self._moved_to and (present := self.present()):
+            other = "rowid > ? AND (edition != ? OR wording != ?)", self._moved_to, present.job.edition, present.wording
+            self._moved |= {field: present.find(*each) for field, each in self.origins(*other).items()}
+            self._moved_to = newest
+        return self._moved
+
+    def current(self, fields: Sequence[str]) -> dict[str, Question]:
+        """Like `questions`, but in terms of the present data, and only those that still count."""
+        moved, asked = self.moved() if fields else {}, self.questions(fields)
+        return {field: now for field, was in asked.items() if (now := moved.get(field, was))} if moved else asked
+
+    def given_up(self) -> frozenset[str]:
+        fields = self._store.column("SELECT field FROM questions WHERE unanswerable")
+        return frozenset(question.key for question in self.current(fields).values())
 
     def authors(self, hit: Hit) -> set[str]:
         """The workers whose own entries the HIT checks."""
@@ -103,7 +160,7 @@ class HitRepository:
         return self.authors(hit).union(self._store.column(query, json.dumps(hit.fields)))
 
     def questions(self, fields: Sequence[str]) -> dict[str, Question]:
-        """The questions of those fields that are ours, in the same order."""
+        """The questions of those fields that are ours, as they were asked, in the same order."""
         if missing := [field for field in fields if field not in self._questions]:
             rows = self._store.run(
                 "SELECT field, kind, questions.key, seconds, detail, reward "
@@ -163,4 +220,7 @@ class HitRepository:
         waiting: Counter[str] = Counter()
         for hit in self.live():
             waiting.update(dict.fromkeys(hit.fields, hit.vacant))
-        return {question: waiting[field] for field, question in self.questions(list(+waiting)).items()}
+        awaited: Counter[Question] = Counter()
+        for field, question in self.current(list(+waiting)).items():
+            awaited[question] += waiting[field]
+        return dict(awaited)

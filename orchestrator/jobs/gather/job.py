@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from html import escape
 
+from orchestrator.digests import short_digest
 from orchestrator.engines.crowdgather.domain import ANY
 from orchestrator.engines.crowdgather.engine import Gatherer
 from orchestrator.engines.crowdgather.queries import Mention, Query, QuerySpace
@@ -17,6 +18,7 @@ from orchestrator.hits.direction import isolated
 from orchestrator.inputs.personal import is_personal
 from orchestrator.jobs.base import Context, Job, Outcome, look_up
 from orchestrator.jobs.gather import tables
+from orchestrator.jobs.gather.places import Places
 from orchestrator.jobs.gather.review import is_real, review
 from orchestrator.jobs.gather.settings import OWN_COLUMNS, GatherSettings
 from orchestrator.jobs.reviewing import Review
@@ -33,6 +35,8 @@ class GatherJob(Job):
     def __init__(self, settings: GatherSettings, context: Context) -> None:
         self.settings, self._prices = settings, context.prices
         self.domain = tables.read_domain(settings)
+        self._places = Places(self.domain)
+        self._edition = short_digest(ascii(tree.paths) for tree in self.domain.hierarchies)
         self.fields, self._source = settings.all_fields, source_of(settings.all_fields)
         self.engine = Gatherer(
             QuerySpace(self.domain, settings.sets_own_prices, self.fields),
@@ -47,6 +51,16 @@ class GatherJob(Job):
         given = {field: [entry.fields[field.name] for entry in entries] for field in self.fields}
         self._personal = [field for field, cells in given.items() if entries and is_personal(field.name, cells)]
         self._private = {cell for field in self._personal for cell in given[field]}
+
+    @property
+    def edition(self) -> str:
+        return self._edition
+
+    def content(self, question: Question) -> str:
+        return self._places.named_in(question)
+
+    def locate(self, question: Question, content: str) -> Question | None:
+        return self._places.renumbered(question, content)
 
     def personal_on_show(self) -> Sequence[str]:
         return [field.name for field in self._personal if field.identifies or field == self._source]

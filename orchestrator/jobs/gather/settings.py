@@ -23,6 +23,7 @@ MAX_CHOICE_BYTES = 8_000  # of a HIT's page, for all the fields' choices
 
 class GatherSettings(JobTable):
     amendable = JobTable.amendable | {"seeds"}
+    growing, worded = ("domain",), ("entity",)
 
     entity: Text
     domain: UserFile | None = None

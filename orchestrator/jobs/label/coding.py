@@ -25,7 +25,7 @@ class Coding:
 
 
 def read_codings(settings: LabelSettings, context: Context) -> list[Coding]:
-    items = Items(settings, context.cache)
+    items = Items(settings, context.cache, context.once_had)
     variables, names = items.variables, items.roles
     questions = [
         QuestionTemplate(each.question or each.name, names, f"{settings.codebook}: the question")

@@ -20,10 +20,9 @@ from orchestrator.jobs.game import GameJob
 from orchestrator.jobs.label import wording
 from orchestrator.jobs.label.coding import Coding, read_codings
 from orchestrator.jobs.label.confusion import confusion_sheets, given_up
-from orchestrator.jobs.label.inputs.items import ROLES
 from orchestrator.jobs.label.inputs.question import QuestionTemplate
 from orchestrator.jobs.label.prediction import Predictor, predict
-from orchestrator.jobs.label.settings import LabelSettings
+from orchestrator.jobs.label.settings import ROLES, LabelSettings
 from orchestrator.jobs.label.shares import share_sheets
 from orchestrator.jobs.own_columns import beside
 from orchestrator.jobs.reviewing import Review
@@ -58,18 +57,37 @@ class LabelJob(GameJob):
         )
 
     def data(self) -> tuple[str, Sequence[object]]:
-        items, scheme = self.items, self._coding.scheme
+        scheme = self._coding.scheme
         rules = [(rule.text, rule.label) for rule in scheme.rules]
         vectors = self.problem.features.embeddings.sum(axis=1)
-        return self.variable.name, [items.texts, items.mentions, vectors, scheme.described, scheme.hints, rules]
+        return self.variable.name, [self.edition, vectors, scheme.described, scheme.hints, rules]
+
+    @property
+    def edition(self) -> str:
+        return self.items.edition
+
+    def content(self, question: Question) -> str:
+        return self.items.contents[self._tuple(question)]
+
+    def locate(self, question: Question, content: str) -> Question | None:
+        at = self.items.by_content.get(content)
+        return None if at is None else self.problem.question(at)
+
+    def scheme(self) -> Sequence[Json]:
+        """Each answer covers every variable, so it is of no use once there is another."""
+        variables = self.items.variables
+        labels = [[each.name, label] for each in variables for label in each.classes]
+        return [sorted(each.name for each in variables), *labels]
+
+    def rows(self) -> Sequence[str]:
+        return self.items.contents
 
     def covered(self, rule: str) -> Ints:
         at = self._rule_texts.get(rule)
         return np.zeros(0, np.int64) if at is None else self.problem.rule_texts.covers[[at]].indices
 
     def tuple_card(self, question: Question, asked: QuestionTemplate | None = None) -> TextCard:
-        at = self.problem.index(question)
-        assert at is not None  # a campaign is bound to its items
+        at = self._tuple(question)
         text, names = self.items.texts[at], dict(zip(ROLES, self.items.names(at), strict=False))
         marks = sorted((start, end) for start, end in self.items.mentions[at].tolist())
         choices = [Choice(self.variable.codes, self.variable.name)] if self.variable.codes else ()
@@ -77,9 +95,7 @@ class LabelJob(GameJob):
         return TextCard(prompt, text, marks, image=self.items.images[at], choices=choices)
 
     def example_card(self, rule: str, question: Question) -> TextCard:
-        at = self.problem.index(question)
-        assert at is not None
-        return replace(self.tuple_card(question), rule_marks=wording.marks(rule, self.items, at))
+        return replace(self.tuple_card(question), rule_marks=wording.marks(rule, self.items, self._tuple(question)))
 
     def statement(self, rule: str, label: Json) -> Statement:
         examples = [at for at in map(self.problem.index, self._examples(rule, self.covered(rule))) if at is not None]
@@ -96,6 +112,7 @@ class LabelJob(GameJob):
             problem.index,
             problem.known,
             problem.classes,
+            rows=self.tuple_rows(),
         )
 
     def estimates(self, figures: Figures) -> Mapping[str, Estimate]:
@@ -168,6 +185,11 @@ class LabelJob(GameJob):
             **({"items with a known pair": f"{np.count_nonzero(self.problem.hints):,}"} if self.items.relation else {}),
             "your own rules": f"{self.problem.rule_texts.own.sum():,}",
         }
+
+    def _tuple(self, question: Question) -> int:
+        at = self.problem.index(question)
+        assert at is not None  # the books give out no question from another edition
+        return at
 
     def _standing(self, log: AnswerLog) -> Ints:
         """Each row's label in `known`, or -1 where it has none or a review has replaced it."""

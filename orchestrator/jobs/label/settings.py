@@ -11,9 +11,10 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from orchestrator.engines.crowdgame.parameters import GameParameters
 from orchestrator.inputs.image_files import ImageColumn
 from orchestrator.inputs.sections import UserFile
-from orchestrator.inputs.tables import read_table
+from orchestrator.inputs.tables import Table, read_table
 from orchestrator.jobs.game_settings import GameSettings
 
+ROLES = ("subject", "object")
 FIRST_CHECKS = 100
 NO_EMBEDDINGS = "none"
 MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
@@ -27,6 +28,7 @@ _PAIR = re.compile(r"(?i)^(is|are|was|were)\b.* or ")
 
 class LabelSettings(GameSettings):
     amendable = GameSettings.amendable | {"by"}
+    growing, worded = ("items",), ("question", "codebook")
 
     items: UserFile
     question: str = Field(min_length=1, max_length=1_000)
@@ -63,6 +65,11 @@ class LabelSettings(GameSettings):
             return ["label"]
         text = [] if self.image and self.text in ("text", "") else [self.text]
         return [self.id, *text, *filter(None, [self.image]), *self.by] if key == "items" else ()
+
+    def row_columns(self, key: str, table: Table) -> tuple[str | None, Sequence[str]]:
+        """An image may move, so its name says nothing. Its content is watched by itself."""
+        columns = [name for name in (self.text, *ROLES) if name and table.has(name)]
+        return self.id, columns or [self.id]
 
     @property
     def shows_images(self) -> bool:

@@ -69,6 +69,26 @@ class VariablesJob(Job):
         summary = self._summary({name: each.summary for name, each in proposals.items()})
         return Proposal(ranked[:count], summary, list(spares))
 
+    @property
+    def edition(self) -> str:
+        return self.items.edition
+
+    def content(self, question: Question) -> str:
+        return self._first.content(question)
+
+    def locate(self, question: Question, content: str) -> Question | None:
+        now, name = self._first.locate(question, content), question.detail.get("variable")
+        return about(now, name) if now and name else now
+
+    def successor(self, question: Question) -> Question | None:
+        return self._first.successor(question)
+
+    def scheme(self) -> Sequence[Json]:
+        return self._first.scheme()
+
+    def rows(self) -> Sequence[str]:
+        return self.items.contents
+
     def card(self, question: Question) -> Card:
         if name := question.detail.get("variable"):
             return self.jobs[name].card(question)
@@ -122,12 +142,12 @@ class VariablesJob(Job):
     def draw_sample(self, log: AnswerLog, count: int) -> Sequence[Draw]:
         """Each variable has its own sample. Those with the fewest draws get any odd ones."""
         drawn = Counter(each.question.detail["variable"] for each in log.sample)
-        place = {"batch": len(log.sample), "labels": len(log.final), "answers": len(log.answers)}
+        place = len(log.sample), len(log.final), len(log.answers)
         samples: list[list[Draw]] = []
         for at, name in enumerate(sorted(self.jobs, key=drawn.__getitem__)):
             share = ceil((count - sum(map(len, samples))) / (len(self.jobs) - at))
             draws = self.jobs[name].draw_sample(self._log(log, name), share) if share else []
-            samples.append([Draw(about(each.question, name), each.chance, **place) for each in draws])
+            samples.append([Draw(about(each.question, name), each.chance, *place) for each in draws])
         return _in_turn(samples)
 
     def most_useful(self, log: AnswerLog, count: int) -> Sequence[Question]:

@@ -1,13 +1,15 @@
 """The items' embeddings, whichever way the campaign gets them."""
 
 from collections.abc import Sequence
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
 
+from orchestrator.digests import short_digest
 from orchestrator.errors import InputError
 from orchestrator.jobs.base import Context
-from orchestrator.jobs.cache import cached
+from orchestrator.jobs.cache import cached_rows
 from orchestrator.jobs.label.inputs.items import Items
 from orchestrator.jobs.label.pretrained import Pretrained, own_vectors, resolve
 from orchestrator.jobs.label.settings import NO_EMBEDDINGS, LabelSettings
@@ -26,19 +28,27 @@ class Embedder:
         if isinstance(source, Path) and not source.is_file():
             raise InputError(f"[label] embeddings names {source}, and there is no such file.")
         self.inputs = settings.items, settings.encoding, settings.text, items.first_row.tobytes(), source
+        model = sha256(source.read_bytes()).hexdigest() if self._model and isinstance(source, Path) else str(source)
+        self._name = f"vectors-{short_digest([model])}"
 
     def of_items(self) -> Vectors:
-        """A row for each tuple. They are kept apart from the features, to outlast a change of rules."""
+        """A row for each tuple. They are kept apart from the features, so that a text is embedded only once."""
         if self._file:
             return own_vectors(self._file, len(self._items.ids))[self._items.first_row]
         if not (model := self._model):
             return np.zeros((len(self._items.texts), 0), np.float32)
         texts = self._items.texts
 
-        def build() -> dict[str, Vectors]:
-            return {"vectors": model.embed(texts, model.encoder.readable(texts, len(texts)))}
+        readable = model.encoder.readable(texts, len(texts))
+        rows = np.flatnonzero(readable)
 
-        return cached(self._cache, "vectors", self.inputs, build)["vectors"]
+        def embed(new: list[int]) -> Vectors:
+            return model.embed([texts[row] for row in rows[new]], np.ones(len(new)))
+
+        found = cached_rows(self._cache, self._name, [texts[row] for row in rows], embed)
+        vectors = np.zeros((len(texts), found.shape[1]), np.float32)
+        vectors[rows] = found * readable[rows, None]
+        return vectors
 
     def with_new(self, new: Items, file: Path | None) -> Vectors:
         """The same, and then those of `new` items, whose own vectors are in `file` if the campaign's are in one."""

@@ -6,9 +6,10 @@ from orchestrator.engines.crowdgame.labelling.passages import occurrences
 from orchestrator.hits.cards import Statement
 from orchestrator.hits.direction import isolated
 from orchestrator.hits.highlighting import KEYWORD, Mark, Span
-from orchestrator.jobs.label.inputs.items import ROLES, Items
+from orchestrator.jobs.label.inputs.items import Items
 from orchestrator.jobs.label.inputs.own_rules import is_pattern, pattern_span
 from orchestrator.jobs.label.inputs.question import QuestionTemplate
+from orchestrator.jobs.label.settings import ROLES
 
 LETTERS = ("X", "Y")  # for the subject and the object
 LONGEST_QUOTE = 80  # characters

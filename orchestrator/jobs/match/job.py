@@ -17,6 +17,7 @@ from orchestrator.hits.direction import isolated
 from orchestrator.hits.highlighting import KEYWORD
 from orchestrator.jobs.base import Context, look_up
 from orchestrator.jobs.game import GameJob
+from orchestrator.jobs.match.contents import Contents
 from orchestrator.jobs.match.preparation import prepare
 from orchestrator.jobs.match.results import Matches
 from orchestrator.jobs.match.review import review, unreviewed
@@ -34,14 +35,38 @@ class MatchJob(GameJob):
     id_columns = PAIR_COLUMNS
 
     def __init__(self, settings: MatchSettings, context: Context) -> None:
-        self.tables = Tables(settings)
-        self.problem = prepare(settings, context, self.tables)
+        self.tables = Tables(settings, context.once_had)
+        self._contents = Contents(settings, self.tables)
+        self.problem = prepare(settings, context, self.tables, self._contents)
         self._rules = self.problem.rules(self.problem.known)
         super().__init__(self.problem, settings, context)
 
     def data(self) -> tuple[str, Sequence[object]]:
-        tables, rules = [table.digest() for table in (self.tables.left, self.tables.right) if table], self._rules
-        return "", [*tables, self.problem.left, self.problem.right, rules.label, rules.text, sorted(rules.own)]
+        pairs, rules = self.problem, self._rules
+        return "", [self.edition, pairs.left, pairs.right, rules.label, rules.text, sorted(rules.own)]
+
+    @property
+    def edition(self) -> str:
+        return self.tables.edition
+
+    def content(self, question: Question) -> str:
+        return " ".join(self.rows()[record] for record in self.problem.records(question))
+
+    def locate(self, question: Question, content: str) -> Question | None:
+        return self._contents.locate(question, content)
+
+    def successor(self, question: Question) -> Question | None:
+        now = super().successor(question)
+        return now if now and self.problem.index(now) is not None else None
+
+    def rows(self) -> Sequence[str]:
+        return self._contents.of_records
+
+    def among(self, rows: Sequence[str]) -> bytes:
+        return np.isin(np.arange(len(self.tables.ids)), self._contents.records_with(rows)).tobytes()
+
+    def tuple_rows(self) -> Ints:
+        return np.stack([self.problem.left, self.problem.right])
 
     def covered(self, rule: str) -> Ints:
         if (at := self._rules.places.get((rule, 0))) is not None:

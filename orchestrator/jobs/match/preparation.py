@@ -5,21 +5,23 @@ from pathlib import Path
 import numpy as np
 
 from orchestrator.arrays import Ints
-from orchestrator.engines.crowdgame.matching.candidates import MAX_PAIRS, MAX_RECORDS, indirect_pairs
-from orchestrator.engines.crowdgame.matching.features import Comparer, Comparisons
+from orchestrator.digests import short_digest
+from orchestrator.engines.crowdgame.matching.candidates import MAX_PAIRS, MAX_RECORDS
 from orchestrator.engines.crowdgame.matching.model import Deduplication, Linking
 from orchestrator.engines.crowdgame.matching.pairs import Pairs
-from orchestrator.engines.crowdgame.matching.records import Records, pair_codes
-from orchestrator.engines.crowdgame.matching.starting import starting_odds, starting_weights
+from orchestrator.engines.crowdgame.matching.records import pair_codes
+from orchestrator.engines.crowdgame.matching.starting import starting_odds
 from orchestrator.errors import InputError
 from orchestrator.jobs.base import Context
-from orchestrator.jobs.cache import Arrays, cached
+from orchestrator.jobs.cache import Arrays, cached, latest
+from orchestrator.jobs.match.comparisons import compared, comparisons_in, extended
+from orchestrator.jobs.match.contents import Contents
 from orchestrator.jobs.match.rules import candidate_rules
 from orchestrator.jobs.match.settings import MatchSettings
 from orchestrator.jobs.match.tables import Tables
 
 
-def prepare(settings: MatchSettings, context: Context, tables: Tables) -> Pairs:
+def prepare(settings: MatchSettings, context: Context, tables: Tables, contents: Contents) -> Pairs:
     """Find and compare the candidates, or fetch them from the cache.
 
     Where the user lists the candidates, the model still sees each record's nearest neighbours: they show what a
@@ -36,10 +38,13 @@ def prepare(settings: MatchSettings, context: Context, tables: Tables) -> Pairs:
             "Do the blocking elsewhere, such as in Splink or Spark, and name its result in `pairs`."
         )
 
-    inputs = *tables.source, tables.compared_headings, given.tobytes()
-    arrays = cached(context.cache, "comparisons", inputs, lambda: _compared(records, given))
-    start, words = arrays.pop("start"), arrays.pop("words")
-    pairs = Comparisons(**arrays)
+    earlier = context.asked(tables.edition)
+    asked = np.array([*filter(None, (contents.records(*each) for each in earlier if not own))], np.int64).reshape(-1, 2)
+    arrays = _comparisons(
+        context, tables, given, pair_codes(asked[:, 0], asked[:, 1], records.size) if earlier else None
+    )
+    pairs, words = comparisons_in(arrays), arrays["words"]
+    start = starting_odds(pairs, arrays["weights"])
     codes = pair_codes(pairs.left, pairs.right, records.size)
     candidates = np.searchsorted(codes, given) if own else np.arange(len(codes))
     known = np.full(len(candidates), -1)
@@ -47,26 +52,31 @@ def prepare(settings: MatchSettings, context: Context, tables: Tables) -> Pairs:
     model = (
         Deduplication(pairs, start, words) if records.one_table else Linking(pairs, start, words, settings.one_to_one)
     )
-    rules = candidate_rules(settings, context, tables, pairs.left[candidates], pairs.right[candidates])
+    rules = candidate_rules(
+        settings,
+        context,
+        tables,
+        pairs.left[candidates],
+        pairs.right[candidates],
+        grown=bool(earlier and arrays["drift"]),
+    )
     return Pairs(tables.ids, tables.numbers, model, candidates, known, rules)
 
 
-def _compared(records: Records, given: Ints) -> Arrays:
-    """The nearest neighbours, and then the pairs that their likely matches bring in, with the starting odds."""
-    comparer = Comparer(records, given)
-    codes = comparer.candidates
-    if not len(codes):
-        raise InputError(
-            "There are no candidate pairs: no two records have any text in common. Check that `compare` "
-            "names the columns that tell records apart, or list the candidates yourself in `pairs`."
-        )
-    pairs = comparer.compare(codes)
-    weights = starting_weights(pairs)
-    further = indirect_pairs(pairs.left, pairs.right, starting_odds(pairs, weights), records.size, records.lefts)
-    if len(further):
-        order, more = np.argsort(np.append(codes, further)), vars(comparer.compare(further))
-        pairs = Comparisons(**{name: np.concatenate([part, more[name]])[order] for name, part in vars(pairs).items()})
-    return vars(pairs) | {"start": starting_odds(pairs, weights), "words": comparer.corpus.keywords()}
+def _comparisons(context: Context, tables: Tables, given: Ints, asked: Ints | None) -> Arrays:
+    """Once the data has changed, the last edition's pairs are extended. Those `asked` about stay candidates."""
+    records, name = tables.compared, f"comparisons-{short_digest([ascii(tables.compared_headings)])}"
+    inputs = *tables.source, given.tobytes()
+    if asked is None:
+        return cached(context.cache, name, inputs, lambda: compared(records, given))
+
+    def grown(earlier: Arrays | None) -> Arrays:
+        wanted = np.union1d(given, asked)
+        return (earlier and extended(records, wanted, earlier)) or compared(records, wanted)
+
+    arrays = cached(context.cache, name, [*inputs, "grown"], lambda: grown(latest(context.cache, name)))
+    missing = np.setdiff1d(asked, pair_codes(arrays["left"], arrays["right"], records.size))
+    return cached(context.cache, name, [*inputs, missing.tobytes()], lambda: grown(arrays)) if len(missing) else arrays
 
 
 def _own_pairs(tables: Tables, path: Path) -> Ints:

@@ -34,7 +34,8 @@ def review(log: AnswerLog, pairs: Pairs, matches: Matches, rematch: Callable[[An
 
     known = np.concatenate([pairs.known, np.full(len(others), -1)])
     population = ReviewPopulation(posterior(matches), np.ones(len(known)), sparse=True)
-    return Review(log, population, lambda other: posterior(rematch(other)), question, index, known)
+    rows = np.hstack([[pairs.left, pairs.right], np.array(others, np.int64).reshape(-1, 2).T])
+    return Review(log, population, lambda other: posterior(rematch(other)), question, index, known, rows=rows)
 
 
 def unreviewed(log: AnswerLog, pairs: Pairs, matches: Matches) -> Figures:

@@ -6,26 +6,33 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from orchestrator.arrays import Ints
+from orchestrator.digests import short_digest
 from orchestrator.engines.crowdgame.matching.keyword_rules import Keywords, parse
 from orchestrator.engines.crowdgame.problem import Rules
 from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.base import Context
-from orchestrator.jobs.cache import Arrays, cached
+from orchestrator.jobs.cache import Arrays, cached, latest
 from orchestrator.jobs.match.settings import MatchSettings
 from orchestrator.jobs.match.tables import Tables
 
 
-def candidate_rules(settings: MatchSettings, context: Context, tables: Tables, left: Ints, right: Ints) -> Rules:
+def candidate_rules(
+    settings: MatchSettings, context: Context, tables: Tables, left: Ints, right: Ints, *, grown: bool
+) -> Rules:
+    """If the data has `grown` a little, the rules are the last edition's, so that the votes on them still count."""
     own = _own(settings.rules, settings.encoding) if settings.rules else []
     if context.replay:
         return Rules.none(len(left))
 
     def build() -> Arrays:
-        rules = Keywords(tables.shown).rules(left, right, own)
+        keywords, earlier = Keywords(tables.shown), latest(context.cache, name) if grown else None
+        rules = (
+            keywords.covering(earlier["text"].tolist(), left, right) if earlier else keywords.rules(left, right, own)
+        )
         return {"text": np.array(rules.text, str), "pairs": rules.covers.indices, "starts": rules.covers.indptr}
 
-    inputs = *tables.source, tables.shown_headings, own, left.tobytes(), right.tobytes()
-    found = cached(context.cache, "rules", inputs, build)
+    name = f"rules-{short_digest([ascii(tables.shown_headings), *own])}"
+    found = cached(context.cache, name, [*tables.source, grown, left.tobytes(), right.tobytes()], build)
     text, pairs = found["text"].tolist(), found["pairs"]
     covers = csr_array((np.ones(len(pairs), bool), pairs, found["starts"]), (len(text), len(left)))
     return Rules(text, np.zeros(len(text), np.int64), covers, frozenset(own))

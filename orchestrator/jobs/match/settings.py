@@ -7,10 +7,13 @@ from pydantic import Field, model_validator
 
 from orchestrator.inputs.headers import column_key
 from orchestrator.inputs.sections import UserFile
+from orchestrator.inputs.tables import Table
 from orchestrator.jobs.game_settings import GameSettings
 
 
 class MatchSettings(GameSettings):
+    growing = ("left", "right", "pairs")
+
     left: UserFile
     right: UserFile | None = None  # left out: find duplicates within `left`
     id: str = "id"
@@ -34,6 +37,15 @@ class MatchSettings(GameSettings):
 
     def required(self, key: str) -> Sequence[str]:
         return {"left": [self.id], "right": [self.right_id or self.id], "pairs": ["left_id", "right_id"]}.get(key, ())
+
+    def row_columns(self, key: str, table: Table) -> tuple[str | None, Sequence[str]]:
+        if key == "pairs":
+            return super().row_columns(key, table)
+        (id_column,) = self.required(key)
+        others = [name for name in table.columns if column_key(name) != column_key(id_column)]
+        shown = set(map(column_key, self.show or others))
+        # `show` may name a column by its partner's name, and then any of this table's could be the one.
+        return id_column, [name for name in others if column_key(name) in shown or not all(map(table.has, shown))]
 
     @property
     def title(self) -> str:

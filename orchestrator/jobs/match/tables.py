@@ -1,11 +1,13 @@
 """The user's one or two tables, and the files that name pairs of their rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from orchestrator.arrays import Ints
+from orchestrator.digests import short_digest
 from orchestrator.engines.crowdgame.matching.alignment import align
 from orchestrator.engines.crowdgame.matching.records import Columns, Heading, Records, pair_codes
 from orchestrator.errors import InputError
@@ -20,8 +22,8 @@ PAIR_COLUMNS = ("left_id", "right_id")
 class Tables:
     """Records are numbered through the left table and on through the right, so their ids may collide."""
 
-    def __init__(self, settings: MatchSettings) -> None:
-        self.encoding = settings.encoding
+    def __init__(self, settings: MatchSettings, once_had: Callable[[str], bool] = lambda _: False) -> None:
+        self.encoding, self._once_had = settings.encoding, once_had
         right_id = settings.right_id or settings.id
         self.id_columns = settings.id, right_id
         self.left, left_ids = self._read(settings.left, settings.id)
@@ -51,6 +53,10 @@ class Tables:
         self.compared = Records.of(ours, theirs, self.compared_headings)
         self.shown = Records.of(ours, theirs, self.shown_headings)
 
+    @cached_property
+    def edition(self) -> str:
+        return short_digest(table.digest() for table in (self.left, self.right) if table)
+
     def codes(self, lefts: Sequence[str], rights: Sequence[str]) -> Ints:
         """The code of each pair of ids, or -1 where one is unknown or both are the same record."""
         left, right = (
@@ -60,10 +66,10 @@ class Tables:
         return np.where((left == right) | (left < 0) | (right < 0), -1, pair_codes(left, right, len(self.ids)))
 
     def pairs(self, table: Table) -> Ints:
-        """The same for each row of a file of pairs, in which an unknown id is an error."""
+        """The same for each row of a file of pairs, in which an id that no row ever had is an error."""
         for column, numbers, source in zip(PAIR_COLUMNS, self.numbers, (self.left, self.right), strict=True):
             for row, name in enumerate(table.filled(column)):
-                if name not in numbers:
+                if name not in numbers and not self._once_had(name):
                     where = (source or self.left).path.name
                     raise table.problem(row, f"{column} {name!r} is no id in {where}. Correct or remove it.")
         return self.codes(*map(table.column, PAIR_COLUMNS))

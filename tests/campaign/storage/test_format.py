@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from orchestrator import Campaign
+from orchestrator import Campaign, OrchestratorError
 
 KEPT = ("state", "budget", "spent", "reserved", "answers", "rounds", "open_hits")
 
@@ -43,3 +43,21 @@ def test_a_backup_of_the_first_format_takes_back_what_was_bought_since(tmp_path,
     end = campaign.run()
     assert end.state == "finished" and then.spent <= end.spent <= end.budget and campaign.audit() == []
     assert {(a.question, a.worker) for a in answers} <= {(a.question, a.worker) for a in campaign.log().answers}
+
+
+@pytest.mark.parametrize("name", ["match/left.csv", "label/items.csv"])
+def test_a_campaign_of_the_first_format_can_grow(tmp_path, name):
+    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    path = tmp_path / name
+    campaign, (header, *lines) = Campaign(tmp_path / f"{path.parent.name}.toml"), path.read_bytes().splitlines(True)
+    then = json.loads(campaign.path.with_suffix(".json").read_text())["answers"]
+    more = b"new" + lines[0].replace(b",", b",Also ", 1)
+    path.write_bytes(b"".join([header, more, *lines]))
+    with pytest.raises(OrchestratorError, match="Put that back and tick once"):
+        campaign.log()
+    path.write_bytes(b"".join([header, *lines, more]))
+    assert len(campaign.log().answers) == then
+    assert "(1 row added)" in campaign.tick().changes[0]
+    path.write_bytes(b"".join([header, more, *lines[::-1]]))
+    assert len(campaign.log().answers) == campaign.status().answers > then

@@ -34,9 +34,12 @@ CREATE TABLE replies (
     key TEXT NOT NULL,
     seconds REAL NOT NULL,
     detail TEXT NOT NULL,
+    edition TEXT NOT NULL,  -- these three as in `origins`
+    wording TEXT NOT NULL,
+    content TEXT NOT NULL,
     digest TEXT,  -- of the card that was sent
     reply TEXT,  -- NULL: still to be asked
     value TEXT,  -- JSON. NULL: the reply is no class
     probability REAL,
-    PRIMARY KEY (machine, key)
+    PRIMARY KEY (machine, key, edition, wording)
 );

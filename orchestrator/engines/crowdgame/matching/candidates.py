@@ -29,8 +29,11 @@ LIKELY, LINKS = -2.0, 4  # a chain follows each record's best few pairs, down to
 BATCH = 10_000_000  # postings read at once
 
 
-def nearest_pairs(corpus: Corpus, lefts: int) -> tuple[Ints, Floats]:
-    """The code of each candidate, some more than once; and for each record, how many of the others are close to it."""
+def nearest_pairs(corpus: Corpus, lefts: int, fresh: Ints | None = None) -> tuple[Ints, Floats]:
+    """The code of each candidate, some more than once; and for each record, how many of the others are close to it.
+
+    If some records are `fresh`, only they look for neighbours.
+    """
     vectors = spelled(corpus.whole, corpus.spelling(grams))
     size = corpus.size
     postings, shortlist, neighbours = (
@@ -41,8 +44,10 @@ def nearest_pairs(corpus: Corpus, lefts: int) -> tuple[Ints, Floats]:
     one_table = lefts == size
     sides = (everyone, everyone) if one_table else (everyone[:lefts], everyone[lefts:])
     shortlist = shortlist if one_table else min(shortlist, 5 * neighbours)
-    found, close = [], np.zeros(size)
+    found, close = [everyone[:0]], np.zeros(size)
     for asking, asked in [sides] if one_table else [sides, sides[::-1]]:
+        if fresh is not None and not len(asking := np.intersect1d(asking, fresh)):
+            continue
         copies = corpus.copies[asked]
         shown = asked[ranks(copies, np.zeros(len(asked))) < MOST_COPIES]
         stands_for = np.maximum(1, np.bincount(copies) / MOST_COPIES)

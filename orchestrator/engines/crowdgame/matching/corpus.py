@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from itertools import pairwise
 
 import numpy as np
@@ -75,6 +76,13 @@ class Corpus:
     def count_as(self, weights: Floats) -> None:
         """Say how much of an entity each record is, so that a word is not common just for being in a large cluster."""
         self._weights, self.idf = weights, idf(self.whole, weights)
+
+    def only(self, records: Ints) -> "Corpus":
+        """These records' rows, with the weights and the size of the whole."""
+        part = copy(self)
+        part.whole, part.loosely = self.whole[records], self.loosely[records]
+        part.fields = [field[records] for field in self.fields]
+        return part
 
     def keywords(self) -> Ints:
         """For each record, the numbers of some of its words, from its shortest cells. The padding is -1."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -32,44 +33,51 @@ class Comparisons:
 class Comparer:
     """Finds each record's nearest neighbours, within the limit on records, and compares any pairs."""
 
-    def __init__(self, records: Records, given: Ints) -> None:
+    def __init__(self, records: Records, given: Ints, fresh: Ints | None = None, close: Floats | float = 0) -> None:
+        """If only some records are `fresh`, `given` has the others' pairs, and `close` is what it was for them."""
         numbers = [amounts(field) for field in records.fields]
         texts = [field for field, values in zip(records.fields, numbers, strict=True) if values is None]
         self._numbers = [values for values in numbers if values is not None][:MAX_FIELDS]
         self.corpus = corpus = Corpus(texts or records.fields)
+        self.close = np.zeros(records.size) + close
         if records.size <= MAX_RECORDS:
-            nearest, close = nearest_pairs(corpus, records.lefts)
-            given = np.append(given, nearest)
-            corpus.count_as(1 / np.maximum(1, close / SMALL_CLUSTER))
+            nearest, found = nearest_pairs(corpus, records.lefts, fresh)
+            given, self.close = np.append(given, nearest), self.close + found
+            corpus.count_as(1 / np.maximum(1, self.close / SMALL_CLUSTER))
         self.candidates = np.unique(given)
         ends = np.divmod(self.candidates, records.size)
-        self._shared = [field for field in corpus.fields if _filled(field, *ends).any()]
+        shared = [_filled(field, *ends).any() for field in corpus.fields]
+        self._shared = list(compress(range(len(shared)), shared))
+        self.layout = np.array([*(values is None for values in numbers), *shared])  # it decides the features' columns
+        self._spelling, self._digit_spelling = corpus.spelling(grams), corpus.spelling(lambda word: grams(word, 4))
+        fields = (corpus.fields[at] for at in self._shared)
+        self._weights = np.array([(field.multiply(corpus.whole).power(2) @ corpus.idf**2).sum() for field in fields])
 
     def compare(self, codes: Ints) -> Comparisons:
-        corpus, (left, right) = self.corpus, np.divmod(codes, self.corpus.size)
-        spelling = corpus.spelling(grams)
-        cosine, compared = _cosine(spelled(corpus.whole, spelling), left, right), self._compared(left, right)
+        """It reads only the records in these pairs."""
+        ends = np.divmod(codes, self.corpus.size)
+        involved, places = np.unique(np.concatenate(ends), return_inverse=True)
+        corpus, spelling, (left, right) = self.corpus.only(involved), self._spelling, places.reshape(2, -1)
+        fields = [corpus.fields[at] for at in self._shared]
+        cosine, compared = _cosine(spelled(corpus.whole, spelling), left, right), self._compared(fields, left, right)
         rarity = _rarity(corpus, cosine, left, right)
 
         def columns() -> Iterator[Floats]:
             yield cosine
-            yield from _by_words(corpus, left, right)
+            yield from _by_words(corpus, self._digit_spelling, left, right)
             yield (1 - compared) * np.tanh(rarity / 4)
-            for field in self._shared[:MAX_FIELDS]:
+            for field in fields[:MAX_FIELDS]:
                 yield from _by_field(field, corpus, spelling, left, right)
             for values in self._numbers:
-                yield from _by_amount(values, left, right)
+                yield from _by_amount(values, *ends)
 
         features: Floats = np.column_stack([np.asarray(column, np.float32) for column in columns()])
-        return Comparisons(left, right, features, rarity, compared < MOSTLY)
+        return Comparisons(*ends, features, rarity, compared < MOSTLY)
 
-    def _compared(self, left: Ints, right: Ints) -> Floats:
+    def _compared(self, fields: list[csr_array], left: Ints, right: Ints) -> Floats:
         """The share of a usual record's weight that lies in columns which both records fill."""
-        corpus = self.corpus
-        weights = np.array([(field.multiply(corpus.whole).power(2) @ corpus.idf**2).sum() for field in self._shared])
-        blank = (
-            weight * (1 - _filled(field, left, right)) for weight, field in zip(weights, self._shared, strict=True)
-        )
+        weights = self._weights
+        blank = (weight * (1 - _filled(field, left, right)) for weight, field in zip(weights, fields, strict=True))
         return np.asarray(1 - sum(blank, np.zeros(len(left))) / (weights.sum() or 1))
 
 
@@ -103,7 +111,7 @@ def _centred(similarity: Floats, filled: Floats) -> Floats:
     return (similarity - 0.5) * filled
 
 
-def _by_words(corpus: Corpus, left: Ints, right: Ints) -> Iterator[Floats]:
+def _by_words(corpus: Corpus, spelling: csr_array, left: Ints, right: Ints) -> Iterator[Floats]:
     weighted = scaled(corpus.whole, columns=corpus.idf)
     yield _cosine(unit(weighted), left, right)
     yield from _found_in(weighted.power(2), corpus.loosely, left, right)
@@ -117,7 +125,7 @@ def _by_words(corpus: Corpus, left: Ints, right: Ints) -> Iterator[Floats]:
         for theirs in (marks, corpus.loosely):
             for share in _found_in(marks, theirs, left, right):
                 yield _centred(share, _filled(marks, left, right))
-    pieces = spelled(_only(corpus.whole, digits), corpus.spelling(lambda word: grams(word, 4)))
+    pieces = spelled(_only(corpus.whole, digits), spelling)
     yield _centred(_cosine(pieces, left, right), _filled(pieces, left, right))
 
 

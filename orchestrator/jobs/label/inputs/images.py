@@ -7,14 +7,14 @@ import numpy as np
 from orchestrator.images import ImageFile
 from orchestrator.inputs.image_files import ImageColumn
 from orchestrator.inputs.tables import Table
-from orchestrator.jobs.cache import cached
+from orchestrator.jobs.cache import cached_rows
 from orchestrator.jobs.label.settings import LabelSettings
 
 
 def read_images(table: Table, column: str, cache: Path | None) -> list[ImageFile | None]:
     """Each row's, or None for a blank cell. Files with the same pixels are one image, the first of them."""
     files = ImageColumn(table, column)
-    found = cached(cache, "images", [files.stamp()], lambda: {"found": np.array(files.decoded(), "S")})["found"]
+    found = cached_rows(cache, "images", files.stamps(), lambda new: np.array(files.decoded(new), "S"))
     by_pixels: dict[bytes, ImageFile] = {}
     by_cell = {
         cell: by_pixels.setdefault(pixels, ImageFile(path, name.decode(), int(width), int(height)))

@@ -1,7 +1,8 @@
 """The user's items, with their mentions found in the text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from html import escape
 from itertools import islice, product
 from pathlib import Path
@@ -9,15 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from orchestrator.arrays import Floats, Ints
+from orchestrator.digests import short_digest
 from orchestrator.errors import InputError
 from orchestrator.hits.highlighting import Span
 from orchestrator.inputs.tables import Table, read_table
 from orchestrator.jobs.label.inputs.codebook import CHARACTERS_A_SECOND, read_codebook
 from orchestrator.jobs.label.inputs.images import captions, read_images
-from orchestrator.jobs.label.settings import LabelSettings
+from orchestrator.jobs.label.settings import ROLES, LabelSettings
 from orchestrator.jobs.own_columns import without_id
 
-ROLES = ("subject", "object")
 MAX_ITEMS = 2_000_000
 MAX_GROUPS = 100  # in a column of `by`
 MAX_TEXT_BYTES = 40_000  # once escaped, so that it fits on a HIT's page
@@ -29,7 +30,10 @@ LEAST_SECONDS = 2.5  # to take an item in, before reading it and choosing
 class Items:
     """Rows with the same text, image and mentions are one tuple, paid for once. It goes by its first row's id."""
 
-    def __init__(self, settings: LabelSettings, cache: Path | None = None) -> None:
+    def __init__(
+        self, settings: LabelSettings, cache: Path | None = None, once_had: Callable[[str], bool] = lambda _: False
+    ) -> None:
+        self._once_had = once_had
         self.encoding, self._path = settings.encoding, settings.items
         self.variables = read_codebook(settings.codebook, self.encoding)
         table = read_table(settings.items, encoding=self.encoding, required=settings.required("items"))
@@ -58,6 +62,20 @@ class Items:
         self.images = [images[row] for row in self.first_row.tolist()]
         self.featureless = np.array([not text for text in self.texts])  # nothing but its own answers can label it
 
+    @cached_property
+    def contents(self) -> list[str]:
+        """A digest of what workers see of each tuple."""
+        shown = zip(self.texts, self.mentions.tolist(), self.images, strict=True)
+        return [short_digest([text, str(spans), image.name if image else ""]) for text, spans, image in shown]
+
+    @cached_property
+    def by_content(self) -> dict[str, int]:
+        return {content: at for at, content in enumerate(self.contents)}
+
+    @cached_property
+    def edition(self) -> str:
+        return short_digest([*self.contents, *(self.ids[row] for row in self.first_row.tolist())])
+
     @property
     def seconds(self) -> Floats:
         """The time to judge each tuple."""
@@ -77,6 +95,8 @@ class Items:
         """From a table of ids and their classes, the class of each row of the items, or -1."""
         rows, labels = {name: row for row, name in enumerate(self.ids)}, np.full(len(self.ids), -1)
         for line, (name, label) in enumerate(zip(table.filled(id_column), classes, strict=True)):
+            if name not in rows and self._once_had(name):
+                continue
             if name not in rows:
                 raise table.problem(line, f"{name!r} is no id in {self._path.name}. Correct or remove it.")
             if labels[rows[name]] not in (-1, label):

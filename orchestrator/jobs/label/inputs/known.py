@@ -9,8 +9,8 @@ from orchestrator.engines.crowdgame.labelling.passages import tokens
 from orchestrator.errors import InputError
 from orchestrator.inputs.tables import Table
 from orchestrator.jobs.label.inputs.codebook import labelled
-from orchestrator.jobs.label.inputs.items import ROLES, Items
-from orchestrator.jobs.label.settings import LabelSettings
+from orchestrator.jobs.label.inputs.items import Items
+from orchestrator.jobs.label.settings import ROLES, LabelSettings
 
 
 def read_known(items: Items, settings: LabelSettings) -> tuple[list[Ints], Floats]:

@@ -13,7 +13,8 @@ from orchestrator.engines.crowdgame.labelling.passages import tokens
 from orchestrator.errors import InputError
 from orchestrator.hits.highlighting import Span
 from orchestrator.jobs.label.inputs.codebook import labelled
-from orchestrator.jobs.label.inputs.items import ROLES, Items
+from orchestrator.jobs.label.inputs.items import Items
+from orchestrator.jobs.label.settings import ROLES
 
 MAX_RULES = 5_000
 MAX_PATTERN = 500  # characters

@@ -57,7 +57,7 @@ class StandInMarketplace(Marketplace):
 
     def pass_time(self) -> None:
         desk, stand_ins = self.desk, self.stand_ins
-        lookup, seed = desk.books.hits.questions, desk.settings.seed
+        lookup, seed = desk.books.hits.current, desk.settings.seed
         if not Participants(stand_ins.market, desk.crowd, lookup, stand_ins.service, seed, stand_ins.drop_out).work():
             stand_ins.market.advance(IDLE_SECONDS)
         self.gateway.account()  # any reply tells the gateway the time

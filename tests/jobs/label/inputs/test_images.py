@@ -176,13 +176,18 @@ def test_captions_teach_the_model_but_say_nothing_of_an_image_without_one():
     assert [row["label"] for row in read("predicted.csv")] == ["1", ""]
 
 
-def test_the_campaign_is_bound_to_the_content_of_its_images():
+def test_answers_go_with_the_content_of_an_image():
     cli("tick c.toml")
-    original = Path("photos/7.png").read_bytes()
-    Image.new("RGB", (8, 6), "white").save("photos/7.png")
-    assert re.search(r"the images have changed .*7\.png", cli("tick c.toml", fails=True), re.DOTALL)
-    Path("photos/7.png").write_bytes(original)
     cli("tick c.toml")
+    before = len(answers := Campaign("c.toml").log().answers)
+    name = answers[0].question.detail["id"]
+    photo = Path(next(row["photo"] for row in read("items.csv") if row["id"] == name))
+    original = photo.read_bytes()
+    Image.new("RGB", (8, 6), "white").save(photo)
+    assert len(Campaign("c.toml").log().answers) < before
+    assert re.search(r"the images have changed.*set aside", cli("tick c.toml"))
+    photo.write_bytes(original)
+    assert Campaign("c.toml").log().answers[:before] == tuple(answers)
 
 
 def test_preview_and_the_sheet_show_images_with_any_text():
