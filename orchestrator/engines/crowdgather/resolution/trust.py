@@ -3,8 +3,8 @@
 An entity that two workers named is real. One that a single worker named looks the same whether it is rare or
 invented, but inventions come in runs: each worker has one of a few rates of invention, and the evidence on some
 of their entries speaks for the rest. That evidence is the votes on those entries, and whether fewer of them are
-named by others than is usual for the same query. Untidy typing counts against a worker too, though only
-by enough to get them checked. How common each rate is in this crowd is fitted by EM.
+named by others than is usual for the same query. Untidy typing counts against a worker too. How common each rate
+is in this crowd, and how untidy the workers at each rate are, is fitted by EM.
 """
 
 from dataclasses import dataclass
@@ -17,9 +17,9 @@ from orchestrator.arrays import Floats, Ints
 RATES = expit(np.linspace(-6, 1.5, 4))  # the share of a worker's entries that are invented, from hardly any to most
 SLOPPY_CROWD = softmax(-np.log(3) * np.arange(len(RATES)))  # before any evidence, each is a third as common as the last
 SLOPPY_SLIPS = 0.02  # the rate of plain slips from which a crowd gets all of that prior
-PRIOR_WORKERS = 30
+PRIOR_WORKERS, UNTIDY_WORKERS = 8, 3  # the weights of that prior, and of the one on untidiness
 OVERLAP_WEIGHT = 0.5  # an honest specialist also names what others don't, so this evidence is discounted
-UNTIDY_ODDS = np.geomspace(0.5, 2, len(RATES))  # at each rate, from half the crowd's to twice
+UNTIDY_ODDS = np.geomspace(0.5, 2, len(RATES))  # the prior at each rate, from half the crowd's to twice
 UNTIDY_CONCENTRATION = 10  # of the beta distribution of a worker's own share of untidy rows
 EM_STEPS = 8
 FABRICATING, SUSPECTED = 0.25, 0.95  # a rate of invention that costs a worker their access, and how sure that must be
@@ -54,7 +54,7 @@ def sloppiness(slips: float) -> float:
 def assess(claims: Claims, typing: Ints, slips: float) -> InventionPosterior:
     """`typing` has a row for each worker: their untidy rows and their tidy ones."""
     prior = sloppiness(slips) * SLOPPY_CROWD + (1 - sloppiness(slips)) * np.eye(len(RATES))[0]
-    tidiness = sloppiness(slips) * _tidiness(typing)
+    untidy_odds = UNTIDY_ODDS
     crowd, real = prior, np.ones(len(claims.worker))
     alone, support = claims.alone[:, None], np.exp(claims.evidence)[:, None]
     weight = OVERLAP_WEIGHT * _comparable(claims)[:, None]
@@ -65,8 +65,9 @@ def assess(claims: Claims, typing: Ints, slips: float) -> InventionPosterior:
         overlap = np.log(np.where(alone, rare_and_real + RATES, 1 - RATES))
         votes = alone * np.log((rare_and_real * support + RATES) / (rare_and_real + RATES))
         fit = np.column_stack([np.bincount(claims.worker, column) for column in (weight * overlap + votes).T])
-        habits = softmax(fit + tidiness + np.log(crowd), axis=1)
+        habits = softmax(fit + sloppiness(slips) * _tidiness(typing, untidy_odds) + np.log(crowd), axis=1)
         crowd = (habits.sum(0) + PRIOR_WORKERS * prior) / (len(habits) + PRIOR_WORKERS)
+        untidy_odds = _untidy_odds(typing, habits)
         real = (habits[claims.worker] * real_given).sum(1)
     return InventionPosterior(habits, real_given, real)
 
@@ -78,10 +79,20 @@ def _comparable(claims: Claims) -> Floats:
     return share
 
 
-def _tidiness(typing: Ints) -> Floats:
+def _untidy_odds(typing: Ints, habits: Floats) -> Floats:
+    """At each rate, against the crowd's. They never fall as the rate rises."""
+    crowd = (typing[:, 0].sum() + 1) / (typing[:, 1].sum() + 1)
+    weight = habits / (1 + UNTIDY_CONCENTRATION / typing.sum(1, keepdims=True))
+    prior = expit(np.log(crowd * UNTIDY_ODDS))
+    shares = (typing[:, 0] / typing.sum(1) @ weight + UNTIDY_WORKERS * prior) / (weight.sum(0) + UNTIDY_WORKERS)
+    odds: Floats = np.maximum.accumulate(shares / (1 - shares)) / crowd
+    return odds
+
+
+def _tidiness(typing: Ints, against_crowd: Floats) -> Floats:
     """The beta-binomial log-likelihood of each worker's typing, at each of the `RATES`."""
     untidy, tidy = typing.T[:, :, None]
-    odds = UNTIDY_ODDS * (untidy.sum() + 1) / (tidy.sum() + 1)
+    odds = against_crowd * (untidy.sum() + 1) / (tidy.sum() + 1)
     alpha, beta = UNTIDY_CONCENTRATION * odds / (1 + odds), UNTIDY_CONCENTRATION / (1 + odds)
     fit: Floats = betaln(alpha + untidy, beta + tidy) - betaln(alpha, beta)
     return fit
