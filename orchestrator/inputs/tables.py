@@ -1,15 +1,14 @@
 """The one reader for every table that a user gives us."""
 
-import gc
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from hashlib import blake2b, sha256
 from itertools import chain, compress, islice
 from pathlib import Path
 
+from orchestrator.collector import collector_paused
 from orchestrator.errors import InputError
 from orchestrator.inputs.cells import FLAGS, MAX_CELLS, NO_VALUE, UNCALCULATED, number, without_currency
 from orchestrator.inputs.formats import Numbered, read_rows
@@ -115,19 +114,7 @@ class Table:
         return InputError(f"{self.path}, line {self.lines[row]}: {message}")
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Rows hold no cycles, and searching them for any would double the time to read a large file."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def read_table(
     path: Path, *, encoding: str = "utf-8", required: Sequence[str] = (), errors: str = "strict", corner: str = ""
 ) -> Table:

@@ -3,9 +3,9 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import prod
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 from rapidfuzz import process
@@ -31,6 +31,7 @@ class _Key(NamedTuple):
     exact: str
 
 
+@lru_cache(maxsize=1 << 16)
 def _key(text: str) -> _Key:
     return _Key(label(text), " ".join(text.casefold().split()))
 
@@ -54,6 +55,7 @@ class Hierarchy:
         self._keys = sorted(spelled)
         self.paths = [spelled[key] for key in self._keys]
         number = {key: value for value, key in enumerate(self._keys)}
+        self._numbers = {path: value for value, path in enumerate(self.paths)}
         self.depth = np.array([len(key) for key in self._keys])
         self.parent = np.array([number[key[:-1]] for key in self._keys])
         levels = range(len(self.columns) + 1)
@@ -61,6 +63,7 @@ class Hierarchy:
         """Each value's ancestor at every depth, and -1 below its own."""
         self.end = np.arange(len(self)) + np.bincount(self.lineage[self.lineage >= 0])
         self.leaves = np.flatnonzero(self.end == np.arange(len(self)) + 1)
+        self._located: dict[tuple[int | str | None, ...], int | None] = {}
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -83,6 +86,17 @@ class Hierarchy:
 
         A blank level is inferred when a deeper one leaves no choice. Text that names nothing is passed over.
         """
+        typed = (under, *map(cells.get, self.columns))
+        if typed not in self._located:
+            self._located[typed] = self._spelled_out(cells, under) or self._search(cells, under)
+        return self._located[typed]
+
+    def _spelled_out(self, cells: Mapping[str, str], under: int) -> int | None:
+        """The value whose path was typed just as the domain has it, as most are."""
+        value = self._numbers.get(tuple(cells.get(column, "") for column in self.columns))
+        return value if value and self.holds(under, value) else None
+
+    def _search(self, cells: Mapping[str, str], under: int) -> int | None:
         value = under
         for depth, column in enumerate(self.columns, 1):
             typed, exact = _key(cells.get(column, ""))
@@ -157,7 +171,7 @@ class Domain:
     def locate(self, cells: Mapping[str, str], under: Node | None = None) -> Node | None:
         """The place that a typed row points to, or None if that is outside `under`."""
         values = [tree.locate(cells, value) for tree, value in self.along(under or self.root)]
-        return None if None in values else tuple(value or ANY for value in values)
+        return None if None in values else cast(Node, tuple(values))
 
     def array(self, nodes: Sequence[Node]) -> Ints:
         """A row for each node and a column for each attribute."""

@@ -8,6 +8,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress, product
+from operator import itemgetter
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -34,7 +36,7 @@ OMISSIONS, OMISSION_SHARE = 2, 0.1  # unconfirmed entities that a true "there ar
 FALSE_CLAIMS, CLAIMS_WEIGHT = 0.15, 4  # the prior share of "there are no more" that is wrong, and its weight
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Entity:
     head: Variant  # the one that the others were merged into
     name: str
@@ -113,6 +115,8 @@ class EntitySet:
         self.links = list(merging.misspellings(domain, variants, check_votes, self.error_rate))
         self.links += merging.misplacements(variants, check_votes, self.error_rate)
         everything = self._merge(variants)
+        subjects = {check.subject for check in check_votes.questions}
+        self._voted = {entity for entity in everything if entity.head.mention in subjects}
         self._claimed = self._claims(everything)
         self._final = {
             self.by_mention[each]: real for each, real in check_votes.final.items() if each in self.by_mention
@@ -122,7 +126,7 @@ class EntitySet:
         self.invention_posteriors = self._fit_inventions()
         """For each worker, the chance of each rate of invention, and the entities that rest on their word."""
         self._fit_seeds([entity for entity in everything if not entity.workers])
-        for entity in everything:
+        for entity in self._voted:
             if check_votes.evidence(entity.check) > 0:
                 entity.checked = check_votes.questions[entity.check].detail["fields"]
         if check_votes.questions:
@@ -199,12 +203,13 @@ class EntitySet:
         entities = []
         self.by_mention: dict[Mention, Entity] = {}
         for head, group in groups.items():
-            entity = Entity(head, _name(head))
-            entity.entries = sorted((pair for variant in group for pair in variant.entries), key=lambda pair: pair[0])
+            entity = Entity(head, _name(head), head.entries)
+            if len(group) > 1:
+                entity.entries = sorted((pair for variant in group for pair in variant.entries), key=itemgetter(0))
             for variant in group:
-                names = {entity.name, *(entry.mention.name for _, entry in variant.entries)}
-                places = {variant.place, *(entry.mention.place for _, entry in variant.entries)}
-                self.by_mention |= {Mention(name, place): entity for name in names for place in places}
+                names, places = zip(*[entry.mention for _, entry in variant.entries], strict=True)
+                for pair in product({entity.name, *names}, {variant.place, *places}):
+                    self.by_mention[Mention._make(pair)] = entity
             entities.append(entity)
         return entities
 
@@ -221,7 +226,7 @@ class EntitySet:
         claimed: list[list[Entity]] = [[] for _ in self._responses]
         shown = [set(map(self.by_mention.get, response.query.exclude)) for response in self._responses]
         for entity in entities:
-            numbers = list(dict.fromkeys(number for number, _ in entity.entries))
+            numbers = list(dict(entity.entries))
             for number in [number for number in numbers if entity not in shown[number]] or numbers[:1]:
                 claimed[number].append(entity)
                 if self._responses[number].worker == SEEDS:
@@ -247,12 +252,15 @@ class EntitySet:
         queries: dict[tuple[Node, int], int] = {}
         claims: dict[tuple[int, Entity], int] = {}
         for response, named in zip(self._responses, self._claimed, strict=True):
-            for entity in named if response.worker not in (OWNER, SEEDS) else ():
+            if named and response.worker not in (OWNER, SEEDS):
                 query = queries.setdefault((response.query.node, len(response.query.exclude)), len(queries))
-                claims[workers.setdefault(response.worker, len(workers)), entity] = query
+                claims |= dict.fromkeys(product([workers.setdefault(response.worker, len(workers))], named), query)
         if not claims:
             return []
-        evidence = np.array([self.check_votes.evidence(entity.check) for _, entity in claims])
+        said = {
+            each: (self.check_votes.evidence(each.check), self.check_votes.count(each.check)) for each in self._voted
+        }
+        evidence, votes = np.array([said.get(entity, (0.0, 0)) for _, entity in claims]).T
         alone = np.array([entity.alone for _, entity in claims], dtype=float)
         who, alike = np.array([worker for worker, _ in claims]), np.unique([*claims.values()], return_inverse=True)[1]
         typing = np.zeros((len(workers), 2), np.int64)
@@ -263,24 +271,22 @@ class EntitySet:
         posterior = trust.assess(
             trust.Claims(who, alike, alone, np.where(owned, owned, evidence)), typing, self.error_rate
         )
-        seconded = np.array([self.check_votes.count(entity.check) >= REFUTING_VOTES for _, entity in claims])
-        refuted = np.bincount(who[alone * seconded * evidence + owned < 0], minlength=len(workers))
+        refuted = np.bincount(who[alone * (votes >= REFUTING_VOTES) * evidence + owned < 0], minlength=len(workers))
         for name, habits, count in zip(workers, posterior.habits, refuted, strict=True):
             if count >= LEAST_REFUTED and trust.is_suspect(habits):  # an expert also names what nobody else does
                 self.fabricators[name] = f"Checks went against {count} names that only they gave."
         bar = ACCEPTANCE if evidence.any() else ACCEPTANCE_UNCHECKED
         invention_posteriors: list[tuple[Floats, dict[Entity, Floats]]] = [(rates, {}) for rates in posterior.habits]
-        for at, (worker, entity) in enumerate(claims):
-            if alone[at] and not owned[at]:
-                entity.real, entity.upvoted = float(posterior.real[at]), bool(evidence[at] > 0)
-                entity.accepted = bool(entity.real >= bar)
-                invention_posteriors[worker][1][entity] = posterior.real_given[at]
+        fitted = zip(claims, posterior.real.tolist(), evidence.tolist(), posterior.real_given, strict=True)
+        for (worker, entity), real, support, given in compress(fitted, (alone * (owned == 0)).tolist()):
+            entity.real, entity.upvoted, entity.accepted = real, support > 0, real >= bar
+            invention_posteriors[worker][1][entity] = given
         return invention_posteriors
 
 
 def _name(head: Variant) -> str:
     names = [entry.mention.name for _, entry in head.entries]
-    return head.given or (names[0] if OWNER in head.workers or len(names) == 1 else _commonest(names))
+    return head.given or (names[0] if OWNER in head.workers or len(set(names)) == 1 else _commonest(names))
 
 
 def _commonest(texts: Sequence[str]) -> str:

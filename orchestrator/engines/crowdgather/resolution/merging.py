@@ -6,10 +6,12 @@ A link's posterior odds are its prior odds times the likelihood ratio of the vot
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgather.domain import Domain
 from orchestrator.engines.crowdgather.resolution.checks import Check, CheckVotes
 from orchestrator.engines.crowdgather.resolution.similar_names import SimilarNames
@@ -47,21 +49,28 @@ def misspellings(
     domain: Domain, variants: Sequence[Variant], check_votes: CheckVotes, error_rate: float
 ) -> Iterator[Link]:
     """From the strongest variant down, weigh each against the entities that those above it have formed."""
-    usage = Counter(word for variant in variants for word in set(words(variant.mention.name)))
-    ranked = sorted(variants, key=lambda variant: (-variant.support, _rare_words(words(variant.mention.name), usage)))
+    spelled = [words(variant.mention.name) for variant in variants]
+    usage = Counter(chain.from_iterable(map(set, spelled)))
+    strengths = [(-each.support, _rare_words(some, usage)) for each, some in zip(variants, spelled, strict=True)]
+    ranked = [variants[at] for at in sorted(range(len(variants)), key=strengths.__getitem__)]
     near = SimilarNames(domain, ranked)
-    pairs = [(ranked[source], ranked[target]) for source, target in zip(near.source, near.target, strict=True)]
-    if not pairs:
+    if not len(near.source):
         return
-    factors = np.array([_context_factor(*pair) * _word_factor(*pair, usage) for pair in pairs])
-    said = np.array([check_votes.likelihood_ratio(Check(variant.mention, target.mention)) for variant, target in pairs])
+    factors, said = _context_factors(ranked, near.source, near.target), np.ones(len(near.source))
+    sources, targets = ([ranked[at] for at in side.tolist()] for side in (near.source, near.target))
+    spaced = np.array([" " in variant.mention.name for variant in ranked])
+    for at in np.flatnonzero(spaced[near.source] | spaced[near.target]).tolist():
+        factors[at] *= _word_factor(sources[at], targets[at], usage)
+    paired = {check.subject for check in check_votes.questions if check.other}
+    for at in np.flatnonzero(np.array([variant.mention in paired for variant in ranked])[near.source]).tolist():
+        said[at] = check_votes.likelihood_ratio(Check(sources[at].mention, targets[at].mention))
     odds, close = near.odds(factors * said, TYPOS_PER_ERROR * error_rate)
     odds *= factors
     heads: dict[Variant, Variant] = {}
-    for variant, own in groupby(np.flatnonzero(odds * said > NEGLIGIBLE).tolist(), key=lambda at: pairs[at][0]):
+    for variant, own in groupby(np.flatnonzero(odds * said > NEGLIGIBLE).tolist(), key=sources.__getitem__):
         alternatives: defaultdict[Variant, float] = defaultdict(float)
         for at in own:
-            target = pairs[at][1]
+            target = targets[at]
             prior_odds = odds[at] if close[at] else min(odds[at], MOST_PRIOR_ODDS)
             head = heads.get(target, target)
             alternatives[head] = max(alternatives[head], prior_odds * (SECOND_HAND if target in heads else 1))
@@ -85,30 +94,34 @@ def misplacements(variants: Sequence[Variant], check_votes: CheckVotes, error_ra
     namesakes = defaultdict(list)
     for variant in variants:
         namesakes[variant.key].append(variant)
+    pairs = []
     for group in (group for group in namesakes.values() if len(group) > 1):
         target, *others = sorted(
             group, key=lambda variant: (-variant.support, -check_votes.likelihood_ratio(Check(variant.mention)))
         )
-        for variant in others:
-            check = Check(variant.mention)
-            prior_odds = _context_factor(variant, target) * MISPLACED_PER_ERROR * error_rate * target.support / reused
-            odds = min(prior_odds, MOST_PRIOR_ODDS) / check_votes.likelihood_ratio(check)
-            yield Link(variant, target, odds / (1 + odds), check, odds >= 1)
+        pairs += [(variant, target) for variant in others]
+    if not pairs:
+        return
+    factors = _context_factors([*chain.from_iterable(pairs)], *np.arange(2 * len(pairs)).reshape(-1, 2).T)
+    for (variant, target), factor in zip(pairs, factors.tolist(), strict=True):
+        check, prior_odds = Check(variant.mention), factor * MISPLACED_PER_ERROR * error_rate * target.support / reused
+        odds = min(prior_odds, MOST_PRIOR_ODDS) / check_votes.likelihood_ratio(check)
+        yield Link(variant, target, odds / (1 + odds), check, odds >= 1)
 
 
-def _context_factor(variant: Variant, target: Variant) -> float:
-    """How the odds of an error change with who typed it, and beside what."""
-    if variant.fixed or (variant.support >= DOMINANCE and target.support < DOMINANCE * variant.support):
-        return 0.0
-    together = {number for number, _ in variant.entries} & {number for number, _ in target.entries}
-    return SAME_TYPO_AGAIN ** (len(variant.workers) - 1) * (LISTED_TOGETHER if together else 1)
+def _context_factors(variants: Sequence[Variant], source: Ints, target: Ints) -> Floats:
+    """For pairs of the variants: how the odds of an error change with who typed it, and beside what."""
+    support, typists, fixed = np.array([(each.support, len(each.workers), each.fixed) for each in variants]).T
+    dominant = (support[source] >= DOMINANCE) & (support[target] < DOMINANCE * support[source])
+    listed = np.array([(at, number) for at, variant in enumerate(variants) for number, _ in variant.entries]).T
+    lists = csr_array((np.ones(listed.shape[1]), tuple(listed)))
+    together = np.where((lists[source] * lists[target]).sum(1), LISTED_TOGETHER, 1)
+    return np.where(fixed[source] | dominant, 0, SAME_TYPO_AGAIN ** (typists[source] - 1) * together)
 
 
 def _word_factor(variant: Variant, target: Variant, usage: Counter[str]) -> float:
     """So "Ash Food Bnak" is a mistake for "Ash Food Bank", but "North Ely" is none for "South Ely"."""
     names = variant.mention.name, target.mention.name
-    if " " not in names[0] + names[1]:
-        return 1
     own = [own_words(*names), own_words(*names[::-1])]
     common = sum(not _rare_words(some, usage) for some in own) if all(own) else 0
     return (1, COMMON_WORD_ODDS, COMMON_WORD_ODDS**-2)[common]

@@ -6,18 +6,21 @@ in it by chance. The first rate is fitted. The second is measured among names th
 full of look-alikes merges less.
 """
 
+import sys
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz import process
-from rapidfuzz.distance import OSA, Postfix, Prefix
+from rapidfuzz.distance import OSA
 
 from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgather.domain import Domain
 from orchestrator.engines.crowdgather.resolution.variants import Variant
-from orchestrator.engines.crowdgather.spelling import is_part, similarity
+from orchestrator.engines.crowdgather.spelling import is_part, similarities
 
 # Bands of similarity, and last a band for a name that starts or ends another. Each has two priors: the share of
 # errors that fall in it, and the chance that two different names do.
@@ -35,7 +38,7 @@ UNSEEN_ALTERNATIVES = 50  # rare real names besides those in hand, so that a sho
 ATTESTED_CANDIDATES, RARE_CANDIDATES = 5, 2
 EM_STEPS = 30
 LARGEST_BLOCK = 4000
-PAIRS_AT_ONCE = 2_000_000
+SOURCES_AT_ONCE = 256
 
 
 class SimilarNames:
@@ -44,6 +47,8 @@ class SimilarNames:
     def __init__(self, domain: Domain, ranked: Sequence[Variant]) -> None:
         self._ranked, self._support = ranked, np.array([variant.support for variant in ranked])
         self._fixed = np.array([variant.fixed for variant in ranked], dtype=bool)
+        self._keys = np.array([variant.key for variant in ranked], dtype=object)
+        self._parts = _parts(self._keys.tolist())
         places = {place: at for at, place in enumerate(dict.fromkeys(variant.place for variant in ranked))}
         self._place = np.array([places[variant.place] for variant in ranked], dtype=np.int64)
         within = domain.members(domain.array(list(places)), domain.array(list(places)))
@@ -51,13 +56,17 @@ class SimilarNames:
         members = (within[:, self._place] + within.T.tocsr()[:, self._place] * self._fixed).tocsr()
         members.eliminate_zeros()
         members.sort_indices()
-        found: list[tuple[int, int, int]] = []
-        for place, inside in enumerate(np.split(members.indices, members.indptr[1:-1])):
-            for block in self._blocks(inside):
+        found = [np.zeros((3, 0), np.int64)]
+        for place in np.flatnonzero(np.diff(members.indptr) > 1).tolist():
+            for block in self._blocks(members.indices[members.indptr[place] : members.indptr[place + 1]]):
                 sources = block[(self._place[block] == place) & ~self._fixed[block]]
-                for some in np.array_split(sources, 1 + len(sources) * len(block) // PAIRS_AT_ONCE):
-                    found += self._near(some, block[block < some.max(initial=0)])
-        self.source, self.target, self._band = np.array(sorted(found), dtype=np.int64).reshape(-1, 3).T
+                for start in range(0, len(sources), SOURCES_AT_ONCE):
+                    some = sources[start : start + SOURCES_AT_ONCE]
+                    found.append(self._near(some, block[block < some[-1]]))
+        source, target, part = np.hstack(found)
+        band = self._bands(source, target, part > 0)
+        order = np.lexsort((target, source))
+        self.source, self.target, self._band = np.array([source, target, band])[:, order[band[order] >= 0]]
 
     def odds(self, factor: Floats, most_typos: float) -> tuple[Floats, NDArray[np.bool]]:
         """For each pair: the odds if its target is real, and whether it is close enough to merge with no vote.
@@ -69,15 +78,14 @@ class SimilarNames:
         real, attested = np.ones(len(self._support)), self._support > 1
         teaches = attested & ~self._fixed  # the owner's names have support without having been typed
         trusted = np.where(attested, 1, max(0, 1 - most_typos / USUAL_TYPO_RATE)) * ~self._fixed
+        place, support, teaching = self._place[self.source], self._support[self.target], teaches[self.target]
         for _ in range(EM_STEPS):
             rates = rates * min(1, most_typos / rates.sum())
-            alternatives = (np.bincount(self._place, real * ~attested) + unseen)[self._place[self.source]]
-            odds: Floats = (
-                (rates / self._by_chance(real, trusted))[self._band] * self._support[self.target] / alternatives
-            )
+            alternatives = (np.bincount(self._place, real * ~attested) + unseen)[place]
+            odds: Floats = (rates / self._by_chance(real, trusted))[self._band] * support / alternatives
             weighed = odds * factor * real[self.target]
             real = 1 / (1 + np.bincount(self.source, weighed, len(real)))
-            typos = np.bincount(self._band, weighed * real[self.source] * teaches[self.target], len(prior))
+            typos = np.bincount(self._band, weighed * real[self.source] * teaching, len(prior))
             rates = (typos + TYPO_RATE_WEIGHT * prior) / (self._support[teaches].sum() + TYPO_RATE_WEIGHT)
         return odds, self._close(typos >= TYPOS_SHOWN)
 
@@ -98,32 +106,48 @@ class SimilarNames:
 
     def _blocks(self, names: Ints, letters: int = 1) -> Iterator[Ints]:
         """The sets to compare within. Too large a set is split by its names' first letters."""
-        if len(names) > LARGEST_BLOCK and any(len(self._ranked[at].key) >= letters for at in names):
-            starts = np.array([self._ranked[at].key[:letters] for at in names])
+        if len(names) > LARGEST_BLOCK and any(len(key) >= letters for key in self._keys[names]):
+            starts = np.array([key[:letters] for key in self._keys[names]])
             for start in np.unique(starts):
                 yield from self._blocks(names[starts == start], letters + 1)
         elif len(names) > 1:
             yield names
 
-    def _near(self, sources: Ints, targets: Ints) -> Iterator[tuple[int, int, int]]:
-        """Shortlist by edit similarity, and then band each pair."""
-        rows, columns = ([self._ranked[at].key for at in some] for some in (sources, targets))
+    def _near(self, sources: Ints, targets: Ints) -> Ints:
+        """A shortlist by edit similarity. Its rows are the source, the target, and whether one is part of the other."""
+        rows, columns = self._keys[sources].tolist(), self._keys[targets].tolist()
         rough = process.cdist(rows, columns, scorer=OSA.normalized_similarity)
-        shared = np.maximum(*(process.cdist(rows, columns, scorer=end.similarity) for end in (Prefix, Postfix)))
-        shorter = np.minimum.outer([*map(len, rows)], [*map(len, columns)])
-        rough[(shared == shorter) & (shorter >= SHORTEST_PART)] += 1
-        rough[targets >= sources[:, None]] = 0
-        attested = self._support[targets] > 1
-        for source, scores in zip(sources.tolist(), rough, strict=True):
-            near = np.flatnonzero(scores >= BANDS[0])
-            near = near[np.argsort(-scores[near], kind="stable")]
-            best = [*near[attested[near]][:ATTESTED_CANDIDATES], *near[~attested[near]][:RARE_CANDIDATES]]
-            for target in targets[best].tolist():
-                if (band := _band(self._ranked[source].mention.name, self._ranked[target].mention.name)) >= 0:
-                    yield source, target, band
+        for at in (at for at, key in enumerate(rows) if key in self._parts):
+            rough[at, np.fromiter(map(self._parts[rows[at]].__contains__, columns), bool)] += 1
+        row, column = np.nonzero((rough >= BANDS[0]) & (targets < sources[:, None]))
+        attested, scores = self._support[targets[column]] > 1, rough[row, column]
+        order = np.lexsort((-scores, attested, row))
+        group = (2 * row + attested)[order]
+        rank = np.arange(len(group)) - group.searchsorted(group)
+        best = order[rank < np.where(attested[order], ATTESTED_CANDIDATES, RARE_CANDIDATES)]
+        return np.array([sources[row[best]], targets[column[best]], scores[best] > 1], dtype=np.int64)
+
+    def _bands(self, source: Ints, target: Ints, part: NDArray[np.bool]) -> Ints:
+        """Each pair's band, or -1."""
+        used, (one, other) = np.unique([source, target], return_inverse=True)
+        names = [self._ranked[at].mention.name for at in used.tolist()]
+        band = BANDS.searchsorted(similarities(names, one, other), "right") - 1
+        short = np.array([len(key) < SHORTEST_PART for key in self._keys[used]], dtype=bool)
+        for at in np.flatnonzero((part | short[one] | short[other]) & (band < FIRST_CLOSE_BAND)).tolist():
+            if is_part(names[one[at]], names[other[at]]):
+                band[at] = PART
+        return band
 
 
-@lru_cache(maxsize=1 << 17)
-def _band(one: str, other: str) -> int:
-    band = int(BANDS.searchsorted(similarity(one, other), "right")) - 1
-    return PART if band < FIRST_CLOSE_BAND and is_part(one, other) else band
+def _parts(keys: Sequence[str]) -> dict[str, set[str]]:
+    """For each key, any that start or end it, or that it starts or ends. A key in use twice has itself."""
+    counts, related = Counter(key for key in keys if len(key) >= SHORTEST_PART), defaultdict(set)
+    for step in (1, -1):
+        ranked = sorted(key[::step] for key in counts)
+        for at in (at for at, (key, following) in enumerate(pairwise(ranked)) if following.startswith(key)):
+            for other in ranked[at + 1 : bisect_left(ranked, ranked[at] + chr(sys.maxunicode))]:
+                related[ranked[at][::step]].add(other[::step])
+                related[other[::step]].add(ranked[at][::step])
+    for key in (key for key, count in counts.items() if count > 1):
+        related[key].add(key)
+    return dict(related)
