@@ -6,8 +6,8 @@ from typing import Any, Literal, TypeAlias
 
 from orchestrator.money import Cents, Fees
 
-Kind: TypeAlias = Literal["rule", "tuple", "enumerate"]
-KINDS: tuple[Kind, ...] = ("rule", "tuple", "enumerate")
+Kind: TypeAlias = Literal["rule", "tuple", "enumerate", "glance"]
+KINDS: tuple[Kind, ...] = ("rule", "tuple", "enumerate", "glance")
 
 Json: TypeAlias = Any
 
@@ -40,7 +40,8 @@ class Answer:
 
     For `rule` and `tuple`, `value` is 1 (yes) or 0 (no). A tuple's may be `CANT_TELL`, or a codebook's label, or
     with several variables a mapping from each to one of those. For `enumerate` it is
-    `{"entities": [{"name": ..., <column>: ...}, ...], "no_more": bool}`, with the text as typed.
+    `{"entities": [{"name": ..., <column>: ...}, ...], "no_more": bool}`, with the text as typed. For `glance` it maps
+    each place's number, as text, to a band or `CANT_TELL`.
     """
 
     question: Question

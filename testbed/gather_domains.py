@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from orchestrator.engines.crowdgather.domain import Hierarchy
+from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.gather.job import GatherJob
 from orchestrator.jobs.gather.settings import GatherSettings
@@ -76,13 +77,7 @@ class Recipe:
         weights = self.popularity(rng, size * self.clusters)
         for tree, values in zip(trees[:1], leaves, strict=False):
             weights *= rng.lognormal(0, self.fame, len(tree))[values]
-        columns = [column for tree in trees for column in tree.columns]
-        truth, domain = folder / f"{self.name}.csv", folder / f"{self.name} domain.csv"
-        rows = zip(draw_names(len(weights), rng), weights, *leaves, strict=True)
-        _write(truth, ["name", "popularity", *columns], [[n, w, *_cells(trees, place)] for n, w, *place in rows])
-        longest = max((len(tree.leaves) for tree in trees), default=0)
-        _write(domain, columns, [_cells(trees, [t.leaves[at % len(t.leaves)] for t in trees]) for at in range(longest)])
-        return Case(self.name, truth, {tree.columns[0]: list(tree.columns) for tree in trees}, domain=domain)
+        return _case(folder, self.name, trees, leaves, weights, rng)
 
 
 EVENTS = [(63, 1709, 10739), (19,), (2, 31)]  # 8.5 million nodes, as in the paper's Eventbrite
@@ -101,6 +96,49 @@ RECIPES = [
     Recipe("Three attributes, clustered", 2_500, [(10, 80), (12,), (20,)], lognormal(3), unevenness=1.5, clusters=6),
     Recipe("Small enough to exhaust", 400, [(5, 25), (4,)], zipf(1.5)),
 ]
+
+
+def sparse(folder: Path, number: int) -> Case:
+    """One of a family: a few thousand entities of steep popularity, in countries of very uneven size under regions.
+
+    Countries differ in fame too, and the large ones may be the famous or the obscure.
+    """
+    rng = np.random.default_rng([number, *b"sparse"])
+    tree, size = _tree("a", (rng.integers(5, 13), rng.integers(120, 320)), rng), int(rng.integers(2000, 5000))
+    leaves = draw_leaves(tree, size, rng, rng.uniform(1, 1.9))
+    popularity = zipf(rng.uniform(1.2, 2.5)) if number % 2 else lognormal(rng.uniform(2, 4.5))
+    fame = rng.lognormal(0, rng.uniform(0, 2), len(tree))[leaves] * np.bincount(leaves)[leaves] ** rng.uniform(
+        -0.5, 0.5
+    )
+    return _case(folder, f"Sparse {number}", [tree], [leaves], popularity(rng, size) * fame, rng)
+
+
+def some_cities(data: Path, folder: Path, power: float, size: int = 3200) -> Case:
+    """A random sample of the cities, by continent and country, whose popularity is that power of their population."""
+    rng, table = np.random.default_rng(0), read_table(data / "cities" / "cities.csv")
+    columns = ["continent", "country"]
+    paths = list(zip(*map(table.column, columns), strict=True))
+    tree, chosen = Hierarchy(columns, paths), rng.choice(len(paths), size, replace=False)
+    leaves = np.array([tree.paths.index(paths[at]) for at in chosen])
+    weights = (np.array(table.numbers("population"))[chosen] + 1) ** power
+    return _case(folder, f"{size:,} cities, population to the power {power}", [tree], [leaves], weights, rng)
+
+
+def _case(
+    folder: Path,
+    name: str,
+    trees: Sequence[Hierarchy],
+    leaves: Sequence[np.ndarray],
+    weights: np.ndarray,
+    rng: np.random.Generator,
+) -> Case:
+    columns = [column for tree in trees for column in tree.columns]
+    truth, domain = folder / f"{name}.csv", folder / f"{name} domain.csv"
+    rows = zip(draw_names(len(weights), rng), weights, *leaves, strict=True)
+    _write(truth, ["name", "popularity", *columns], [[n, w, *_cells(trees, place)] for n, w, *place in rows])
+    longest = max((len(tree.leaves) for tree in trees), default=0)
+    _write(domain, columns, [_cells(trees, [t.leaves[at % len(t.leaves)] for t in trees]) for at in range(longest)])
+    return Case(name, truth, {tree.columns[0]: list(tree.columns) for tree in trees}, domain=domain)
 
 
 def _tree(letter: str, sizes: Sequence[int], rng: np.random.Generator) -> Hierarchy:

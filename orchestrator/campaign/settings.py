@@ -69,6 +69,7 @@ class TemplateSettings(Section):
     rule: UserFile | None = None
     tuple: UserFile | None = None
     enumerate: UserFile | None = None
+    glance: UserFile | None = None
     prompt: UserFile | None = None
 
 

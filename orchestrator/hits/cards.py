@@ -129,7 +129,16 @@ class ListCard:
     blanks: Sequence[Blank] = ()  # besides the name
 
 
-Card: TypeAlias = TupleCard | RuleCard | ListCard
+@dataclass(frozen=True)
+class GlanceCard:
+    """Roughly how many entities are there in each place? The answer for each is one of the `bands`."""
+
+    entity: str
+    places: Sequence[Sequence[tuple[str, str]]]  # each as columns and values, from the broadest down
+    bands: Sequence[str]
+
+
+Card: TypeAlias = TupleCard | RuleCard | ListCard | GlanceCard
 
 
 def choices_of(card: Card) -> Sequence[Choice]:

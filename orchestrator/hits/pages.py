@@ -14,7 +14,17 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined, TemplateSyntaxE
 
 from orchestrator.errors import InputError
 from orchestrator.hits import forms, highlighting
-from orchestrator.hits.cards import Card, Choice, FactCard, ListCard, PairCard, RuleCard, TextCard, choices_of
+from orchestrator.hits.cards import (
+    Card,
+    Choice,
+    FactCard,
+    GlanceCard,
+    ListCard,
+    PairCard,
+    RuleCard,
+    TextCard,
+    choices_of,
+)
 from orchestrator.hits.direction import direction
 from orchestrator.hits.documents import document, legal, narrow
 from orchestrator.images import named_in
@@ -33,7 +43,8 @@ class Item(NamedTuple):
 
 
 def kind_of(card: Card) -> Kind:
-    return "rule" if isinstance(card, RuleCard) else "enumerate" if isinstance(card, ListCard) else "tuple"
+    kinds: dict[type, Kind] = {RuleCard: "rule", ListCard: "enumerate", GlanceCard: "glance"}
+    return next((kind for shape, kind in kinds.items() if isinstance(card, shape)), "tuple")
 
 
 def environment(loader: FunctionLoader) -> Environment:
@@ -81,7 +92,7 @@ class Pages:
     """Renders a campaign's HITs.
 
     `title` may depend on the kinds of question that a page holds.
-    `overrides` maps any of "base", "rule", "tuple" and "enumerate" to the owner's own template, which can
+    `overrides` maps any of "base", "rule", "tuple", "enumerate" and "glance" to the owner's own template, which can
     still reach ours as "default/base.html" and so on. Every fault in one is an InputError.
     """
 
@@ -159,6 +170,9 @@ class Pages:
         for field, card, kind in questions:
             if kind == "enumerate":
                 needed.append((kind, forms.cell_name(field, 0, "name"), "{{ forms.cell_name(field, 0, 'name') }}"))
+            elif isinstance(card, GlanceCard):
+                spelling = "{{ forms.choice_name(field, loop.index | string) }}"
+                needed.append((kind, forms.choice_name(field, str(len(card.places))), spelling))
             elif choices := choices_of(card):
                 self._require_classes(page, choices)
                 spelling = "{{ forms.choice_name(field, choice.variable) }}"
@@ -200,7 +214,8 @@ def _later_cards(card: Card) -> list[Card]:
     Trying them with the first page brings out a fault in any template before anything is spent.
     """
     if isinstance(card, ListCard):
-        return [card, FactCard(card.entity, [("name", card.entity)])]
+        record = [("name", card.entity)]
+        return [card, FactCard(card.entity, record), GlanceCard(card.entity, [record], ["None"])]
     if isinstance(card, RuleCard):
         return [card, *card.examples[:1]]
-    return [card] if isinstance(card, FactCard) else [card, RuleCard(card.prompt, [card])]
+    return [card] if isinstance(card, FactCard | GlanceCard) else [card, RuleCard(card.prompt, [card])]

@@ -4,6 +4,7 @@ A worker names entities as CrowdGather's Section 2.4 has it: by popularity, with
 gathering crowd was to be had, so every rate of errors here is assumed.
 """
 
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
@@ -11,6 +12,8 @@ from string import ascii_lowercase
 
 import numpy as np
 
+from orchestrator.engines.crowdgather.domain import Node
+from orchestrator.engines.crowdgather.glances import BAND_STARTS, BANDS, nodes_of
 from orchestrator.engines.crowdgather.queries import Mention, Query
 from orchestrator.engines.crowdgather.responses import Entry
 from orchestrator.errors import InputError
@@ -18,7 +21,7 @@ from orchestrator.fields import Field, source_of
 from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.gather.job import GatherJob
 from orchestrator.jobs.gather.tables import read_entities
-from orchestrator.questions import Json, Question
+from orchestrator.questions import CANT_TELL, Json, Question
 from orchestrator.simulation.crowd import Crowd, Reply
 from orchestrator.simulation.settings import SimulationSettings
 from orchestrator.simulation.voters import voters
@@ -54,8 +57,22 @@ FABRICATOR = replace(CARELESS, invents=0.75)
 REALISTIC = {CAREFUL: 0.72, CARELESS: 0.2, FABRICATOR: 0.08}  # with the share of workers
 
 
+@dataclass(frozen=True)
+class Knowledge:
+    """How far off an impression of a place's size is. The first three are deviations of its log."""
+
+    shared: float = 0.6  # everybody's misconception of the place
+    bias: float = 0.4  # a worker's, in all places
+    own: float = 0.6
+    fame: float = 0.25  # a place seems larger by this power of its entities' popularity
+    no_idea: float = 0.15  # the chance of saying so
+    guesses: float = 0.0  # the chance of any band at random, besides the worker's rates of invention and oversight
+
+
 class Gatherers(Crowd):
     """Who comes, who drops out and how checks are answered are as for any other job."""
+
+    knowledge = Knowledge()
 
     def __init__(self, world: World, fields: Sequence[Field], accuracy: float | None, seed: int) -> None:
         self.world, self._fields, self._accuracy, self._seed = world, fields, accuracy, seed
@@ -68,16 +85,32 @@ class Gatherers(Crowd):
         return self._voters.drops_out(worker, questions)
 
     def reply(self, worker: str, question: Question) -> Reply:
-        if question.kind != "enumerate":
+        if question.kind == "tuple":
             return self._voters.reply(worker, question)
         rng = self._rng(worker, question.key)
-        value = _Attempt(self.world, Query.of(question), self.error_rates(worker), rng).answer(self._fields)
+        if question.kind == "glance":
+            value = {row: self._impression(worker, node) for row, node in nodes_of(question).items()}
+        else:
+            value = _Attempt(self.world, Query.of(question), self.error_rates(worker), rng).answer(self._fields)
         return Reply(value, question.seconds * rng.lognormal(0, TIME_SPREAD))
 
     def error_rates(self, worker: str) -> ErrorRates:
         if self._accuracy is not None:
             return ErrorRates.at(self._accuracy)
         return list(REALISTIC)[self._rng(worker).choice(len(REALISTIC), p=list(REALISTIC.values()))]
+
+    def _impression(self, worker: str, node: Node) -> str:
+        """The band that a worker picks for a place. Even a flawless one knows its size only roughly."""
+        rng, rates, knowledge = self._rng(worker, str(node)), self.error_rates(worker), self.knowledge
+        if rng.random() < knowledge.guesses + rates.invents + rates.overlooks:
+            return BANDS[rng.integers(len(BANDS))]
+        if rng.random() < knowledge.no_idea:
+            return CANT_TELL
+        inside, everywhere = (self.world.popularity[self.world.inside(each)] for each in (node, self.world.domain.root))
+        fame = np.log(np.median(inside) / np.median(everywhere)) if len(inside) else 0
+        error = knowledge.fame * fame + self._rng("place", str(node)).normal(0, knowledge.shared)
+        error += self._rng(worker, "bias").normal(0, knowledge.bias) + rng.normal(0, knowledge.own)
+        return BANDS[bisect(BAND_STARTS, (len(inside) + 0.5) * np.exp(error))]
 
     def _rng(self, *about: str) -> np.random.Generator:
         return np.random.default_rng(int.from_bytes(blake2b(ascii((self._seed, about)).encode()).digest()[:16]))

@@ -6,9 +6,11 @@ from math import inf
 
 import numpy as np
 
-from orchestrator.engines.crowdgather.adaptive import verification
+from orchestrator.collector import collector_paused
+from orchestrator.engines.crowdgather.adaptive import scouting, verification
 from orchestrator.engines.crowdgather.adaptive.gains import ExpectedGains
-from orchestrator.engines.crowdgather.adaptive.planner import Planner
+from orchestrator.engines.crowdgather.adaptive.planner import Outlook, Planner
+from orchestrator.engines.crowdgather.glances import ratings
 from orchestrator.engines.crowdgather.published.bandit import Bandit
 from orchestrator.engines.crowdgather.published.estimators import ESTIMATORS
 from orchestrator.engines.crowdgather.queries import Query, QuerySpace
@@ -19,9 +21,12 @@ from orchestrator.engines.crowdgather.resolution.trust import sloppiness
 from orchestrator.engines.crowdgather.responses import OWNER, SEEDS, Entry, Response
 from orchestrator.engines.crowdgather.richness.estimate import RichnessEstimate
 from orchestrator.engines.crowdgather.summary import summarise
-from orchestrator.questions import AnswerLog, Ask, Json, Proposal, Situation
+from orchestrator.questions import AnswerLog, Ask, Json, Prices, Proposal, Situation
 
 UNCAPPED_ROUNDS = 25  # with no cap, each round of `adaptive` spends as if this many were left
+# In a structured domain, lists are better aimed once the first lists, or the ratings, are in. So with more rounds
+# left than these, such a round spends less than its even part.
+FIRST_ROUNDS, RATING_ROUNDS = 12, 5
 CHECKING_ROUNDS = 2.75  # a sloppy crowd's lists end this much early, leaving rounds and some money to check them
 
 
@@ -53,8 +58,9 @@ class Gatherer:
         return RichnessEstimate(self.entity_set(log), self.seed)
 
     def expected_gains(self, log: AnswerLog, pending: Sequence[Query] = ()) -> ExpectedGains:
-        return ExpectedGains(self.richness(log), self.query_space, pending)
+        return ExpectedGains(self.richness(log), self.query_space, pending, ratings(log))
 
+    @collector_paused()
     def propose(self, situation: Situation) -> Proposal:
         expected_gains = self.expected_gains(situation.log, _pending(situation))
         summary = summarise(expected_gains, situation.prices)
@@ -75,36 +81,48 @@ class Gatherer:
         return self._asks(queries, situation), bandit.memory
 
     def adaptive(self, expected_gains: ExpectedGains, situation: Situation) -> list[Ask]:
-        """The checks that beat the best list for the money, then lists for an even part of what is left."""
+        """The checks and ratings that beat lists for the money, then lists for an even part of what is left."""
         entity_set = expected_gains.richness.entity_set
         prices, money = situation.prices, float(situation.money_left)
         least_cost = money / situation.answers_left if situation.answers_left else 0.0
         best = next(Planner(expected_gains, prices, least_cost).choices(inf), None)
-        best_rate = best.gain / best.cost if best else 0.0
+        best_rate = best.rate if best else 0.0
 
         barred = situation.log.unanswerable | {question.key for question in situation.open}
+        per_second = best_rate * prices.per_second["tuple"]
         rated = [
             (value / max(prices.cost(ask.question), least_cost), ask)
-            for value, ask in verification.worthwhile(entity_set, self.query_space.fields, barred)
+            for value, ask in verification.worthwhile(entity_set, self.query_space.fields, barred, per_second)
         ]
         checks = [ask for rate, ask in sorted(rated, key=lambda pair: -pair[0]) if rate > best_rate]
-        money -= sum(max(prices.cost(ask.question), least_cost) * ask.answers for ask in checks)
+        money -= _cost(checks, prices, least_cost)
+        outlook = Outlook(expected_gains, prices, least_cost, money)
+        glances = scouting.worthwhile(expected_gains, outlook, situation, least_cost)
+        money -= _cost(glances, prices, least_cost)
 
         rounds = situation.rounds_left or UNCAPPED_ROUNDS
         early = CHECKING_ROUNDS * sloppiness(entity_set.error_rate) if situation.log.answers else 0
         allowance = money / max(rounds - min(early, rounds / 2), 1)
+        if expected_gains.sizes and (glances or not situation.log.answers):
+            allowance *= min(1, (RATING_ROUNDS if glances else FIRST_ROUNDS) / rounds)
         queries: list[Query] = []
-        for choice in Planner(expected_gains, prices, least_cost).choices(money):
-            if queries and allowance < choice.cost / 2:
+        informed = bool(glances or (expected_gains.sizes and expected_gains.sizes.raters.credible > scouting.CREDIBLE))
+        for choice in outlook.choices(informed=informed):
+            if (queries or glances) and allowance < choice.cost / 2:
                 break
-            queries.append(choice.query)
-            allowance -= choice.cost
-        if best and not (checks or queries):
+            if choice.cost <= money:
+                queries.append(choice.query)
+                allowance, money = allowance - choice.cost, money - choice.cost
+        if best and not (checks or glances or queries):
             queries = [best.query]
-        return checks + self._asks(queries, situation)
+        return checks + glances + self._asks(queries, situation)
 
     def _asks(self, queries: Sequence[Query], situation: Situation) -> list[Ask]:
         return [Ask(self.query_space.question(query, f"{situation.round}.{at}")) for at, query in enumerate(queries, 1)]
+
+
+def _cost(asks: Sequence[Ask], prices: Prices, least_cost: float) -> float:
+    return sum(max(prices.cost(ask.question), least_cost) * ask.answers for ask in asks)
 
 
 def _pending(situation: Situation) -> list[Query]:

@@ -7,13 +7,14 @@ from html import escape
 from orchestrator.digests import short_digest
 from orchestrator.engines.crowdgather.domain import ANY
 from orchestrator.engines.crowdgather.engine import Gatherer
+from orchestrator.engines.crowdgather.glances import BANDS, nodes_of
 from orchestrator.engines.crowdgather.queries import Mention, Query, QuerySpace
 from orchestrator.engines.crowdgather.resolution.checks import Check, weighted_checks
 from orchestrator.engines.crowdgather.resolution.entities import Entity
 from orchestrator.engines.crowdgather.richness.estimate import Part
 from orchestrator.engines.crowdgather.summary import summarise
 from orchestrator.fields import Field, source_of
-from orchestrator.hits.cards import Blank, Card, FactCard, ListCard, PairCard
+from orchestrator.hits.cards import Blank, Card, FactCard, GlanceCard, ListCard, PairCard
 from orchestrator.hits.direction import isolated
 from orchestrator.inputs.personal import is_personal
 from orchestrator.jobs.base import Context, Job, Outcome, look_up
@@ -74,6 +75,9 @@ class GatherJob(Job):
             query = Query.of(question)
             conditions = list(self.domain.conditions(query.node).items())
             return ListCard(entity, query.k, conditions, _shortened(query.exclude), self._blanks(query))
+        if question.kind == "glance":
+            places = [list(self.domain.conditions(node).items()) for node in nodes_of(question).values()]
+            return GlanceCard(entity, places, BANDS)
         check = Check.of(question)
         subject = self._describe(check.subject)
         if check.other is None:

@@ -52,8 +52,9 @@ class GatherSettings(JobTable):
         return self.hit_title({"enumerate", "tuple"})
 
     def hit_title(self, kinds: Collection[Kind]) -> str:
-        work = "Check" if "enumerate" not in kinds else "Name and check" if len(kinds) > 1 else "Name"
-        return f"{work} some examples: {self.entity}"
+        verbs: dict[Kind, str] = {"enumerate": "name", "tuple": "check"}
+        work = " and ".join(verb for kind, verb in verbs.items() if kind in kinds).capitalize()
+        return f"{work} some examples: {self.entity}" if work else f"Say roughly how many there are: {self.entity}"
 
     @property
     def sets_own_prices(self) -> bool:

@@ -16,7 +16,9 @@ from scipy.sparse import csr_array, hstack
 from scipy.special import gammaln, ndtri, softmax
 
 from orchestrator.arrays import Floats, Ints
+from orchestrator.engines.crowdgather.adaptive.sizes import Sizes
 from orchestrator.engines.crowdgather.domain import Node
+from orchestrator.engines.crowdgather.glances import Rating
 from orchestrator.engines.crowdgather.queries import Query, QuerySpace
 from orchestrator.engines.crowdgather.resolution.entities import EntitySet
 from orchestrator.engines.crowdgather.responses import OWNER
@@ -25,7 +27,7 @@ from orchestrator.engines.crowdgather.richness.population import CLASSES
 
 CANDIDATES = 500  # nodes by share, and as many by entities seen, besides a few for each node already queried
 MOST_LEVELS = 200  # combinations of depths at which to count the entities seen
-SIZE_SCORES = ndtri((np.arange(5) + 0.5) / 5)  # a node's size is uncertain, so its gain is a mean over these
+SIZE_SCORES = ndtri((np.arange(7) + 0.5) / 7)  # a node's size is uncertain, so its gain is a mean over these
 INTERACTION = np.array([0.3, 0.7, 1.5, 4, 12])  # gamma shapes: how far joint nodes may stray from independence
 LOW_YIELD_SHARE, LOW_YIELD_DISCOUNT = 0.25, 0.6  # each list this short in a row, after the first, discounts its node
 
@@ -33,12 +35,16 @@ LOW_YIELD_SHARE, LOW_YIELD_DISCOUNT = 0.25, 0.6  # each list this short in a row
 class ExpectedGains:
     """Gains for the nodes worth considering (rows) and the query space's shapes (columns)."""
 
-    def __init__(self, richness: RichnessEstimate, query_space: QuerySpace, pending: Sequence[Query]) -> None:
-        self.richness, self.query_space, self.pending = richness, query_space, pending
+    def __init__(
+        self, richness: RichnessEstimate, query_space: QuerySpace, pending: Sequence[Query], ratings: Sequence[Rating]
+    ) -> None:
+        self.richness, self.query_space, self.pending, self.ratings = richness, query_space, pending, ratings
         entity_set, shares, population = richness.entity_set, richness.shares, richness.population
         self._entity_set, self.shapes = entity_set, query_space.shapes
         include = [query.node for query in pending]
         count = CANDIDATES + 2 * len(population.nodes)
+        self.sizes = Sizes(entity_set, population.total, ratings) if entity_set.domain.hierarchies else None
+        include += self.sizes.largest(count) if self.sizes else []
         largest = _nodes(shares.largest(count))
         self.nodes = list(
             dict.fromkeys([*_nodes(population.nodes), *include, *largest, *_most_seen(entity_set, count)])
@@ -64,6 +70,12 @@ class ExpectedGains:
         self._sizes = (probed * mean)[:, None] * np.exp(
             np.outer(np.sqrt(variance), SIZE_SCORES) - variance[:, None] / 2
         )
+        tried = entity_set.domain.members(nodes, nodes[:queried]).sum(1) > 0
+        self.untried = ~tried & ((nodes > 0).sum(1) == 1)
+        """The nodes of one attribute with no query at or under them, whose size is taken from `sizes`."""
+        if self.sizes:
+            modelled = (members @ sizes)[self.untried, None]
+            self._sizes[self.untried] = self.sizes.quantiles(nodes[self.untried], len(SIZE_SCORES)) / modelled
         self._detection = _detection(population.popularity)
         self._stops = self._stopping_times(new @ self._detection, population.classes[self._ranked] @ self._detection)
         self.initial = self._gains(slice(None), new)
@@ -91,9 +103,9 @@ class ExpectedGains:
         likeliest = self._inside.indices[self._inside.indptr[row] : self._inside.indptr[row + 1]][:excluded]
         return Query(self.nodes[row], k, self._entity_set.mentions(self._ranked[likeliest]))
 
-    def _blocks(self, row: int) -> Ints:
+    def _blocks(self, row: int) -> Ints | slice:
         blocks: Ints = self._members.indices[self._members.indptr[row] : self._members.indptr[row + 1]]
-        return blocks
+        return blocks if len(blocks) < len(self._unseen) else slice(None)
 
     def _gains(self, rows: slice, unseen: Floats) -> Floats:
         found = _between(unseen @ self._detection, self._stops[rows]) * self._sizes[rows, None, :]

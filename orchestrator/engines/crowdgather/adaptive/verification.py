@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from orchestrator.arrays import Floats
-from orchestrator.engines.crowdgather.resolution.checks import MOST_VOTES, SOURCE_SECONDS, Check
+from orchestrator.engines.crowdgather.resolution.checks import FACT_SECONDS, MOST_VOTES, SOURCE_SECONDS, Check
 from orchestrator.engines.crowdgather.resolution.entities import (
     ACCEPTANCE,
     LEAST_REFUTED,
@@ -58,12 +58,15 @@ class ValuedCheck:
     entity: Entity | None = None
 
 
-def worthwhile(entity_set: EntitySet, fields: Sequence[Field], barred: Collection[str]) -> list[tuple[float, Ask]]:
-    """Each check that is worth anything, with the value of a vote on it. `barred` are keys not to ask."""
+def worthwhile(
+    entity_set: EntitySet, fields: Sequence[Field], barred: Collection[str], per_second: float
+) -> list[tuple[float, Ask]]:
+    """The checks that may be worth so much a second, with the value of a vote. `barred` are keys not to ask."""
+    least = max(LEAST_VALUE, per_second * FACT_SECONDS)
     best: dict[Check, ValuedCheck] = {}
     source = source_of(fields)
     owed = (*_seeds(entity_set), *(_sources(entity_set, source) if source else ()))
-    for valued in (*_entities(entity_set), *_links(entity_set), *_workers(entity_set), *owed):
+    for valued in (*_entities(entity_set, least), *_links(entity_set), *_workers(entity_set, least), *owed):
         if valued.value > (best[valued.check].value if valued.check in best else LEAST_VALUE):
             best[valued.check] = valued
     asks, typists = [], {link.check: link.variant.workers for link in entity_set.links}
@@ -81,10 +84,12 @@ def worthwhile(entity_set: EntitySet, fields: Sequence[Field], barred: Collectio
     return asks
 
 
-def _entities(entity_set: EntitySet) -> Iterator[ValuedCheck]:
+def _entities(entity_set: EntitySet, least: float) -> Iterator[ValuedCheck]:
     entities = [entity for entity in (*entity_set.entities, *entity_set.doubtful) if entity.alone]
     values, votes = _value_of_votes(np.array([entity.real for entity in entities]), REAL, entity_set.check_votes.right)
     for entity, value, count in zip(entities, values, votes, strict=True):
+        if value + CONFIRMATION <= least:
+            continue
         if not entity.confirmed and entity.accepted and entity_set.check_votes.count(entity.check) < CONFIRMATION_VOTES:
             value += CONFIRMATION
         yield ValuedCheck(entity.check, entity.real, value, count, entity)
@@ -118,7 +123,7 @@ def _links(entity_set: EntitySet) -> Iterator[ValuedCheck]:
         yield from map(ValuedCheck, (link.check for link in links), chances, values, votes)
 
 
-def _workers(entity_set: EntitySet) -> Iterator[ValuedCheck]:
+def _workers(entity_set: EntitySet, least: float) -> Iterator[ValuedCheck]:
     """Spot checks on a worker's entries, for what they tell of the others."""
     no, yes = entity_set.check_votes.right
     for rate_posterior, claims in entity_set.invention_posteriors:
@@ -136,7 +141,7 @@ def _workers(entity_set: EntitySet) -> Iterator[ValuedCheck]:
         votes, at_large = 1, next(iter(claims)).workers.isdisjoint(entity_set.fabricators)
         if at_large and len(claims) >= LEAST_REFUTED and is_suspect(rate_posterior):
             value, size, votes = SUSPECT, LEAST_REFUTED + 1, REFUTING_VOTES
-        if value > LEAST_VALUE:
+        if value > least:
             for entity in sorted(claims, key=lambda entity: entity_set.check_votes.count(entity.check))[:size]:
                 yield ValuedCheck(entity.check, entity.real, value, votes, entity)
 
