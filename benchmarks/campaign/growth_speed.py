@@ -17,7 +17,7 @@ from orchestrator.jobs.match.settings import MatchSettings
 from orchestrator.simulation.match import true_pairs
 from testbed.generated_records import Shape, generate, paper
 
-COLUMNS = ("Data", "First preparation", "After 1% more rows", "Share", "True pairs among the candidates")
+COLUMNS = ("Data", "First preparation", "After 1% more rows", "Share", "True pairs among the candidates", "Unchanged")
 
 
 def hold_back(path: Path, source: Path) -> bytes:
@@ -39,7 +39,9 @@ def twice(kind: type, settings: object, files: dict[Path, bytes], cache: Path) -
     started = time.process_time()
     job = kind(settings, Context(cache=cache, asked=lambda _: asked))
     again = time.process_time() - started
-    return job, [f"{first:.1f} s", f"{again:.1f} s", f"{again / first:.0%}"]
+    kind(settings, Context(cache=cache, asked=lambda _: asked))
+    unchanged = time.process_time() - started - again
+    return job, [f"{first:.1f} s", f"{again:.1f} s", f"{again / first:.0%}", f"{unchanged:.1f} s"]
 
 
 def match_row(folder: Path, size: int) -> list[str]:
@@ -50,14 +52,14 @@ def match_row(folder: Path, size: int) -> list[str]:
     assert isinstance(job, MatchJob)
     candidates = pair_codes(job.problem.left, job.problem.right, len(job.tables.ids))
     found = np.isin(true_pairs(job, folder / "truth.csv"), candidates).mean()
-    return [f"Generated papers, {size:,} in each table", *times, f"{found:.2%}"]
+    return [f"Generated papers, {size:,} in each table", *times[:3], f"{found:.2%}", times[3]]
 
 
 def label_row(folder: Path, source: Path) -> list[str]:
     files = {(items := folder / "items.csv"): hold_back(items, source / "items.csv")}
     settings = LabelSettings(items=items, question="Which is it?", codebook=source / "codebook.csv")
     job, times = twice(LabelJob, settings, files, folder / "cache")
-    return [f"`{source.name}`, {len(job.rows()):,} texts", *times, ""]
+    return [f"`{source.name}`, {len(job.rows()):,} texts", *times[:3], "", times[3]]
 
 
 def main() -> None:
@@ -67,7 +69,9 @@ def main() -> None:
     with TemporaryDirectory() as name:
         rows = [match_row(Path(name), options.size)]
         rows += [label_row(Path(name), options.data / "texts" / "banking")] if options.data else []
-    publish("growth-speed", table(COLUMNS, rows), write=options.write)
+    heading = "## Data that grows\n\n`python -m benchmarks.campaign.growth_speed --data DIR`"
+    method = "CPU time to load the job. The last column is what loading it costs anyway, with nothing changed."
+    publish("growth-speed", f"{heading}\n\n{method}\n\n{table(COLUMNS, rows)}", write=options.write)
 
 
 if __name__ == "__main__":

@@ -275,8 +275,7 @@ class Campaign:
             appraise(desk)
             status = read_status(desk)
             with suppress(OrchestratorError):  # the next tick says what is wrong with a file
-                if change := binding.pending(desk):
-                    line = f"Since the last tick, {change}. `run` or `tick` takes that up."
+                if (line := binding.pending(desk)) and not any(line in each for each in status.attention):
                     return replace(status, attention=[*status.attention, line])
             return status
 

@@ -97,7 +97,9 @@ class Desk:
         followed = job.growing if self.job.rows() else ()
         keys = job.model_dump(exclude_defaults=True, exclude={*job.amendable, *job.worded, *followed, *SAME_FRAME})
         keys |= {key: self._table_digest(key) for key, value in keys.items() if isinstance(value, Path)}
-        listed = getattr(job, "pairs", None) and self._table_digest("pairs")  # its old records gain new pairs
+        listed = [
+            self._table_digest(key) for key in ("pairs", "seeds") if hasattr(job, key)
+        ]  # no row dates their units
         frame = (
             settings.job_kind,
             sorted(keys.items()),

@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array, issparse
 
 from orchestrator.digests import short_digest
 
 Arrays = dict[str, NDArray[Any]]
 
+_PARTS = ("data", "indices", "indptr")
 KEPT = 8  # files of one name, so that data which changes daily does not fill the disk
 
 
@@ -65,6 +67,30 @@ def cached_rows(
         return {"keys": np.array(numbers, np.uint64), "rows": rows[places]}
 
     return cached(folder, name, [short_digest(keys)], complete)["rows"]
+
+
+def packed(**values: Any) -> Arrays:
+    """Sparse matrices, lists of texts and numbers, as plain arrays."""
+    arrays: Arrays = {}
+    for name, value in values.items():
+        if issparse(value):
+            arrays |= {f"{name}.{part}": np.asarray(getattr(value, part)) for part in (*_PARTS, "shape")}
+        elif isinstance(value, list):
+            arrays[f"{name}.texts"] = np.frombuffer("".join(f"{text}\0" for text in value).encode(), np.uint8)
+        else:
+            arrays[name] = np.asarray(value)
+    return arrays
+
+
+def unpacked(arrays: Arrays) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for key, array in arrays.items():
+        name, _, part = key.partition(".")
+        if part == "shape":
+            values[name] = csr_array(tuple(arrays[f"{name}.{each}"] for each in _PARTS), shape=tuple(array))
+        elif part not in _PARTS:
+            values[name] = array.tobytes().decode().split("\0")[:-1] if part else array[()]
+    return values
 
 
 def _newest_first(folder: Path, name: str) -> list[Path]:

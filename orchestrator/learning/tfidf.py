@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from orchestrator.arrays import Floats, Ints
 
@@ -26,6 +26,19 @@ def incidence(rows: Iterable[Iterable[str]], terms: Sequence[str] = ()) -> tuple
     matrix = matrix[:-1, 1:]
     matrix.sort_indices()
     return matrix, counter.get_feature_names_out()[1:].tolist()
+
+
+def with_rows(matrix: csr_array | None, terms: list[str], rows: Iterable[Iterable[str]]) -> tuple[csr_array, list[str]]:
+    """An incidence matrix with more rows, and its terms with any new ones after them."""
+    more, found = incidence(rows)
+    if matrix is None:
+        return more, found
+    places = {term: at for at, term in enumerate(terms)}
+    columns = np.array([places.setdefault(term, len(places)) for term in found], more.indices.dtype)
+    parts = ((matrix, matrix.indices), (more, columns[more.indices]))
+    result = vstack([csr_array((m.data, at, m.indptr), shape=(m.shape[0], len(places))) for m, at in parts], "csr")
+    result.sort_indices()
+    return result, list(places)
 
 
 def present(matrix: csr_array) -> csr_array:

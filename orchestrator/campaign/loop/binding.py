@@ -30,6 +30,7 @@ AMENDABLE = {
     "templates",
     "machines",
 }
+TAKEN_UP = ". `run` or `tick` takes that up."
 FRESH_START = "Put that back, or start a new campaign with another `name` or --state."
 
 EarlierAnswers = Literal["keep", "discard"]
@@ -88,7 +89,7 @@ def _may_change(desk: Desk, name: str, old: dict[str, str], new: dict[str, str])
     if key == "embeddings":
         was_file = old[name].startswith(fingerprints.BYTES)
         return was_file and _has_own_vectors(desk) and old["label.items"] != new["label.items"]
-    return name == "images" or key in job.worded or (key in job.growing and "None" not in (old[name], new[name]))
+    return key in job.worded or (key in job.growing and "None" not in (old[name], new[name]))
 
 
 def _doubt(desk: Desk, changed: list[str], old: dict[str, str], terms: dict[str, str]) -> str | None:
@@ -207,6 +208,10 @@ def amend(desk: Desk, earlier_answers: EarlierAnswers | None = None, *, decided:
             _reword(desk, earlier_answers)
         if data and books.round:
             _take_up(desk, _summary(desk, data, differences), differences)
+        elif data and settings.solo:
+            books.store.set(
+                changes=[*books.store.get("changes", []), f"Since the last run, {_summary(desk, data, differences)}."]
+            )
         books.store.set(terms=terms)
         books.store.add("revision")
         if books.store.get("ending") != "stopped" and (data or _caps_are_looser(desk, old, terms)):
@@ -214,25 +219,26 @@ def amend(desk: Desk, earlier_answers: EarlierAnswers | None = None, *, decided:
 
 
 def pending(desk: Desk) -> str | None:
-    """How the data differs from what the last tick saw. It loads the job only if this is new from format 1."""
+    """How the data differs from what the last tick saw, and what comes of that."""
     if not desk.books.round:
         return None
     terms = check_terms(desk) if desk.books.store.get("lacks_origins") else dict(_terms(desk))
     old = _bound_terms(desk, terms)
     data = [name for name in terms if old.get(name, terms[name]) != terms[name] and _is_data(desk, name)]
-    return _summary(desk, data, _differences(desk, data)) if data else None
+    if not data:
+        return None
+    doubt = _doubt(desk, [name for name in data if not _amendable(desk, name)], old, terms)
+    return f"Since the last tick, {doubt or _summary(desk, data, _differences(desk, data)) + TAKEN_UP}"
 
 
 def _is_data(desk: Desk, name: str) -> bool:
-    return name == "images" or _job_key(desk, name) in (*desk.settings.job.growing, *desk.settings.job.worded)
+    return _job_key(desk, name) in (*desk.settings.job.growing, *desk.settings.job.worded)
 
 
 def _summary(desk: Desk, data: list[str], differences: dict[str, growth.Difference]) -> str:
     parts = [
         f"{_path(desk, name).name} has changed ({differences[name]})"
         if name in differences
-        else "the images have changed"
-        if name == "images"
         else f"the {_job_key(desk, name)} has changed"
         for name in data
     ]
@@ -288,7 +294,9 @@ def _take_up(desk: Desk, what: str, differences: dict[str, growth.Difference]) -
         reopened_at=books.round,
         mark=None,  # later HITs get one that the new data gives
     )
-    if desk.settings.job.strategy != "adaptive":  # the paper's bandit remembers nodes by their numbers
+    if (
+        "gather.domain" in differences and desk.settings.job.strategy != "adaptive"
+    ):  # the paper's bandit remembers nodes by their numbers
         store.set(memory=None)
 
 
@@ -333,14 +341,14 @@ def _terms(desk: Desk) -> Iterator[tuple[str, str]]:
         for key, value in section:
             if (table, key) != ("marketplace", "url"):  # the endpoint is compared once it is known
                 name = f"{table}.{key}"
-                yield name, fingerprints.of(desk, name, value) if isinstance(value, Path) else str(value)
+                text = fingerprints.of(desk, name, value) if isinstance(value, Path) else str(value)
+                with_images = settings.job.shows_images and _job_key(desk, name) in settings.job.growing
+                yield name, f"{text} {fingerprints.of_images(desk)}" if with_images else text
     files = [(each.name, each.answers) for each in settings.machines if each.answers]
     yield (
         "machines",
         ", ".join(f"[{name}] {fingerprints.of(desk, f'machines.{name}', path)}" for name, path in files) or "None",
     )
-    if settings.job.shows_images:
-        yield "images", fingerprints.of_images(desk)
 
 
 def _amendable(desk: Desk, name: str) -> bool:

@@ -63,7 +63,14 @@ def inventory(desk: Desk, key: str, table: Table, columns: Sequence[str] | None 
     """A table with no ids is a set of rows."""
     id_column, asked_about = desk.settings.job.row_columns(key, table)
     columns = asked_about if columns is None else columns
-    digests = [int.from_bytes(digest[:8]) for digest in table.only(columns).row_digests()]
+    seen = table.only(columns)
+    if desk.settings.job.shows_images:
+        images = desk.settings.job.image_column()
+        names = dict(zip(images.cells, images.names(), strict=True))
+        seen = replace(
+            seen, rows=[[*row, names.get(cell, "")] for row, cell in zip(seen.rows, images.by_row, strict=True)]
+        )
+    digests = [int.from_bytes(digest[:8]) for digest in seen.row_digests()]
     if id_column:
         return Inventory(columns, list(map(number_of, table.ids(id_column))), digests)
     return Inventory(columns, distinct := list(dict.fromkeys(digests)), distinct)
@@ -71,5 +78,5 @@ def inventory(desk: Desk, key: str, table: Table, columns: Sequence[str] | None 
 
 def difference(desk: Desk, key: str) -> Difference | None:
     """A new column changes no row."""
-    old = desk.books.inventories.get(key)
+    old = getattr(desk.settings.job, key) and desk.books.inventories.get(key)
     return Difference.between(old, inventory(desk, key, table_of(desk, key), old.columns)) if old else None

@@ -7,6 +7,7 @@ from pydantic import Discriminator, Field, StringConstraints, Tag, model_validat
 
 from orchestrator.fields import Field as ListField
 from orchestrator.inputs.sections import UserFile
+from orchestrator.inputs.tables import Table
 from orchestrator.jobs.base import JobTable
 from orchestrator.questions import Kind
 
@@ -23,7 +24,7 @@ MAX_CHOICE_BYTES = 8_000  # of a HIT's page, for all the fields' choices
 
 class GatherSettings(JobTable):
     amendable = JobTable.amendable | {"seeds"}
-    growing, worded = ("domain",), ("entity",)
+    growing, worded = ("domain", "known", "seeds"), ("entity",)
 
     entity: Text
     domain: UserFile | None = None
@@ -36,7 +37,11 @@ class GatherSettings(JobTable):
     strategy: Literal["adaptive", "gs-chao", "gs-hwang", "gs-newr"] = "adaptive"
 
     def required(self, key: str) -> Sequence[str]:
-        return [column for group in self.attributes.values() for column in group] if key == "domain" else ()
+        domain = [column for group in self.attributes.values() for column in group]
+        return {"domain": domain, "known": ["name"], "seeds": ["name"]}.get(key, ())
+
+    def row_columns(self, key: str, table: Table) -> tuple[str | None, Sequence[str]]:
+        return None, self.required(key) if key == "domain" else table.columns
 
     @property
     def all_fields(self) -> list[ListField]:

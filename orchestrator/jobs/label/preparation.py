@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, issparse, vstack
+from scipy.sparse import vstack
 
 from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgame.labelling.features import Features, describe, starting_scores
@@ -15,15 +14,13 @@ from orchestrator.engines.crowdgame.labelling.passages import Passages
 from orchestrator.engines.crowdgame.labelling.texts import RuleTexts, Texts
 from orchestrator.engines.crowdgame.problem import YES_NO
 from orchestrator.jobs.base import Context
-from orchestrator.jobs.cache import Arrays, cached
+from orchestrator.jobs.cache import Arrays, cached, packed, unpacked
 from orchestrator.jobs.label.inputs.items import Items
 from orchestrator.jobs.label.inputs.own_rules import OwnRule, is_pattern, pattern_covers
 from orchestrator.jobs.label.settings import LabelSettings
 from orchestrator.jobs.label.vectors import Embedder
 from orchestrator.learning.word_vectors import Vectors
 from orchestrator.questions import Json
-
-_PARTS = ("data", "indices", "indptr")
 
 
 @dataclass(frozen=True)
@@ -56,16 +53,17 @@ def prepare(settings: LabelSettings, context: Context, items: Items, schemes: Se
         passages = Passages.read(items.texts, items.mentions)
         texts, covers = keywords(passages, sorted({rule.text for rule in own} - patterns.keys()))
         features, starts = _learnable(passages, embedder, embedder.of_items(), schemes, len(passages))
-        return _stored(
+        return packed(
             **vars(features),
             starts=np.hstack(starts),
             covers=vstack([*patterns.values(), covers], format="csr"),
-            rule_texts=np.frombuffer("".join(f"{text}\0" for text in [*patterns, *texts]).encode(), np.uint8),
+            rule_texts=[*patterns, *texts],
         )
 
-    arrays = cached(context.cache, "texts", (*embedder.inputs, described, [rule.text for rule in own]), build)
-    features = Features(**{field.name: _load(arrays, field.name) for field in fields(Features)})
-    texts, covers = arrays["rule_texts"].tobytes().decode().split("\0")[:-1], _load(arrays, "covers")
+    inputs = *embedder.inputs, described, [rule.text for rule in own]
+    arrays = unpacked(cached(context.cache, "features", inputs, build))
+    features = Features(**{field.name: arrays[field.name] for field in fields(Features)})
+    texts, covers = arrays["rule_texts"], arrays["covers"]
     places, ids = {text: at for at, text in enumerate(texts)}, [items.ids[row] for row in items.first_row.tolist()]
     starts, problems = np.hsplit(arrays["starts"], np.cumsum([len(each) for each in described])), []
     for scheme, start in zip(schemes, starts, strict=False):
@@ -104,19 +102,3 @@ def _learnable(
         likeness = embedder.likeness(features.embeddings, scheme.described)
         starts.append(starting_scores(passages, features, [" ".join(each) for each in scheme.described], likeness))
     return features, starts
-
-
-def _stored(**values: Any) -> Arrays:
-    arrays: Arrays = {}
-    for name, value in values.items():
-        if issparse(value):
-            arrays |= {f"{name}.{part}": np.asarray(getattr(value, part)) for part in (*_PARTS, "shape")}
-        else:
-            arrays[name] = np.asarray(value)
-    return arrays
-
-
-def _load(arrays: Arrays, name: str) -> Any:
-    if name in arrays:
-        return arrays[name][()]
-    return csr_array(tuple(arrays[f"{name}.{part}"] for part in _PARTS), shape=tuple(arrays[f"{name}.shape"]))

@@ -67,9 +67,8 @@ class LabelSettings(GameSettings):
         return [self.id, *text, *filter(None, [self.image]), *self.by] if key == "items" else ()
 
     def row_columns(self, key: str, table: Table) -> tuple[str | None, Sequence[str]]:
-        """An image may move, so its name says nothing. Its content is watched by itself."""
-        columns = [name for name in (self.text, *ROLES) if name and table.has(name)]
-        return self.id, columns or [self.id]
+        """An image may move, so its content counts in place of its column."""
+        return self.id, [name for name in (self.text, *ROLES) if name and table.has(name)]
 
     @property
     def shows_images(self) -> bool:

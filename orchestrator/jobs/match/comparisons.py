@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from orchestrator.arrays import Ints, ranks
+from orchestrator.arrays import Floats, Ints, ranks
 from orchestrator.digests import short_digest
 from orchestrator.engines.crowdgame.matching.candidates import indirect_pairs
 from orchestrator.engines.crowdgame.matching.features import Comparer, Comparisons
 from orchestrator.engines.crowdgame.matching.records import Records, pair_codes
 from orchestrator.engines.crowdgame.matching.starting import starting_odds, starting_weights
 from orchestrator.errors import InputError
-from orchestrator.jobs.cache import Arrays
+from orchestrator.jobs.cache import Arrays, packed, unpacked
 
 MOST_DRIFT = 0.2  # of the records may come or go before all are compared again, since words' weights shift
 
@@ -42,10 +42,9 @@ def extended(records: Records, given: Ints, earlier: Arrays) -> Arrays | None:
         return None
     left, right = np.sort([place[old.left], place[old.right]], axis=0)
     kept = left >= 0
-    codes, close = pair_codes(left, right, size)[kept], np.zeros(size)
-    close[place[place >= 0]] = earlier["close"][place >= 0]
-    comparer = Comparer(records, np.append(given, codes), fresh, close)
-    if not (kept.any() and np.array_equal(comparer.layout, earlier["layout"])):
+    codes = pair_codes(left, right, size)[kept]
+    comparer = Comparer(records, np.append(given, codes), unpacked(earlier), places(now, earlier["digests"]))
+    if not (kept.any() and np.array_equal(comparer.state["layout"], earlier["layout"])):
         return None
     pairs = Comparisons(left[kept], right[kept], old.features[kept], old.rarity[kept], old.partial[kept])
     pairs, weights = _joined(pairs, comparer, np.setdiff1d(comparer.candidates, codes)), earlier["weights"]
@@ -76,6 +75,6 @@ def _joined(pairs: Comparisons, comparer: Comparer, codes: Ints) -> Comparisons:
     return Comparisons(**{name: part[order] for name, part in joined.items()})
 
 
-def _arrays(comparer: Comparer, pairs: Comparisons, weights: np.ndarray, digests: Ints, drift: int) -> Arrays:
-    rest = {"words": comparer.corpus.keywords(), "close": comparer.close, "layout": comparer.layout}
+def _arrays(comparer: Comparer, pairs: Comparisons, weights: Floats, digests: Ints, drift: int) -> Arrays:
+    rest = packed(**comparer.state, words=comparer.corpus.keywords())
     return vars(pairs) | rest | {"weights": weights, "digests": digests, "drift": np.array(drift)}

@@ -1,17 +1,21 @@
 """A match job's candidate rules: the user's own, and those found in the columns that workers see."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import hstack
 
 from orchestrator.arrays import Ints
 from orchestrator.digests import short_digest
 from orchestrator.engines.crowdgame.matching.keyword_rules import Keywords, parse
+from orchestrator.engines.crowdgame.matching.records import Records, pair_codes
 from orchestrator.engines.crowdgame.problem import Rules
 from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.base import Context
-from orchestrator.jobs.cache import Arrays, cached, latest
+from orchestrator.jobs.cache import Arrays, cached, latest, packed, unpacked
+from orchestrator.jobs.match.comparisons import digests, places
 from orchestrator.jobs.match.settings import MatchSettings
 from orchestrator.jobs.match.tables import Tables
 
@@ -25,17 +29,30 @@ def candidate_rules(
         return Rules.none(len(left))
 
     def build() -> Arrays:
-        keywords, earlier = Keywords(tables.shown), latest(context.cache, name) if grown else None
-        rules = (
-            keywords.covering(earlier["text"].tolist(), left, right) if earlier else keywords.rules(left, right, own)
-        )
-        return {"text": np.array(rules.text, str), "pairs": rules.covers.indices, "starts": rules.covers.indptr}
+        now, earlier = digests(tables.shown), latest(context.cache, name) if grown else None
+        if earlier:
+            rules = _carried_over(unpacked(earlier), tables.shown, now, left, right)
+        else:
+            rules = Keywords(tables.shown).rules(left, right, own)
+        return packed(text=list(rules.text), covers=rules.covers, digests=now, ends=np.stack([left, right]))
 
-    name = f"rules-{short_digest([ascii(tables.shown_headings), *own])}"
-    found = cached(context.cache, name, [*tables.source, grown, left.tobytes(), right.tobytes()], build)
-    text, pairs = found["text"].tolist(), found["pairs"]
-    covers = csr_array((np.ones(len(pairs), bool), pairs, found["starts"]), (len(text), len(left)))
-    return Rules(text, np.zeros(len(text), np.int64), covers, frozenset(own))
+    name = f"keyword-rules-{short_digest([ascii(tables.shown_headings), *own])}"
+    found = unpacked(cached(context.cache, name, [*tables.source, grown, left.tobytes(), right.tobytes()], build))
+    return Rules(found["text"], np.zeros(len(found["text"]), np.int64), found["covers"], frozenset(own))
+
+
+def _carried_over(earlier: dict[str, Any], records: Records, now: Ints, left: Ints, right: Ints) -> Rules:
+    """The same rules. Only the records of new pairs are read."""
+    one, other = places(earlier["digests"], now)[earlier["ends"]]
+    column = places(pair_codes(left, right, records.size), pair_codes(one, other, records.size))
+    new = np.flatnonzero(column < 0)
+    involved, ends = np.unique(np.append(left[new], right[new]), return_inverse=True)
+    some = Records([[cells[at] for at in involved.tolist()] for cells in records.fields], 0)
+    rules = Keywords(some).covering(earlier["text"], *ends.reshape(2, -1))
+    column[new] = len(one) + np.arange(len(new))
+    covers = hstack([earlier["covers"], rules.covers], format="csr")[:, column]
+    covers.sort_indices()
+    return replace(rules, covers=covers)
 
 
 def _own(path: Path, encoding: str) -> list[str]:

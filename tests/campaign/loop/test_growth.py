@@ -274,3 +274,17 @@ def test_entities_keep_their_places_as_the_domain_changes(strategy):
     cli("run c.toml")
     found = {(row["name"], row["area"]) for row in exported("entities") if row["area"] in ("East", *places[1:])}
     assert found and found <= {(row["name"], row["area"]) for row in read("truth.csv")}
+
+
+def test_a_finished_gathering_checks_new_seeds():
+    write("truth.csv", [{"name": name} for name in ("Ashford", "Birchmore", "Cedarwick", "Dunham")])
+    write("seeds.csv", [{"name": "Ashford"}])
+    start('[gather]\nentity = "town"\nseeds = "seeds.csv"\n', head='budget = "30.00"\n')
+    cli("run c.toml")
+    before = exported("answers")
+    write("seeds.csv", [{"name": "Zembla"}, {"name": "Ashford"}])
+    assert "seeds.csv has changed (1 row added)" in cli("run c.toml")
+    after = exported("answers")
+    assert after[: len(before)] == before and any("Zembla" in row["question"] for row in after)
+    edit("c.toml", 'seeds = "seeds.csv"', "")
+    cli("run c.toml")

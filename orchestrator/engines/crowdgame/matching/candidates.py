@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from orchestrator.arrays import Floats, Ints, ranks
-from orchestrator.engines.crowdgame.matching.corpus import Corpus, grams, spelled
+from orchestrator.engines.crowdgame.matching.corpus import Corpus, spelled
 from orchestrator.engines.crowdgame.matching.records import pair_codes
 from orchestrator.learning.tfidf import products
 
@@ -29,24 +29,24 @@ LIKELY, LINKS = -2.0, 4  # a chain follows each record's best few pairs, down to
 BATCH = 10_000_000  # postings read at once
 
 
-def nearest_pairs(corpus: Corpus, lefts: int, fresh: Ints | None = None) -> tuple[Ints, Floats]:
+def nearest_pairs(corpus: Corpus, lefts: int, fresh: Ints) -> tuple[Ints, Floats]:
     """The code of each candidate, some more than once; and for each record, how many of the others are close to it.
 
-    If some records are `fresh`, only they look for neighbours.
+    Only the `fresh` records look for neighbours.
     """
-    vectors = spelled(corpus.whole, corpus.spelling(grams))
+    vectors = spelled(corpus.whole, corpus.spelling("trigrams"))
     size = corpus.size
     postings, shortlist, neighbours = (
         int(np.clip(total // size, least, most)) for total, least, most in (POSTINGS, SHORTLIST, NEIGHBOURS)
     )
-    keys = spelled(corpus.whole, corpus.spelling(lambda word: [f"={word}", *grams(word, 4)]))
+    keys = spelled(corpus.whole, corpus.spelling("keys"))
     everyone = np.arange(size)
     one_table = lefts == size
     sides = (everyone, everyone) if one_table else (everyone[:lefts], everyone[lefts:])
     shortlist = shortlist if one_table else min(shortlist, 5 * neighbours)
     found, close = [everyone[:0]], np.zeros(size)
     for asking, asked in [sides] if one_table else [sides, sides[::-1]]:
-        if fresh is not None and not len(asking := np.intersect1d(asking, fresh)):
+        if not len(asking := np.intersect1d(asking, fresh)):
             continue
         copies = corpus.copies[asked]
         shown = asked[ranks(copies, np.zeros(len(asked))) < MOST_COPIES]

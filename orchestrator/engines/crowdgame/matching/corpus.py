@@ -1,17 +1,19 @@
 """Cells as sparse vectors of their words and of their words' character n-grams."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
-from itertools import pairwise
+from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 import regex
 from scipy.sparse import csr_array
 
 from orchestrator.arrays import Floats, Ints
+from orchestrator.digests import short_digest
 from orchestrator.engines.crowdgame.matching.placeholders import without_placeholders
-from orchestrator.learning.tfidf import idf, incidence, scaled, unit
+from orchestrator.learning.tfidf import idf, incidence, scaled, unit, with_rows
 
 MAX_CHARACTERS = 1_000  # of a cell; what identifies a record comes early, and the rest only costs time
 NAME_LENGTH = 12  # words; a longer cell is prose, and must not drown out the short ones beside it
@@ -51,22 +53,31 @@ def grams(word: str, length: int = 3) -> list[str]:
     return [padded[at : at + length] for at in range(max(1, len(padded) - length + 1))]
 
 
+PIECES: dict[str, Callable[[str], Iterable[str]]] = {
+    "trigrams": grams,
+    "4-grams": lambda word: grams(word, 4),
+    "keys": lambda word: [f"={word}", *grams(word, 4)],
+}
+_STATE = ("words by cell", "vocabulary", "placeholders", "copies", *PIECES, *(f"{name} terms" for name in PIECES))
+
+
 class Corpus:
     """The fields of every record, over one vocabulary, so that a value in the wrong column still counts."""
 
-    def __init__(self, fields: Sequence[Sequence[str]]) -> None:
-        self.size = len(fields[0])
-        columns = without_placeholders([[" ".join(words(cell)) for cell in field] for field in fields])
-        cells = [_with_bigrams(cell) for column in columns for cell in column]
-        self.copies = _copies(zip(*columns, strict=True))
-        matrix, self.vocabulary = incidence(map(str.split, cells))
-        joined, _ = incidence((map("".join, pairwise(cell.split())) for cell in cells), self.vocabulary)
-        stems, _ = incidence(map(_stems, self.vocabulary), self.vocabulary)
-        parts = [slice(start, start + self.size) for start in range(0, len(cells), self.size)]
-        self.fields = [matrix[part] for part in parts]
-        # Also the words that a record has run together, split or abbreviated: dx c390b gives dxc390.
-        self.loosely = sum(matrix[part] + joined[part] for part in parts) @ stems
-        self.loosely.sort_indices()
+    def __init__(
+        self, fields: Sequence[Sequence[str]], earlier: Mapping[str, Any] | None = None, source: Ints | None = None
+    ) -> None:
+        """Records are read anew unless `source` gives their place in the `earlier` corpus, whose `state` that is."""
+        self.size, self._cells = len(fields[0]), fields
+        self.state: dict[str, Any] = {name: (earlier or {}).get(name) for name in _STATE}
+        self._texts: list[dict[int, str]] = [{} for _ in fields]
+        self._placeholders = set(self.state["placeholders"] or ())  # each after the number of its field
+        if not earlier:
+            self._find_placeholders()
+        self._add(np.full(self.size, -1) if source is None else source)
+        self.vocabulary: list[str] = self.state["vocabulary"]
+        self.fields = [self.state["words by cell"][at * self.size : (at + 1) * self.size] for at in range(len(fields))]
+        self.copies = np.unique(self.state["copies"], return_inverse=True)[1]
         self.whole = scaled(self.fields[0], rows=np.zeros(self.size))
         for field in self.fields:
             weight = np.minimum(1, NAME_LENGTH / np.maximum(1, np.diff(field.indptr)))
@@ -80,9 +91,21 @@ class Corpus:
     def only(self, records: Ints) -> "Corpus":
         """These records' rows, with the weights and the size of the whole."""
         part = copy(self)
-        part.whole, part.loosely = self.whole[records], self.loosely[records]
-        part.fields = [field[records] for field in self.fields]
+        part.whole, part.fields = self.whole[records], [field[records] for field in self.fields]
         return part
+
+    def loosely(self, records: Ints) -> csr_array:
+        """Their words, and those that they have run together, split or abbreviated: dx c390b gives dxc390."""
+        rows = zip(*self._read(records), strict=True)
+        found = (
+            chain.from_iterable([*each, *map("".join, pairwise(each))] for each in map(_terms, row)) for row in rows
+        )
+        has, _ = incidence(found, self.vocabulary)
+        used = np.unique(has.indices)
+        stems, _ = incidence((_stems(self.vocabulary[at]) for at in used.tolist()), self.vocabulary)
+        result = has[:, used] @ stems
+        result.sort_indices()
+        return result
 
     def keywords(self) -> Ints:
         """For each record, the numbers of some of its words, from its shortest cells. The padding is -1."""
@@ -93,21 +116,45 @@ class Corpus:
         result[entries.row[kept], place[kept]] = entries.col[order][kept]
         return result
 
-    def spelling(self, pieces: Callable[[str], Iterable[str]]) -> csr_array:
-        """Words x pieces, weighted by IDF: a product with it turns vectors of words into those of pieces."""
-        matrix, _ = incidence(map(pieces, self.vocabulary))
+    def spelling(self, pieces: str) -> csr_array:
+        """Words x some `PIECES`, weighted by IDF: a product with it turns vectors of words into those of pieces."""
+        matrix = self.state[pieces]
         return scaled(matrix, columns=idf(self.whole @ matrix, self._weights))
 
+    def _find_placeholders(self) -> None:
+        columns = self._read(np.arange(self.size))
+        for at, (texts, kept) in enumerate(zip(columns, without_placeholders(columns), strict=True)):
+            self._placeholders.update(f"{at} {text}" for text in set(texts).difference(kept))
+            self._texts[at] = dict(enumerate(kept))
+        self.state["placeholders"] = sorted(self._placeholders)
 
-def _with_bigrams(cell: str) -> str:
+    def _add(self, source: Ints) -> None:
+        """Bring the state up to date: read the new records, spell the new words, and put all in the present order."""
+        state, fresh, field = self.state, np.flatnonzero(source < 0), np.arange(len(self._cells))[:, None]
+        columns, known = self._read(fresh), state["vocabulary"] or []
+        copies = np.zeros(self.size, np.uint64) if state["copies"] is None else state["copies"][source]
+        copies[fresh] = [int(short_digest(row), 16) for row in zip(*columns, strict=True)]
+        matrix, state["vocabulary"] = with_rows(state["words by cell"], known, map(_terms, chain(*columns)))
+        before = matrix.shape[0] // len(field) - len(fresh)
+        rows = source + before * field
+        rows[:, fresh] = before * len(field) + len(fresh) * field + np.arange(len(fresh))
+        state["words by cell"], state["copies"] = matrix[rows.ravel()], copies
+        for name, pieces in PIECES.items():
+            new = map(pieces, state["vocabulary"][len(known) :])
+            state[name], state[f"{name} terms"] = with_rows(state[name], state[f"{name} terms"] or [], new)
+
+    def _read(self, records: Ints) -> list[list[str]]:
+        """For each field, these records' words."""
+        for at, (cells, texts) in enumerate(zip(self._cells, self._texts, strict=True)):
+            for record in set(records.tolist()).difference(texts):
+                text = " ".join(words(cells[record]))
+                texts[record] = "" if f"{at} {text}" in self._placeholders else text
+        return [[texts[record] for record in records.tolist()] for texts in self._texts]
+
+
+def _terms(cell: str) -> list[str]:
     """Chinese and Japanese characters are a word each, so without their pairs 山中 and 中山 would be one name."""
-    return cell if cell.isascii() else " ".join([cell, *map("".join, _BIGRAM.findall(cell))])
-
-
-def _copies(rows: Iterable[tuple[str, ...]]) -> Ints:
-    """A number for each distinct row."""
-    numbers: dict[tuple[str, ...], int] = {}
-    return np.array([numbers.setdefault(row, len(numbers)) for row in rows])
+    return cell.split() if cell.isascii() else [*cell.split(), *map("".join, _BIGRAM.findall(cell))]
 
 
 def _stems(word: str) -> list[str]:

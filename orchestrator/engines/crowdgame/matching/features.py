@@ -1,15 +1,16 @@
 """How alike the two records of each pair are. Nothing here knows what a column means."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import compress
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from orchestrator.arrays import Bools, Floats, Ints
 from orchestrator.engines.crowdgame.matching.candidates import MAX_RECORDS, nearest_pairs
-from orchestrator.engines.crowdgame.matching.corpus import Corpus, grams, spelled
+from orchestrator.engines.crowdgame.matching.corpus import Corpus, spelled
 from orchestrator.engines.crowdgame.matching.records import Records, amounts
 from orchestrator.learning.tfidf import present, products, scaled, unit
 
@@ -33,23 +34,29 @@ class Comparisons:
 class Comparer:
     """Finds each record's nearest neighbours, within the limit on records, and compares any pairs."""
 
-    def __init__(self, records: Records, given: Ints, fresh: Ints | None = None, close: Floats | float = 0) -> None:
-        """If only some records are `fresh`, `given` has the others' pairs, and `close` is what it was for them."""
+    def __init__(
+        self, records: Records, given: Ints, earlier: Mapping[str, Any] | None = None, source: Ints | None = None
+    ) -> None:
+        """With an `earlier` one's `state`, `source` has each record's place there or -1, and `given` its pairs."""
         numbers = [amounts(field) for field in records.fields]
         texts = [field for field, values in zip(records.fields, numbers, strict=True) if values is None]
         self._numbers = [values for values in numbers if values is not None][:MAX_FIELDS]
-        self.corpus = corpus = Corpus(texts or records.fields)
-        self.close = np.zeros(records.size) + close
+        kinds = np.array([values is None for values in numbers])
+        if earlier is None or source is None or not np.array_equal(kinds, earlier["kinds"]):
+            earlier, source = None, np.full(records.size, -1)
+        self.corpus = corpus = Corpus(texts or records.fields, earlier, source)
+        self.close = np.where(source < 0, 0, earlier["close"][source]) if earlier else np.zeros(records.size)
         if records.size <= MAX_RECORDS:
-            nearest, found = nearest_pairs(corpus, records.lefts, fresh)
+            nearest, found = nearest_pairs(corpus, records.lefts, np.flatnonzero(source < 0))
             given, self.close = np.append(given, nearest), self.close + found
             corpus.count_as(1 / np.maximum(1, self.close / SMALL_CLUSTER))
         self.candidates = np.unique(given)
         ends = np.divmod(self.candidates, records.size)
         shared = [_filled(field, *ends).any() for field in corpus.fields]
         self._shared = list(compress(range(len(shared)), shared))
-        self.layout = np.array([*(values is None for values in numbers), *shared])  # it decides the features' columns
-        self._spelling, self._digit_spelling = corpus.spelling(grams), corpus.spelling(lambda word: grams(word, 4))
+        layout = np.append(kinds, shared)  # it decides the features' columns
+        self.state = corpus.state | {"close": self.close, "kinds": kinds, "layout": layout}
+        self._spelling, self._digit_spelling = corpus.spelling("trigrams"), corpus.spelling("4-grams")
         fields = (corpus.fields[at] for at in self._shared)
         self._weights = np.array([(field.multiply(corpus.whole).power(2) @ corpus.idf**2).sum() for field in fields])
 
@@ -58,16 +65,16 @@ class Comparer:
         ends = np.divmod(codes, self.corpus.size)
         involved, places = np.unique(np.concatenate(ends), return_inverse=True)
         corpus, spelling, (left, right) = self.corpus.only(involved), self._spelling, places.reshape(2, -1)
-        fields = [corpus.fields[at] for at in self._shared]
+        fields, loosely = [corpus.fields[at] for at in self._shared], self.corpus.loosely(involved)
         cosine, compared = _cosine(spelled(corpus.whole, spelling), left, right), self._compared(fields, left, right)
         rarity = _rarity(corpus, cosine, left, right)
 
         def columns() -> Iterator[Floats]:
             yield cosine
-            yield from _by_words(corpus, self._digit_spelling, left, right)
+            yield from _by_words(corpus, loosely, self._digit_spelling, left, right)
             yield (1 - compared) * np.tanh(rarity / 4)
             for field in fields[:MAX_FIELDS]:
-                yield from _by_field(field, corpus, spelling, left, right)
+                yield from _by_field(field, corpus, loosely, spelling, left, right)
             for values in self._numbers:
                 yield from _by_amount(values, *ends)
 
@@ -111,18 +118,18 @@ def _centred(similarity: Floats, filled: Floats) -> Floats:
     return (similarity - 0.5) * filled
 
 
-def _by_words(corpus: Corpus, spelling: csr_array, left: Ints, right: Ints) -> Iterator[Floats]:
+def _by_words(corpus: Corpus, loosely: csr_array, spelling: csr_array, left: Ints, right: Ints) -> Iterator[Floats]:
     weighted = scaled(corpus.whole, columns=corpus.idf)
     yield _cosine(unit(weighted), left, right)
-    yield from _found_in(weighted.power(2), corpus.loosely, left, right)
+    yield from _found_in(weighted.power(2), loosely, left, right)
     rare = scaled(present(corpus.whole), columns=np.exp(corpus.idf - corpus.idf.max(initial=0)))
-    shared = sum(products(rare, present(corpus.loosely), *ends) for ends in ((left, right), (right, left)))
+    shared = sum(products(rare, present(loosely), *ends) for ends in ((left, right), (right, left)))
     yield np.tanh(np.log(shared + 1e-3) / 3)
     digits = np.array([not word.isalpha() for word in corpus.vocabulary], bool)
     long = np.array([len(word) >= CODE_LENGTH and not word.isdigit() for word in corpus.vocabulary], bool)
     for kind in (digits & long, digits & ~long):
         marks = _only(weighted, kind)
-        for theirs in (marks, corpus.loosely):
+        for theirs in (marks, loosely):
             for share in _found_in(marks, theirs, left, right):
                 yield _centred(share, _filled(marks, left, right))
     pieces = spelled(_only(corpus.whole, digits), spelling)
@@ -135,12 +142,14 @@ def _only(vectors: csr_array, kept: Bools) -> csr_array:
     return result
 
 
-def _by_field(field: csr_array, corpus: Corpus, spelling: csr_array, left: Ints, right: Ints) -> Iterator[Floats]:
+def _by_field(
+    field: csr_array, corpus: Corpus, loosely: csr_array, spelling: csr_array, left: Ints, right: Ints
+) -> Iterator[Floats]:
     filled = _filled(field, left, right)
     cosine = _cosine(spelled(field, spelling), left, right)
     yield _centred(cosine, filled)
     yield _centred(cosine**4, filled)
-    for share in _found_in(scaled(field, columns=corpus.idf), corpus.loosely, left, right):
+    for share in _found_in(scaled(field, columns=corpus.idf), loosely, left, right):
         yield _centred(share, filled)
 
 

@@ -185,7 +185,7 @@ def test_answers_go_with_the_content_of_an_image():
     original = photo.read_bytes()
     Image.new("RGB", (8, 6), "white").save(photo)
     assert len(Campaign("c.toml").log().answers) < before
-    assert re.search(r"the images have changed.*set aside", cli("tick c.toml"))
+    assert re.search(r"items.csv has changed \(1 row corrected\).*set aside", cli("tick c.toml"))
     photo.write_bytes(original)
     assert Campaign("c.toml").log().answers[:before] == tuple(answers)
 
