@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 from orchestrator.engines.crowdgather.domain import Domain, Node
+from orchestrator.engines.crowdgather.glances import nodes_of
 from orchestrator.engines.crowdgather.queries import Query
 from orchestrator.engines.crowdgather.resolution.checks import Check
 from orchestrator.questions import Question
@@ -19,6 +20,8 @@ class Places:
         if question.kind == "enumerate":
             query = Query.of(question)
             nodes = [query.node, *(mention.place for mention in query.exclude)]
+        elif question.kind == "glance":
+            nodes = list(nodes_of(question).values())
         else:
             nodes = [mention.place for mention in Check.of(question) if mention]
         trees = enumerate(self._domain.hierarchies)
@@ -43,6 +46,9 @@ class Places:
                 if node is None
                 else replace(question, detail={**question.detail, "node": node, "exclude": exclude})
             )
+        if question.kind == "glance":
+            nodes = list(map(now, nodes_of(question).values()))
+            return None if None in nodes else replace(question, detail={**question.detail, "nodes": nodes})
         about = [[mention.name, now(mention.place)] for mention in Check.of(question) if mention]
         if any(place is None for _, place in about):
             return None
