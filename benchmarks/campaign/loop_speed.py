@@ -32,7 +32,8 @@ SECTION = """## The loop
 The rate is for a simulated `[match]` campaign on generated papers, through boto3, the market and the workers' pages,
 less the time spent preparing and planning. Long histories are written straight into the campaign's database, by the
 code that records live assignments. Ticks are the median of {repeats}, with a round of HITs open on loopback.
-A tick that plans a round also reads every answer, since the engine needs them.
+A tick that plans a round also reads every answer, since the engine needs them. A campaign keeps its last fit, so
+`export` and `report` need a new one only while answers are still coming in.
 
 {table}
 """
@@ -104,11 +105,12 @@ def a_million_answers(folder: Path) -> list[tuple[str, str]]:
     with api.desk() as desk:
         pairs = map(desk.job.problem.question, range(desk.job.problem.size))
         add_history(desk, pairs, 10**6 // PER_HIT + 5, votes=5)
-    commands = {"status": (), "export": ("--out", folder / "out"), "report": ("--out", folder / "report.html")}
+    export, report = ("export", "--out", folder / "out"), ("report", "--out", folder / "report.html")
+    commands = {"`status`": ("status",), "`export` with a new fit": export, "`export`": export, "`report`": report}
     answers = api.status().answers
     return [
-        (f"`{name}` at {answers:,} answers, whole process", f"{command(name, api.path, *options):.2f} s")
-        for name, options in commands.items()
+        (f"{name} at {answers:,} answers, whole process", f"{command(*words, api.path):.2f} s")
+        for name, words in commands.items()
     ]
 
 

@@ -23,7 +23,7 @@ HABIT_STEPS = 4  # of EM
 STEPS, SUREST = 100, 10.0  # a worker's answers of one label are pooled in so many steps of log-odds, from -10 to 10
 
 COPY_SLIP = 0.01  # how often a copier's answer differs
-LEAST_OVERLAP = 15
+LEAST_OVERLAP, ENOUGH_OVERLAP = 15, 1000  # questions that two workers share; past that, an even sample is tested
 MOST_COMPARED = 2000  # the busiest workers; the table of pairs grows with the square of this
 
 
@@ -71,8 +71,8 @@ def copying(annotations: Annotations, crowd: Group) -> Iterator[Copy]:
         one, other = (slice(*places.indptr[worker : worker + 2]) for worker in pair)
         items, *at = np.intersect1d(places.indices[one], places.indices[other], return_indices=True)
         both = np.array([places.data[one][at[0]], places.data[other][at[1]]]) - 1
-        labels = annotations.label[both]
-        if _copy_ratio(labels, crowd.perceived_without(*both)) > threshold:
+        labels, some = annotations.label[both], both[:, :: 1 + len(items) // ENOUGH_OVERLAP]
+        if _copy_ratio(annotations.label[some], crowd.perceived_without(*some)) > threshold:
             yield Copy(pair, len(items), int(np.sum(labels[0] == labels[1])))
 
 

@@ -39,7 +39,8 @@ class History:
             "SELECT assignments.id, round, hit_id, assignment_id, worker, pace "
             "FROM assignments CROSS JOIN hits ON hits.id = hit"
         )
-        self._assignment = assignment.map({row[0]: row[1:] for row in rows}.__getitem__)
+        by_id = {row[0]: row[1:] for row in rows}
+        self._assignment = Coded([by_id[each] for each in assignment.values], assignment.codes)
         self._question = Coded(_questions(store, field.values), field.codes)
         self._worker = self._assignment.map(lambda row: row[3])
         self._value, self._vote, self._note = Coded.of(values), np.array(votes, bool), Coded.of(notes)
@@ -67,10 +68,7 @@ class History:
         parts = (
             ([row[:4] for row in self._assignment.values], self._assignment.codes),
             ([(question.kind, question.key) for question in self._question.values], self._question.codes),
-            (
-                [(text,) for text in said],
-                self._value.codes,
-            ),
+            ([(text,) for text in said], self._value.codes),
             ([(0,), (1,)], used.astype(np.int64)),
             ([(round(seconds, 1),) for seconds in self._seconds.values], self._seconds.codes),
             ([(note,) for note in self._note.values], self._note.codes),
