@@ -30,8 +30,8 @@ ENOUGH_ITEMS = 100, 1500  # with no prior, and with one
 STEPS = 8, 8, 12  # of L-BFGS, with the annotators' prior learned anew between them
 CERTAIN = 20.0  # the log-likelihood ratio of an answer that is taken at its word
 UNPROVEN_WEIGHT = 4  # in agreements
-# How far a prior may be out: its shift in log-odds, and the logarithm of a factor on it.
-INDEPENDENT_SPREADS, LEARNED_SPREADS, SHARES_SPREADS = (0.5, 0.25), (1.5, 0.4), (1.5, 0.01)
+FIRM_SHIFT, LOOSE_SHIFT = 0.5, 1.5  # how far a prior may be out, in log-odds
+INDEPENDENT_FACTOR, LEARNED_FACTOR, NO_FACTOR = 0.25, 0.4, 0.01  # and by how much of a factor, as its logarithm
 EVEN_ITEMS = 30  # with no prior, so many items are assumed, evenly over the classes: a small set can't lose a class
 
 
@@ -45,6 +45,7 @@ class Prior:
     covariate: Floats | None = None  # from -1 to 1, how much the item looks like each class
     final: Ints | None = None  # a class that stands whatever the answers say, or -1
     perception: Expectation | None = None  # in place of the usual one
+    shift_spread: float = FIRM_SHIFT
 
 
 NO_PRIOR = Prior()
@@ -120,9 +121,10 @@ class AnnotatorModel:
 
     def _calibration(self, prior: Prior) -> Calibration:
         if prior.scores is None:
-            return Calibration(np.log(self._shares)[:, None], self._shares, *SHARES_SPREADS, self._weight * EVEN_ITEMS)
-        spreads = INDEPENDENT_SPREADS if prior.independent else LEARNED_SPREADS
-        return Calibration(np.ascontiguousarray(prior.scores.T), self._base_rates(prior), *spreads)
+            scores = np.log(self._shares)[:, None]
+            return Calibration(scores, self._shares, LOOSE_SHIFT, NO_FACTOR, self._weight * EVEN_ITEMS)
+        factor = INDEPENDENT_FACTOR if prior.independent else LEARNED_FACTOR
+        return Calibration(np.ascontiguousarray(prior.scores.T), self._base_rates(prior), prior.shift_spread, factor)
 
     def _refine(self, steps: Sequence[int]) -> None:
         for count in steps:

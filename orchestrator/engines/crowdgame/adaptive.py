@@ -96,7 +96,8 @@ class Adaptive:
         checked = np.where(settled, posterior.leaders[:, 0], -1)
         rules = problem.rules(checked)
         vetting = Vetting(rules, self.parameters, log, checked, posterior.probability)
-        if (rule_scores := vetting.scores()) is not None:
+        rule_scores = vetting.scores()
+        if posterior.provisional or np.any(rule_scores):
             prior, advice = self._inference.prior(posterior.evidence, final, machines, rule_scores)
             posterior = replace(posterior, prior=prior, advice=advice)
         label, precision = posterior.leaders[:, 0], expected_precision(rules, posterior.probability)

@@ -23,6 +23,7 @@ SUREST = 9.0  # log-odds: no classifier is believed beyond this when the crowd i
 # A crowd that follows appearances has errors that the classifier could learn, and more answers don't average those
 # out. So once appearance sways a crowd as much as truth does, its answers teach as much as this many tuples at most.
 MOST_TAUGHT = 100
+HALF_HEEDED = 3.0  # the sway at which they count half on their own tuples, since unseen appearance passes for truth
 FEW_UNCHECKED = 30  # tuples: on so few, a biased crowd can pass for a flawless one that has found the classifier out
 # A classifier that knows only what the crowd taught it can't show the crowd's biases, and those that are fitted are
 # mostly noise. Until about so many answers are repeats, it learns as if all workers and classes were alike.
@@ -51,6 +52,7 @@ class TuplePosterior:
     tally: Ints
     final: Ints  # the owner's class, or -1
     advice: Advice = NO_ADVICE  # the machines' part in the prior
+    provisional: bool = False  # the prior is the one that the crowd was judged by, and has yet to learn from that
 
     @cached_property
     def scores(self) -> Floats:
@@ -84,15 +86,17 @@ class Inference:
 
     def posterior(self, answers: IndexedAnswers, final: Ints, machines: Mapping[str, Machine]) -> TuplePosterior:
         """Before any rule has its say."""
-        tally = answers.tally(self._problem.size)
+        tally, taught = answers.tally(self._problem.size), None
         if not len(answers.asked):
             evidence = Evidence(np.zeros(self._shape), np.zeros(self._shape), np.full(self._shape, USUAL_ACCURACY))
             if not machines:
                 return TuplePosterior(self._starting_scores(final), evidence, tally, final)
         elif self._method == "weighted":
-            evidence = self._weighted(answers, final, machines)
+            evidence, taught = self._weighted(answers, final, machines)
         else:
             evidence = self._by_majority(answers)
+        if taught is not None and taught.shape == self._shape:
+            return TuplePosterior(taught, evidence, tally, final, provisional=True)
         prior, advice = self.prior(evidence, final, machines)
         return TuplePosterior(prior, evidence, tally, final, advice)
 
@@ -115,8 +119,10 @@ class Inference:
         logs = self._widened(answers, voted.evidence)
         return Evidence(logs, logs, np.broadcast_to(voted.next_right[0], self._shape))
 
-    def _weighted(self, answers: IndexedAnswers, final: Ints, machines: Mapping[str, Machine]) -> Evidence:
-        """The crowd is weighed against the starting classifier, and then against the one that it has taught.
+    def _weighted(
+        self, answers: IndexedAnswers, final: Ints, machines: Mapping[str, Machine]
+    ) -> tuple[Evidence, Floats]:
+        """The crowd is weighed against the starting classifier, and then against the scores that it has taught.
 
         Among several classes, a starting classifier knows only their names, so a plain vote does the first teaching.
         """
@@ -140,7 +146,8 @@ class Inference:
         prior = self._crowd_prior(answers, rows, taught, final)
         if model:
             model.refit(prior)
-        return replace(self._evidence(answers, model or AnnotatorModel(answers.annotations, prior)), shift=first.shift)
+        evidence = self._evidence(answers, model or AnnotatorModel(answers.annotations, prior))
+        return replace(evidence, shift=first.shift), taught
 
     def _evidence(self, answers: IndexedAnswers, model: AnnotatorModel) -> Evidence:
         crowd = model.groups[0]
@@ -161,7 +168,7 @@ class Inference:
         asked, unchecked = len(answers.asked), model.flawless and self._covariate is not None
         heed = asked**2 / (asked**2 + FEW_UNCHECKED**2) if unchecked else 1.0
         return Evidence(
-            self._widened(answers, logs),
+            self._widened(answers, logs / (1 + (sway / HALF_HEEDED) ** 4)),
             self._widened(answers, lesson),
             next_right,
             informedness,
@@ -187,6 +194,7 @@ class Inference:
             independent=covariate is not None,
             covariate=None if covariate is None else covariate[asked],
             final=final[asked],
+            shift_spread=self._problem.shift_spread,
         )
 
     def _starting_scores(self, final: Ints) -> Floats:

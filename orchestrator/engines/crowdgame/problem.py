@@ -125,6 +125,10 @@ class Problem(Protocol):
         """From -1 to 1, how much each tuple looks like a "yes". None if the classifier knows nothing until taught."""
 
     @property
+    def shift_spread(self) -> float:
+        """How far the classifier's scores may all be out, in log-odds, before it has been taught."""
+
+    @property
     def featureless(self) -> Bools | bool:
         """Whether the classifier has nothing to go by for each tuple, so that only its own answers can label it."""
 

@@ -43,11 +43,11 @@ class Vetting:
             [borne_out, self._unasked, yes <= no, stands], ["accepted", "unasked", "rejected", "accepted"], "refuted"
         )
 
-    def scores(self) -> Floats | None:
-        """What the votes add to each tuple and class, if anything. Of rules that overlap, the strongest counts."""
+    def scores(self) -> Floats | float:
+        """What the votes add to each tuple and class. Of rules that overlap, the strongest counts."""
         voted = np.flatnonzero(self._reach * self._surprise)
         if not len(voted):
-            return None
+            return 0.0
         rules, shift = self.rules.only(voted), (self._reach * self._surprise)[voted]
         return np.asarray(best(rules, shift) - best(rules, -shift)).T
 

@@ -12,7 +12,7 @@ from orchestrator.simulation.match import true_pairs
 from orchestrator.simulation.rehearsal import rehearse
 from orchestrator.simulation.voters import EvenVoters
 from testbed.crowd_families import FAMILIES, DrawnVoters, Family
-from testbed.generated_records import Shape, generate, paper, shop
+from testbed.generated_records import Shape, generate, paper, person, shop
 from tests.jobs.label import corpus
 from tests.jobs.match.shop import generated
 
@@ -21,8 +21,11 @@ LINKING = Shape(paper, [(1, 1), (1, 1), (1, 2), (1, 0), (0, 1)], 0.5, 200)
 
 @pytest.fixture(scope="module")
 def linking(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("linking")
-    job = generated(folder, LINKING)
+    return pairs(tmp_path_factory.mktemp("linking"), LINKING)
+
+
+def pairs(folder, shape):
+    job = generated(folder, shape)
     codes = pair_codes(job.problem.left, job.problem.right, len(job.tables.ids))
     return GameTruth(job, job.problem, np.isin(codes, true_pairs(job, folder / "truth.csv")).astype(int))
 
@@ -50,6 +53,15 @@ def f1(truth, labelling=None):
 def test_a_careful_crowd_that_follows_appearances_does_no_harm(linking):
     careful = Family(skill=(0.3, 0.3), lean=(-0.8, -0.8), follows=(1, 1), busiest=(0.28, 0.28))
     assert f1(linking, played(linking, careful, 600, 2 * linking.problem.appearance)) > f1(linking) - 0.005
+
+
+def test_a_useful_crowd_that_follows_appearances_is_heard_on_a_dirty_table(tmp_path):
+    people = pairs(tmp_path, Shape(person, [(1,), (2,), (4,)], 0.3, 200))
+    assert f1(people) > 0.72
+    eager = Family(skill=(0.7, 0.7), lean=(0.6, 0.6), follows=(0.8, 0.8))
+    labelling = played(people, eager, 800, 2 * people.problem.appearance)
+    assert not labelling.notes
+    assert f1(people, labelling) > f1(people) + 0.05
 
 
 def test_a_crowd_that_shares_all_its_errors_takes_the_blame_for_them(linking):

@@ -14,6 +14,7 @@ from orchestrator.engines.crowdgame.problem import LABEL_EVIDENCE, YES_NO, Rules
 from orchestrator.learning.classifier import label_evidence, two_classes
 from orchestrator.learning.word_vectors import Vectors
 from orchestrator.questions import Json, Question
+from orchestrator.votes.model import LOOSE_SHIFT
 
 WORD_EFFECT = 2.0  # in a drawn truth: the spread of what the words add to each class's score
 HINT_ODDS = 2.0  # and a known pair of entities, which a sentence may name without stating their relation
@@ -35,7 +36,7 @@ class RuleTexts:
 class Texts:
     """`hints` is 1 or -1 for a tuple whose entities are a known pair, a half of that if reversed, and else 0."""
 
-    appearance = None
+    appearance, shift_spread = None, LOOSE_SHIFT
     featureless: Bools | bool = False
 
     def __init__(

@@ -20,6 +20,7 @@ from orchestrator.engines.crowdgame.matching.records import pair_codes
 from orchestrator.engines.crowdgame.matching.wording import Wording
 from orchestrator.engines.crowdgame.problem import FINAL
 from orchestrator.learning.classifier import fit_binary
+from orchestrator.votes.model import FIRM_SHIFT, LOOSE_SHIFT
 
 # How far the answers are expected to move the starting model, as standard deviations.
 SCALE_SPREAD = 0.5
@@ -28,12 +29,14 @@ FEATURE_SPREAD = 1.25
 TOLERANCE_SPREAD = 3.5
 # Those hold once answers have put right well over so many labels. A few can't say which weight is to blame.
 SURPRISES = 40
+LAPSE = 3.0  # log-odds against a pair being what nothing in its records suggests
 
 
 class PairModel(ABC):
     """A logistic model that corrects the starting odds. With no answers, it corrects nothing."""
 
     structure: str  # in words
+    shift_spread: float  # as in `Problem`
 
     def __init__(self, pairs: Comparisons, start: Floats, words: Ints, context: list[Floats]) -> None:
         self.ends, self.start = (pairs.left, pairs.right), start
@@ -50,7 +53,7 @@ class PairModel(ABC):
         asked = np.flatnonzero(evidence)
         odds, rows = self.start + offset, _row_weights(evidence[asked], weight)
         spreads = self.spreads * _freedom(odds[asked], evidence[asked])
-        weights = spreads * fit_binary(self.design[asked] * spreads, evidence[asked], odds[asked], rows)[:, 0]
+        weights = _fitted(self.design[asked], spreads, evidence[asked], odds[asked], rows)
         odds = self._corrected(odds, weights)
         return odds + self._wording.correction(evidence, odds[asked], rows)
 
@@ -73,10 +76,9 @@ class PairModel(ABC):
 class Linking(PairModel):
     """Two tables. How readily a record takes a second partner is learned with the other weights."""
 
+    shift_spread = FIRM_SHIFT  # most pairs are decided by their rivals, wherever the threshold lies
     PASSES = 3
-    TEMPERING = (
-        0.75  # the starting odds were fitted to tell a partner from its rivals, and propagation now does that too
-    )
+    TEMPERING = 0.75  # the starting odds were fitted to tell a partner from its rivals, which propagation does too
     STRICT, RARE, LAX = -60.0, -3.0, 0.0  # log-tolerances
 
     def __init__(self, pairs: Comparisons, start: Floats, words: Ints, one_to_one: bool | None) -> None:
@@ -105,7 +107,7 @@ class Linking(PairModel):
             design = np.hstack([self.design[asked] - rivals, sensitivity(messages[:, asked], tolerance).T])
             weights[-2:] = tolerance - self.tolerance
             fixed = odds[asked] + messages[:, asked].sum(axis=0) - design @ weights
-            weights = spreads * fit_binary(design * spreads, evidence[asked], fixed, rows)[:, 0]
+            weights = _fitted(design, spreads, evidence[asked], fixed, rows)
             odds = self._corrected(start, weights[:-2])
             if turn == self.PASSES - 1:
                 odds += self._wording.correction(evidence, fixed + design @ weights, rows)
@@ -118,6 +120,7 @@ class Deduplication(PairModel):
     """One table, whose matches form clusters."""
 
     structure = "any number, in clusters"
+    shift_spread = LOOSE_SHIFT  # nothing in one table shows whether a fair likeness is a spoilt copy or a look-alike
 
     def __init__(self, pairs: Comparisons, start: Floats, words: Ints) -> None:
         both = np.concatenate([pairs.left, pairs.right])
@@ -137,6 +140,11 @@ class Deduplication(PairModel):
         cluster = components(left[odds > 0], right[odds > 0], records)
         joins = pair_codes(cluster[left], cluster[right], records) + 1j * odds.round(6)  # two keys, one sort
         return np.unique(joins, return_inverse=True)[1]
+
+
+def _fitted(design: Floats, spreads: Floats, evidence: Floats, odds: Floats, rows: Floats) -> Floats:
+    """The weights. Some pairs defy any weights, so even a certain label is only so much evidence on those."""
+    return np.asarray(spreads * fit_binary(design * spreads, evidence.clip(-LAPSE, LAPSE), odds, rows)[:, 0])
 
 
 def _row_weights(evidence: Floats, weight: float) -> Floats:

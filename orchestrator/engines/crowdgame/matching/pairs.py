@@ -34,6 +34,7 @@ class Pairs:
     ) -> None:
         self.left, self.right = (end[candidates] for end in model.ends)
         self.size, self.known, self.structure = len(known), known, model.structure
+        self.shift_spread = model.shift_spread
         self._ids, self._numbers, self._rules = ids, numbers, rules
         self._model, self._candidates = model, candidates
         self._found: dict[str, int | None] = {}

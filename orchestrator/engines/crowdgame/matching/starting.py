@@ -9,14 +9,16 @@ import numpy as np
 
 from orchestrator.arrays import Bools, Floats, Ints
 from orchestrator.engines.crowdgame.matching.candidates import ALIKE
+from orchestrator.engines.crowdgame.matching.clusters import components
 from orchestrator.engines.crowdgame.matching.features import Comparisons
 from orchestrator.learning.classifier import fit_binary
 
-PASSES = 3
+PASSES = 6
 MAX_EXAMPLES = 50_000
 WHOLE_RECORD_WEIGHT, OTHER_WEIGHT, THRESHOLD = 4.0, 0.5, -5.0  # before any example, which is all that tiny tables have
 WEIGHT_SPREAD, THRESHOLD_SPREAD = 0.5, 3.2
 EXAMPLE_EVIDENCE = 4.0, -6.0  # log-likelihood ratios: a stand-in for a match is the likelier to be wrong
+UNPARTNERED = 0.1  # the weight of a non-match in which one record has no partner: it may be a badly spoilt copy
 SAME = 0.999  # the cosine of exact copies
 CROWDED = 24  # close candidates of one record
 RARE = 3.0  # log-odds against a stranger sharing as much, below which a pair is no example of a match
@@ -36,7 +38,8 @@ def starting_weights(pairs: Comparisons) -> Floats:
     """A weight for each feature, and then the threshold.
 
     Within a large cluster the largest drop may be the one from exact copies to misspelt ones, so its records' pairs
-    never stand in for non-matches. Nor does a pair stand in for a match if it has too little in common to be one.
+    never stand in for non-matches, and nor do pairs that a chain of matches joins. A pair with too little in common
+    to be a match never stands in for one.
     """
     ends, features = np.stack([pairs.left, pairs.right]), pairs.features
     guess = np.full(features.shape[1] + 1, OTHER_WEIGHT)
@@ -48,12 +51,14 @@ def starting_weights(pairs: Comparisons) -> Floats:
     telling = pairs.rarity > RARE
     for _ in range(PASSES):
         matches, others = _examples(ends, score, perfect, telling)
-        others &= ~crowded
+        cluster = components(pairs.left[matches], pairs.right[matches], ends.max() + 1)[ends]
+        others &= ~crowded & (cluster[0] != cluster[1])
         chosen = np.flatnonzero(matches | others)
         chosen = chosen[:: 1 + len(chosen) // MAX_EXAMPLES]
         rows = np.column_stack([features[chosen], np.ones(len(chosen))])
         evidence = np.where(matches[chosen], *EXAMPLE_EVIDENCE)
-        weights = guess + spreads * fit_binary(rows * spreads, evidence, rows @ guess)[:, 0]
+        counts = np.where(np.isin(ends[:, chosen], ends[:, matches]).all(axis=0), 1, UNPARTNERED)
+        weights = guess + spreads * fit_binary(rows * spreads, evidence, rows @ guess, counts[:, None])[:, 0]
         score = starting_odds(pairs, weights)
         perfect = float(np.quantile(score[matches], 0.95)) if matches.any() else score.max()
     return np.asarray(weights)
