@@ -89,6 +89,9 @@ def test_a_formula_with_no_value_stops_a_campaign_only_if_its_column_is_used(tmp
     assert next(Campaign(path).outcome().sheets["deduplicated.csv"].records())["length"] == "#UNCALCULATED!"
     workbook(data, ["id", "text", "length"], *rows[1:])
     init(data, out=tmp_path / "b.toml", question="Is it open?")
+    workbook(data, ["id", "name", "text"], *rows[1:])
+    with pytest.raises(InputError, match="line 2: text is a formula"):
+        init(data, out=tmp_path / "c.toml", question="Is it open?")
 
 
 def test_a_workbook_under_another_name_is_told(tmp_path):

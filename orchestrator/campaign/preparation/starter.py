@@ -91,7 +91,10 @@ class Starter:
         if not table.rows:
             raise InputError(f"{path} has a header and no rows.")
         self.say(f"{path}: {len(table):,} rows of {', '.join(table.columns)}")
-        return replace(table, uncalculated={})  # the job refuses those that it uses
+        lenient = replace(table, uncalculated={})  # which other columns are used is for the campaign file to say
+        if table.uncalculated and (text := columns.text_column(lenient)):
+            table.column(text)
+        return lenient
 
     def _match(self, tables: Sequence[Table]) -> Keys:
         keys: Keys = {}
