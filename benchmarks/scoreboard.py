@@ -18,6 +18,7 @@ BENCHMARKS = [
         "crowds.grid",
         "estimates.quality",
         "gather.quality",
+        "gather.remaining",
         "campaign.prolific",
         "campaign.plan",
     ),
@@ -44,7 +45,7 @@ What falls short, in brief:
 - Plain texts miss their targets for accuracy and for the time to plan a round.
 - The published game beats its own halves less clearly than in its paper.
 - With the realistic crowd, checks on misspellings miss their target.
-- The estimate of how many entities remain can be ten times out.
+- In a large, steep domain the lower bound on what remains can be a tenth of the truth.
 - The defaults were developed on these data sets, so no figure is held out unless it says so.
 """
 

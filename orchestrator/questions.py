@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any, Literal, TypeAlias
 
 from orchestrator.money import Cents, Fees
@@ -137,12 +138,21 @@ class Estimate:
 
     value: float
     low: float
-    high: float
+    high: float | None  # None: the answers set no upper bound
     basis: Literal["model", "review"] = field(default="model", kw_only=True)  # "review": from the checking sample
+
+    def __post_init__(self) -> None:
+        if self.high == inf:
+            object.__setattr__(self, "high", None)
+
+    @property
+    def upper(self) -> float:
+        """`high` for arithmetic: infinite where there is none."""
+        return inf if self.high is None else self.high
 
     @property
     def numbers(self) -> tuple[float, float, float]:
-        return self.value, self.low, self.high
+        return self.value, self.low, self.upper
 
 
 @dataclass(frozen=True)

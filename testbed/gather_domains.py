@@ -12,7 +12,7 @@ from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.gather.job import GatherJob
 from orchestrator.jobs.gather.settings import GatherSettings
-from orchestrator.simulation.gather import Gatherers, crowd
+from orchestrator.simulation.gather import Gatherers, simulated
 from orchestrator.simulation.settings import SimulationSettings
 from orchestrator.simulation.worlds import draw_leaves, draw_names
 
@@ -35,7 +35,7 @@ class Case:
         return GatherJob(settings, Context(seed))
 
     def crowd(self, job: GatherJob, seed: int, accuracy: float | None = 1) -> Gatherers:
-        return crowd(job, SimulationSettings(truth=self.truth, popularity=self.popularity, accuracy=accuracy), seed)
+        return simulated(job, SimulationSettings(truth=self.truth, popularity=self.popularity, accuracy=accuracy), seed)
 
 
 def cities(data: Path) -> list[Case]:

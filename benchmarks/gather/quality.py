@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -38,11 +38,10 @@ class Run:
         self.precision = self.good / len(exported)
         self.spelled = mean(bool(self.world.named(mention)) for mention in exported)
         self.checks = sum(answer.question.kind == "tuple" for answer in log.answers)
-        self.remaining, self.truly_remaining = richness.parts[0].remaining, len(self.world.entities) - self.good
 
 
 def entities(cases: Sequence[Case], seeds: range) -> str:
-    rows, estimates, shares, margins = [], [], [], []
+    rows, shares, margins = [], [], []
     for case in cases:
         runs = [Run(case, seed) for seed in seeds]
         ours = mean(run.good for run in runs)
@@ -54,12 +53,6 @@ def entities(cases: Sequence[Case], seeds: range) -> str:
         margins.append(ours / max(theirs["Root only"], theirs["gs-chao"]) - 1)
         figures = [spread([run.good for run in runs], 0), *(f"{found:,.0f}" for found in theirs.values())]
         rows.append([case.name, *figures, f"{shares[-1]:.1%}", f"{margins[-1]:+.1%}"])
-        covered = sum(run.remaining.low <= run.truly_remaining <= run.remaining.high for run in runs)
-        middles = [median(getattr(run.remaining, part) for run in runs) for part in ("value", "low", "high")]
-        truth = median(run.truly_remaining for run in runs)
-        estimates.append(
-            [case.name, f"{truth:,.0f}", "{:,.0f} ({:,.0f} to {:,.0f})".format(*middles), f"{covered} of {len(runs)}"]
-        )
     return f"""## Gathering: entities for $100
 
 {COMMAND.format("entities", len(seeds))}. A simulated, flawless crowd, the paper's prices, no fee,
@@ -74,11 +67,6 @@ new entities per dollar, and knows every popularity but no draw. All domains but
 Against the better of root-only and `gs-chao` its worst result is {min(margins):+.1%}.
 It is furthest from the oracle where most leaves are empty and
 nothing but a query shows which.
-
-The estimate of what remains, at the end of those runs (medians). It extrapolates to entities that nobody has named, so
-it is rough: where a small part of a steep domain has been seen, it can be ten times out either way.
-
-{table(["Domain", "Truly remaining", "Estimate (90% interval)", "Intervals that hold the truth"], estimates)}
 """
 
 

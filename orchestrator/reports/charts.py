@@ -43,13 +43,13 @@ def curve(points: Sequence[Point], *, across: str, title: str, share: bool = Fal
     if share:
         ys = Axis.over(min(y.low for _, y in points), 1, finest=0.01)
     else:
-        ys = Axis.over(0, min(max(y.high for _, y in points), HEADROOM * max(y.value for _, y in points)), finest=1)
+        ys = Axis.over(0, min(max(y.upper for _, y in points), HEADROOM * max(y.value for _, y in points)), finest=1)
     bottom, right = HEIGHT - BOTTOM, WIDTH - RIGHT
 
     def path(pick: Callable[[Estimate], float]) -> list[str]:
         return [f"{xs.place(x, LEFT, right)},{ys.place(pick(y), bottom, TOP)}" for x, y in points]
 
-    line, band = path(lambda y: y.value), path(lambda y: y.high) + path(lambda y: y.low)[::-1]
+    line, band = path(lambda y: y.value), path(lambda y: y.upper) + path(lambda y: y.low)[::-1]
     shapes = []
     for tick in ys.ticks:
         at, label = ys.place(tick, bottom, TOP), f"{tick:.0%}" if share else _number(tick)

@@ -25,6 +25,11 @@ class Figure:
     true: str | None  # in a dry run that has a truth file
     bar: tuple[float, float]  # the interval's place on a scale from 0 to 1
 
+    def words(self, *remarks: str) -> str:
+        """The value, then the interval and any remarks in brackets."""
+        lead = f"{self.value} (" if self.name == "remaining" else f"about {self.value} (90% interval "
+        return f"{lead}{', '.join([self.interval, *remarks])})"
+
 
 def is_share(name: str) -> bool:
     return name.startswith(SHARES)
@@ -42,16 +47,19 @@ def figures(estimates: Mapping[str, Estimate], truth: Mapping[str, float], share
         kind, *variable = name.partition(" for ")
         style = share if is_share(name) else ".2f" if kind == "alpha" else ",.0f"
         low, value, scale = f"{each.low:{style}}", f"{each.value:{style}}", 1 if is_share(name) else 2 * each.value or 1
-        bounded = each.high is not None and each.high < float("inf")
+        high = f"{each.upper:{style}}"
+        interval = f"{low} or more" if each.high is None else f"{low} to {high}"
+        if kind == "remaining":  # the answers can't say how many are too rare to have come up
+            value, interval = f"at least {low}", "no upper bound" if each.high is None else f"at most {high}"
         shown.append(
             Figure(
                 name,
                 "".join([TITLES.get(kind, kind), *variable]),
                 value,
-                f"{low} to {each.high:{style}}" if bounded else f"{low} or more",
+                interval,
                 each.basis == "review",
                 f"{truth[name]:{style}}" if name in truth else None,
-                (min(1, each.low / scale), min(1, each.high / scale) if bounded else 1),
+                (min(1, each.low / scale), min(1, each.upper / scale)),
             )
         )
     return shown

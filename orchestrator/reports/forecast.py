@@ -79,14 +79,14 @@ class Forecast:
         name = "recall" if "recall" in self.columns else self.columns[0]
         figures = [row.figures[name] for row in self.rows]
         start = min(figure.low for figure in figures)
-        end = max(figure.high for figure in figures)
+        end = max(figure.upper for figure in figures)
         margin = max(len(self._label(row)) for row in self.rows)
 
         def place(value: float) -> int:
             return round((CHART_WIDTH - 1) * (value - start) / ((end - start) or 1))
 
         for row, figure in zip(self.rows, figures, strict=True):
-            bar = [" "] * place(figure.low) + ["-"] * (place(figure.high) - place(figure.low) + 1)
+            bar = [" "] * place(figure.low) + ["-"] * (place(figure.upper) - place(figure.low) + 1)
             bar[place(figure.value)] = "o"
             yield f"{self._label(row):>{margin}} |{''.join(bar)}"
         first, last = (format(value, STYLES[name]) for value in (start, end))
@@ -95,5 +95,7 @@ class Forecast:
 
 
 def _with_range(figure: Estimate, style: str) -> str:
-    value, low, high = (format(part, style) for part in (figure.value, figure.low, figure.high))
+    value, low, high = (format(part, style) for part in figure.numbers)
+    if figure.high is None:
+        return f"at least {low}"
     return value if low == high else f"{value} ({low}-{high})"

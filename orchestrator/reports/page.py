@@ -21,7 +21,7 @@ FOUND = {
 TITLES = {
     "precision": "Estimated precision",
     "recall": "Estimated recall",
-    "remaining": "Estimated number still to find",
+    "remaining": "Lower bound on the number still to find",
     "hours": "Worker hours",
 }
 ACCURACY = {"accuracy": "Estimated accuracy"}
@@ -58,6 +58,8 @@ def _charts(series: Sequence[tuple[float, dict[str, Estimate]]], titles: dict[st
     charts = []
     for name, title in titles.items():
         points: list[Point] = [(spent, each[name]) for spent, each in series if name in each]
+        if name == "remaining":
+            points = [(spent, Estimate(*[each.low] * 3)) for spent, each in points]
         if len(points) > 1:
             charts.append(curve(points, across=f"spend in {currency}", title=title, share=is_share(name)))
     return charts

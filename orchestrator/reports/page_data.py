@@ -34,7 +34,8 @@ class Branch:
 
     @property
     def coverage(self) -> float:
-        return self.found / (self.found + self.remaining.value) if self.found else 0.0
+        """At most."""
+        return self.found / (self.found + self.remaining.low) if self.found else 0.0
 
 
 @dataclass(frozen=True)

@@ -107,13 +107,13 @@ class Status:
         for figure in figures(self.summary.estimates, self.truth, ".3f"):
             true = f"; in truth {figure.true}" if figure.true else ""
             basis = "checked" if figure.checked else "unchecked"
-            yield "", f"{figure.title} about {figure.value} (90% interval {figure.interval}, {basis}){true}"
+            yield "", f"{figure.title} {figure.words(basis)}{true}"
         for figure in figures(self.summary.agreement, {}):
-            yield "", f"{figure.title} about {figure.value} (90% interval {figure.interval})"
-        largest = sorted(self.summary.breakdown.items(), key=lambda part: -part[1].value)
+            yield "", f"{figure.title} {figure.words()}"
+        largest = sorted(self.summary.breakdown.items(), key=lambda part: -part[1].low)
         for name, estimate in largest[:LONGEST_BREAKDOWN]:
             (figure,) = figures({"remaining": estimate}, {})
-            yield "", f"  remaining in {name}: about {figure.value} (90% interval {figure.interval})"
+            yield "", f"  remaining in {name}: {figure.words()}"
         yield from (("", note) for note in self.summary.notes)
         if self.marketplace != "solo":
             yield from self._costs()

@@ -34,7 +34,7 @@ def advice(job: Job, log: AnswerLog, outcome: Outcome) -> str:
 
 def _narrowing(estimates: Mapping[str, Estimate], labels: int) -> float:
     """An interval's width falls with the root of the sample's size."""
-    widest = max((each.high - each.low for name, each in estimates.items() if is_share(name)), default=1)
+    widest = max((each.upper - each.low for name, each in estimates.items() if is_share(name)), default=1)
     return widest / 2 * (1 - sqrt(labels / (labels + STEP)))
 
 

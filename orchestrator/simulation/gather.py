@@ -1,7 +1,7 @@
 """The crowd for a dry run of a [gather] job.
 
-A worker names entities as CrowdGather's Section 2.4 has it: by popularity, without replacement. No recorded
-gathering crowd was to be had, so every rate of errors here is assumed.
+A worker names entities as CrowdGather's Section 2.4 has it: by popularity, without replacement. Every rate of
+errors here is assumed.
 """
 
 from bisect import bisect
@@ -23,6 +23,7 @@ from orchestrator.jobs.gather.job import GatherJob
 from orchestrator.jobs.gather.tables import read_entities
 from orchestrator.questions import CANT_TELL, Json, Question
 from orchestrator.simulation.crowd import Crowd, Reply
+from orchestrator.simulation.recorded_lists import recorded
 from orchestrator.simulation.settings import SimulationSettings
 from orchestrator.simulation.voters import voters
 from orchestrator.simulation.worlds import REAL_SEEDS, UNRELATED_PAGE, World, draw_names, draw_value, draw_world
@@ -198,9 +199,11 @@ class _Attempt:
         return bool(self.rng.random() < chance)
 
 
-def crowd(job: GatherJob, settings: SimulationSettings, seed: int) -> Gatherers:
-    if settings.recorded:
-        raise InputError("[simulation] recorded holds answers on pairs or items, so it can't serve a [gather] job.")
+def crowd(job: GatherJob, settings: SimulationSettings, seed: int) -> Crowd:
+    return recorded(job, settings.recorded, seed) if settings.recorded else simulated(job, settings, seed)
+
+
+def simulated(job: GatherJob, settings: SimulationSettings, seed: int) -> Gatherers:
     source = source_of(job.fields)
     world = replace(_world(job, settings, seed), source=source.name if source else "")
     return Gatherers(world, job.fields, settings.accuracy, seed)

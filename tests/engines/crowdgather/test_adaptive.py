@@ -1,16 +1,12 @@
 from collections import Counter
 
-import numpy as np
 import pytest
-from scipy.optimize import approx_fprime
 
 from orchestrator.engines.crowdgather.queries import Query
-from orchestrator.engines.crowdgather.richness.population import LogPosterior
-from orchestrator.engines.crowdgather.richness.shares import Shares
-from orchestrator.questions import AnswerLog, Situation
+from orchestrator.questions import Situation
 from orchestrator.simulation.rehearsal import rehearse
 from testbed.gather_baselines import NO_FEE, Trial, Unwatched, oracle, root_only
-from testbed.gather_domains import Recipe, lognormal, uniform, zipf
+from testbed.gather_domains import Recipe, uniform, zipf
 from tests.jobs.gather.world import asked, flat_job, listed
 
 STEEP = Recipe("steep", 3000, [(6, 40), (5,)], zipf(1.8))
@@ -39,16 +35,6 @@ def test_it_goes_deep_in_a_steep_domain(steep):
 def test_it_stays_at_the_root_when_popularity_is_even(tmp_path):
     _, _, played = play(Recipe("even", 5000, [(6, 40)], uniform), tmp_path)
     assert {answer.question.key.partition(":")[2].strip().isdigit() for answer in played.log.answers} == {True}
-
-
-def test_the_log_posteriors_gradient_is_right(steep):
-    job, _, played = steep
-    closed = listed(job, "a", "Last", under=(3, 1), k=5, no_more=True)
-    entity_set = job.engine.entity_set(AnswerLog([*played.log.answers, closed]))
-    log_posterior = LogPosterior(entity_set, Shares(entity_set), np.random.default_rng(0))
-    point = log_posterior.fit().parameters + 0.1
-    numeric = approx_fprime(point, lambda moved: log_posterior.evaluate(moved)[0], 1e-6)
-    assert log_posterior.evaluate(point)[1] == pytest.approx(numeric, abs=0.02, rel=1e-3)
 
 
 def test_the_same_answers_give_the_same_plan(steep, tmp_path):
@@ -90,24 +76,6 @@ def test_a_small_domain_is_exhausted_and_the_rest_of_the_money_kept(tmp_path):
     summary = job.outcome(played.log).summary
     assert summary.found == 60 and played.spent < 2500
     assert summary.estimates["remaining"].high <= 5
-
-
-def test_the_estimates_hold_the_truth(tmp_path):
-    mild = Recipe("mild", 900, [(4,)], lognormal(0.8))
-    job, _, played = play(mild, tmp_path, 5000)
-    summary = job.outcome(played.log).summary
-    remaining, next_ten = summary.estimates["remaining"], summary.estimates["next_10"]
-    assert remaining.low <= 900 - summary.found <= remaining.high < 4 * remaining.low
-    assert sum(part.value for part in summary.breakdown.values()) == pytest.approx(remaining.value, abs=3)
-    more = rehearse(
-        job,
-        mild.write(tmp_path).crowd(job, 0),
-        6000,
-        prices=NO_FEE,
-        max_rounds=12,
-        after=played,
-    )
-    assert next_ten.low <= job.outcome(more.log).summary.found - summary.found <= 1.2 * next_ten.high
 
 
 def test_a_realistic_crowd_gives_a_clean_list(tmp_path):

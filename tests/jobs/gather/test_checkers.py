@@ -17,7 +17,7 @@ def fabricators(job, answers):
 
 def test_a_sole_author_who_says_no_withdraws_the_entry():
     job = flat_job()
-    answers = [listed(job, "a", "Snark", k=5, no_more=True)]
+    answers = [listed(job, "a", "Snark", k=5, no_more=True) for _ in range(3)]
     [check] = asked(job, answers, "tuple")
     assert check.authors == ("a",)
     assert [row["confirmed"] for row in exported(job, [*answers, Answer(check, "a", 1, 2)])] == [0]
@@ -36,7 +36,7 @@ def test_it_takes_votes_to_tell_a_fabricator_from_an_expert():
 def test_in_a_dry_run_no_author_checks_and_no_fabricator_goes_on(tmp_path, monkeypatch):
     monkeypatch.setattr(Gatherers, "error_rates", lambda _, worker: FABRICATOR if worker[-1] in "05" else CARELESS)
     (tmp_path / "c.toml").write_text(
-        'name = "c"\nbudget = "30"\nmax_rounds = 5\nsimulation.accuracy = 1\ngather.entity = "town"'
+        'name = "c"\nbudget = "40"\nmax_rounds = 8\nsimulation.accuracy = 1\ngather.entity = "town"'
     )
     campaign = Campaign(tmp_path / "c.toml")
     campaign.run()

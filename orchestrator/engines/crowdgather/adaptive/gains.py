@@ -154,7 +154,7 @@ class ExpectedGains:
 
     def _behind_claims(self, members: csr_array, unseen: Floats, usual_sizes: Floats) -> tuple[csr_array, Floats]:
         """Give each closed node a block of what it holds if the claim is false, and discount it by that chance."""
-        false_claims = self._entity_set.false_claim_probabilities()
+        false_claims = self.richness.exhaustion.false_claims
         rows = np.array([self.row[node] for node in false_claims], dtype=np.int64)
         self._discounts[rows] *= list(false_claims.values())
         hidden = np.maximum(usual_sizes[rows] - self.seen[rows], LEAST_HIDDEN)

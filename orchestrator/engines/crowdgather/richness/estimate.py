@@ -1,25 +1,31 @@
-"""Species richness from the posterior mode of `population`, with 90% lognormal intervals.
+"""Bounds on how many entities remain, from the profile likelihood of `population` (as in Cormack, 1992).
 
-The posterior variance comes from exponential tilting: the further a tilt on the total moves the mode, the wider it is.
+No sample sets an upper bound, since any number of entities may be too rare to have come up. Only the crowd's word
+that there are no more does. The lower bound counts only the unseen that are about as popular as some that were seen.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
-from math import exp, log, sqrt
+from math import ceil, inf, sqrt
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from orchestrator.arrays import Floats
+from orchestrator.engines.crowdgather.domain import Node
 from orchestrator.engines.crowdgather.resolution.entities import EntitySet
-from orchestrator.engines.crowdgather.richness.population import LOG_TOTAL_DEVIATION, LogPosterior
+from orchestrator.engines.crowdgather.richness.exhaustion import Exhaustion
+from orchestrator.engines.crowdgather.richness.population import LogPosterior, Population
 from orchestrator.engines.crowdgather.richness.shares import Shares
 from orchestrator.questions import Estimate
 
-NINETY_PERCENT = 1.645  # standard deviations
-TILT = 2.0
+ONE_SIDED = 1.282  # standard deviations, for 90%
+TILT, MOST_REACH = 3.0, 4  # the profile is followed that many times as far as the tilt took it, at most
+RAREST_SHARE = 0.15  # of the entities seen: among these the count of the unseen fades out, and below them it is 0
+MOST_THINNING = 2.0
 LEAST_HIDDEN = 3  # entities, behind a false "there are no more"
-# The rare entities' popularity is extrapolated, which the posterior does not allow for. This is added to the
-# deviation of the log: the first part always, and the second for each factor of e by which the unseen outnumber.
-MISFIT, MISFIT_GROWTH = 0.25, 0.25
+CLOSED = 0.035  # the most that all the claims on a place may be in doubt, for an upper bound
 
 
 class Part(NamedTuple):
@@ -36,8 +42,8 @@ class RichnessEstimate:
 
     def __init__(self, entity_set: EntitySet, seed: int) -> None:
         self.entity_set, self._seed = entity_set, seed
-        self.shares = Shares(entity_set)
-        self._log_posterior = LogPosterior(entity_set, self.shares, self.rng())
+        self.shares, self.exhaustion = Shares(entity_set), Exhaustion(entity_set)
+        self._log_posterior = LogPosterior(entity_set, self.exhaustion.samples, self.shares, self.rng())
         self.population = self._log_posterior.fit()
 
     def rng(self) -> np.random.Generator:
@@ -46,39 +52,65 @@ class RichnessEstimate:
 
     @cached_property
     def parts(self) -> list[Part]:
-        """The whole domain first. The posterior's width comes from how far a tilt on the total moves the fit."""
-        entity_set, population, log_posterior = self.entity_set, self.population, self._log_posterior
-        domain = entity_set.domain
-        tilted = log_posterior.fit(population.parameters, TILT)
-        unseen = log_posterior.unseen(population)
-        moved = log(tilted.total / population.total)
-        leverage = log((log_posterior.unseen(tilted) + 1) / (unseen + 1)) / moved if moved > 1e-4 else 1.0
-        variance = min(max(moved, 0) / TILT * leverage**2, LOG_TOTAL_DEVIATION**2)
-        variance += (MISFIT + MISFIT_GROWTH * log(1 + unseen / (len(entity_set.entities) + 1))) ** 2
-
+        """The whole domain first."""
+        domain, population = self.entity_set.domain, self.population
         tops = [domain.root, *domain.children(domain.root)]
-        row = {node: at for at, node in enumerate(dict.fromkeys([*map(tuple, population.nodes.tolist()), *tops]))}
-        members, block_shares = self.shares.blocks(domain.array(list(row)), self.rng())
-        left = members @ population.blocks(members[: len(population.nodes)], block_shares)[1].sum(1)
-        nodes, false_claims = domain.array(tops), entity_set.false_claim_probabilities()
-        behind_claims = (
-            domain.members(nodes, domain.array(list(false_claims)))
-            @ np.array(list(false_claims.values()))
-            * LEAST_HIDDEN
+        nodes = list(dict.fromkeys([*map(tuple, population.nodes.tolist()), *self.exhaustion.dry, *tops]))
+        members, block_shares = self.shares.blocks(domain.array(nodes), self.rng())
+        row = {node: at for at, node in enumerate(nodes)}
+        own, array = members[[row[node] for node in tops]], domain.array(tops)
+
+        # A tilt of t moves a normal log by t times its variance, which says how many deviations it has gone.
+        fits = population, self._log_posterior.fit(population.parameters, TILT)
+        unseen = [fit.blocks(members[: len(fit.nodes)], block_shares)[1] for fit in fits]
+        moved = max(np.log1p(unseen[0].sum()) - np.log1p(unseen[1].sum()), 1e-6)
+        values, tilted = (
+            np.log1p(own @ self._supported(fit, each, nodes, members)) for fit, each in zip(fits, unseen, strict=True)
         )
+        fall = (values - tilted).clip(0) * min(ONE_SIDED / sqrt(TILT * moved), MOST_REACH)
+        means = np.expm1(values - np.hypot(fall, ONE_SIDED * np.sqrt(self.shares.variance(array)))).clip(0)
+        lows = (means - ONE_SIDED * np.sqrt(means)).clip(0)
+
+        doubts = np.exp(members.T @ np.log([self.exhaustion.false_claims.get(node, 1.0) for node in nodes]))
+        highs = np.where(own @ (doubts > CLOSED), inf, self._most_hidden(tops))
         return [
-            Part(
-                *next(iter(domain.conditions(node).items()), ("", "")),
-                found=int(found),
-                remaining=interval(left[row[node]] + hidden, variance + spread),
-            )
-            for node, found, hidden, spread in zip(
-                tops, entity_set.inside(nodes).sum(1), behind_claims, self.shares.variance(nodes), strict=True
+            Part(*next(iter(domain.conditions(node).items()), ("", "")), int(found), _estimate(*figures))
+            for node, found, *figures in zip(
+                tops, self.entity_set.inside(array).sum(1), np.expm1(values), lows, highs, strict=True
             )
         ]
 
+    def _supported(self, population: Population, unseen: Floats, nodes: Sequence[Node], members: csr_array) -> Floats:
+        """The unseen in each block that the answers vouch for, given those in each class of popularity."""
+        seen = population.classes.sum(0).cumsum()
+        counted = unseen @ (seen / (RAREST_SHARE * seen[-1] + 1e-9)).clip(max=1) * self._thinning**2
+        supported: Floats = counted * np.exp(members.T @ np.log(self.exhaustion.still_open(nodes, members @ counted)))
+        return supported
 
-def interval(count: float, log_variance: float) -> Estimate:
-    """For a Poisson count whose mean is lognormal, to the nearest entity."""
-    reach = NINETY_PERCENT * sqrt(log_variance + 1 / (count + 1))
-    return Estimate(round(count), int(count * exp(-reach)), max(round(count), round(count * exp(reach))))
+    @cached_property
+    def _thinning(self) -> float:
+        """Holding back doubtful names drops real singletons, and richness grows with the square of their number."""
+        held_back = sum(entity.real for entity in self.entity_set.doubtful if entity.mentions)
+        singletons = sum(entity.mentions == 1 for entity in self.entity_set.entities)
+        return min(1 + held_back / (singletons + 1), MOST_THINNING)
+
+    def _most_hidden(self, nodes: Sequence[Node]) -> Floats:
+        """What a closed node may still hold: behind false claims, among the doubtful, and behind garbled names."""
+        entity_set, domain, claims = self.entity_set, self.entity_set.domain, self.exhaustion.false_claims
+        if not claims:
+            return np.zeros(len(nodes))
+        alone = [entity for entity in entity_set.entities if entity.alone]
+        places = domain.array([*claims, *(entity.place for entity in (*entity_set.doubtful, *alone))])
+        chances = [
+            *(LEAST_HIDDEN * chance for chance in claims.values()),
+            *(entity.real for entity in entity_set.doubtful),
+            *[entity_set.error_rate] * len(alone),
+        ]
+        means = domain.members(domain.array(nodes), places) @ np.array(chances)
+        most: Floats = means + 2 * np.sqrt(means)
+        return most
+
+
+def _estimate(value: float, low: float, high: float) -> Estimate:
+    """In whole entities."""
+    return Estimate(round(value), int(low), None if high == inf else ceil(max(value, high)))

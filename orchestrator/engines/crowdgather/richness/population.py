@@ -9,17 +9,19 @@ popularities come from one skewed lognormal. The total, the effects, the exposur
 curve are fitted by maximum a posteriori.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from math import log
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 from scipy.special import exprel, softmax
 
 from orchestrator.arrays import Floats, Ints
-from orchestrator.engines.crowdgather.resolution.entities import EntitySet
+from orchestrator.engines.crowdgather.resolution.entities import EntitySet, Sample
 from orchestrator.engines.crowdgather.richness.shares import Shares
 
 GRID = np.linspace(-3.0, 4.5, 46)  # standard scores of popularity; the rarest class is about 1 in 400,000
@@ -33,8 +35,14 @@ USUAL_TOTAL, USUAL_PER_LEAF = 1500, 3
 JOINT_VARIANCE = 0.4  # of a log effect, for each attribute past the first that its node fixes
 LEAST_VARIANCE = 0.05
 
+_CLASSES = CLASSES.astype(np.float32)
+TINY, NEGLIGIBLE = 1e-200, 30  # an exposure, and the log of a chance
 FOREVER = 1e30  # the exposure of a query that left nothing out
-MOST_STEPS = 120
+
+# The search. A large problem gets fewer steps, as its rows (histories and blocks) times its steps are limited.
+FEWEST_STEPS, MOST_STEPS, MOST_WORK = 12, 100, 150_000
+TOLERANCE = 0.002  # it ends once a step gains less log posterior than this
+OFFSET = 1e7  # on the loss, since SciPy's tolerance is relative
 
 
 @dataclass(frozen=True)
@@ -54,28 +62,39 @@ class Population:
 
 
 class LogPosterior:
-    """The log posterior and its gradient. Entities with the same history are worked out once."""
+    """The log posterior and its gradient.
 
-    def __init__(self, entity_set: EntitySet, shares: Shares, rng: np.random.Generator) -> None:
-        domain = entity_set.domain
-        samples = [sample for sample in entity_set.samples if sample.found or sample.exhaustive]
+    Lists of one length in answer to one query share an exposure, and entities with one history are worked out once.
+    """
+
+    def __init__(
+        self, entity_set: EntitySet, samples: Sequence[Sample], shares: Shares, rng: np.random.Generator
+    ) -> None:
+        domain, width = entity_set.domain, len(entity_set.entities)
+        alike: defaultdict[object, list[Sample]] = defaultdict(list)
+        for sample in samples:
+            if sample.found or sample.exhaustive:
+                alike[sample.node, len(sample.found), frozenset(sample.excluded), sample.exhaustive].append(sample)
+        samples = [group[0] for group in alike.values()]
         number = {node: at for at, node in enumerate(dict.fromkeys([domain.root, *(s.node for s in samples)]))}
         self.nodes = domain.array(list(number))
-        self._asked = _incidence([[number[sample.node]] for sample in samples], len(number))
+        self._asked = np.array([number[sample.node] for sample in samples], dtype=np.int64)
         self._exhaustive = np.array([sample.exhaustive for sample in samples], dtype=bool)
+        self._repeats = np.array([len(group) for group in alike.values()], dtype=float)
         self._members, self._shares = shares.blocks(self.nodes, rng)
         self._blocks = self._members.T.tocsr()
 
-        inside = entity_set.inside(self.nodes)
-        found = _incidence([sample.found for sample in samples], len(entity_set.entities))
-        excluded = _incidence([sample.excluded for sample in samples], len(entity_set.entities))
-        unclosed = diags_array(1.0 - self._exhaustive)
-        missed = unclosed @ ((self._asked @ inside - found - excluded) > 0)
-        history = found.T @ rng.random(len(samples)) + missed.T @ rng.random(len(samples))
+        # An entity was missed by every list under its nodes, but for those that found it or excluded it.
+        inside = entity_set.inside(self.nodes).T.tocsr()
+        found = _incidence([[at for each in group for at in each.found] for group in alike.values()], width).T.tocsr()
+        excluded = (_incidence([sample.excluded for sample in samples], width).T * self._repeats).tocsr()
+        history = sum(each @ rng.random(each.shape[1]) for each in (inside, found, excluded))
         _, first, self._history, self._alike = np.unique(history, True, True, True)
-        self._found, self._missed = found.T.tocsr()[first], missed.T.tocsr()[first]
+        lists = _incidence(self._asked[:, None].tolist(), len(number)).T * (self._repeats * ~self._exhaustive)
+        self._missed = (inside[first] @ lists - found[first] - excluded[first]).maximum(0).tocsr()
+        self._found = found[first].astype(np.float32)
         self._finders, self._missers = self._found.T.tocsr(), self._missed.T.tocsr()
-        self._seen = inside.sum(1)
+        self._seen = inside.sum(0)
 
         joint = ((self.nodes > 0).sum(1) - 1).clip(0)
         variance = shares.variance(self.nodes) + JOINT_VARIANCE * joint + LEAST_VARIANCE
@@ -85,85 +104,120 @@ class LogPosterior:
         self._mean = np.concatenate([[LOG_SPREAD[0], SKEW[0], log_total], np.zeros(len(number) + len(samples))])
         variances = [[LOG_SPREAD[1] ** 2, SKEW[1] ** 2, LOG_TOTAL_DEVIATION**2], variance]
         self._precision = np.concatenate([1 / np.concatenate(variances), np.zeros(len(samples))])
-        self._share_asked, self._lengths = self._asked @ shares.of(self.nodes), found.sum(1)
-        counts = np.concatenate([self._seen[0] * np.array([1, 1, 0.2]), self._seen / 2, self._lengths / 2])
-        self._scale = 1 / np.sqrt(counts + self._precision + 1)  # about each parameter's standard error
+        self._share_asked = shares.of(self.nodes)[self._asked]
+        self._lengths = np.array([len(sample.found) for sample in samples])
+        counts = [self._seen[0] * np.array([1, 1, 0.1]), self._seen / 2, self._lengths * self._repeats / 2]
+        self._scale = 1 / np.sqrt(np.concatenate(counts) + self._precision + 1)  # about each one's standard error
 
     def fit(self, start: Floats | None = None, tilt: float = 0.0) -> Population:
-        """`tilt` adds that multiple of the log of the total, which shows how firmly the answers hold it."""
+        """`tilt` takes off that multiple of the log of the number unseen, which traces its profile likelihood.
 
-        def loss(scaled: Floats) -> tuple[float, Floats]:
-            value, gradient, _ = self.evaluate(scaled * self._scale)
-            gradient[2] += tilt
-            return -value - tilt * scaled[2] * self._scale[2], -gradient * self._scale
+        As the search moves the curve or the total, the exposures follow so that the lists stay full.
+        """
+        if start is None:
+            start = self._mean.copy()
+            start[2] = max(start[2], np.log(2 * self._seen[0] + 1))
+            start[self._cuts[1] :] = self._filling(start[:3])
+        times, reference = slice(self._cuts[1], None), self.evaluate(start, tilt)[0]
+        follow = (
+            np.array([self._filling(start[:3] + nudge) - self._filling(start[:3]) for nudge in np.eye(3) / 20]) * 20
+        )
 
-        limits = np.array([(-3, 2), (-0.9, 0.7), (0, 18), *[(-60, 40)] * (len(self._scale) - 3)])
+        def moved(steps: Floats) -> Floats:
+            change = steps * self._scale
+            change[times] += change[:3] @ follow
+            point: Floats = (start + change).clip(-100, 60)
+            return point
+
+        def loss(steps: Floats) -> tuple[float, Floats]:
+            value, gradient, _ = self.evaluate(moved(steps), tilt)
+            gradient[:3] += follow @ gradient[times]
+            return OFFSET + reference - value, -gradient * self._scale
+
+        limits = np.array([(-3, 2), (-0.9, 0.7), (0, 18), *[(-np.inf, np.inf)] * (len(start) - 3)])
+        most = min(max(MOST_WORK // (len(self._alike) + len(self._shares)), FEWEST_STEPS), MOST_STEPS)
         best = minimize(
             loss,
-            (self._guess() if start is None else start) / self._scale,
+            np.zeros(len(start)),
             jac=True,
             method="L-BFGS-B",
-            bounds=limits / self._scale[:, None],
-            options={"maxiter": MOST_STEPS, "maxcor": 20, "ftol": 1e-7, "gtol": 1e-2},
+            bounds=(limits - start[:, None]) / self._scale[:, None],
+            options={"maxiter": most // 2 if tilt else most, "maxcor": 20, "ftol": TOLERANCE / OFFSET, "gtol": 1e-2},
         )
-        population = self.evaluate(best.x * self._scale)[2]
-        return replace(population, classes=population.classes[self._history])
+        population = self.evaluate(moved(best.x))[2]
+        return replace(
+            population, classes=(population.classes / population.classes.sum(0)).T.astype(float)[self._history]
+        )
 
-    def unseen(self, population: Population) -> float:
-        return float(population.blocks(self._members, self._shares)[1].sum())
+    def _filling(self, overall: Floats) -> Floats:
+        """The log of the exposure that just fills each list, given the curve and the total."""
+        log_times = np.linspace(-40, 20, 120)
+        reached = -np.expm1(-np.exp((log_times[:, None] + _curve(*overall[:2])[0]).clip(max=5))) @ CLASSES
+        wanted = self._lengths / (np.exp(overall[2]) * self._share_asked + self._lengths + 1)
+        filling: Floats = np.interp(np.log(wanted + 1e-12), np.log(reached), log_times)
+        return filling
 
-    def _guess(self) -> Floats:
-        """The priors' means, with each exposure just long enough to fill its list."""
-        guess = self._mean.copy()
-        guess[2] = max(guess[2], np.log(2 * self._seen[0] + 1))
-        log_times = np.linspace(-25, 5, 60)
-        reached = -np.expm1(-np.exp(log_times[:, None] + _curve(*guess[:2])[0])) @ CLASSES
-        wanted = self._lengths / (np.exp(guess[2]) * self._share_asked + self._lengths + 1)
-        guess[self._cuts[1] :] = np.interp(wanted, reached, log_times)
-        return guess
-
-    def evaluate(self, parameters: Floats) -> tuple[float, Floats, Population]:
+    def evaluate(self, parameters: Floats, tilt: float = 0.0) -> tuple[float, Floats, Population]:
         (log_spread, skew, log_total), effects, log_times = np.split(parameters, self._cuts)
         log_popularity, by_skew = _curve(log_spread, skew)
         popularity, times = np.exp(log_popularity), np.where(self._exhaustive, FOREVER, np.exp(log_times))
-        hazard = np.outer(times, popularity).clip(1e-200, 300)
-        hit = -np.expm1(-hazard)
+        hazard = np.outer(times, popularity).clip(TINY, 300)
+        spared, hit = np.exp(-hazard), -np.expm1(-hazard)
 
         # The entities seen: each came up in some queries and not in others.
         passed = self._missed @ times
-        logs = self._found @ np.log(hit) - np.outer(passed, popularity) + np.log(CLASSES)
-        peak = logs.max(1, keepdims=True)
-        classes = np.exp(logs - peak)
-        mass = classes.sum(1, keepdims=True)
-        classes /= mass
-        value = self._alike @ (peak + np.log(mass))[:, 0] + self._seen[0] * log_total + self._seen @ effects
-        counted = classes * self._alike[:, None]
-        by_hazard = (self._finders @ counted) * hazard / np.expm1(hazard)
-        by_time = -times * (self._missers @ (counted @ popularity))
-        by_popularity = -(passed @ counted) * popularity
+        passing = _hazards(passed, log_popularity, 1e5)
+        logs = (self._found @ np.log(hit).astype(np.float32)).T + np.log(_CLASSES)[:, None] - passing
+        peak = logs.max(0)
+        classes = np.exp((logs - peak).clip(-NEGLIGIBLE))
+        mass = classes.sum(0)
+        value = self._alike @ (peak + np.log(mass, dtype=float)) + self._seen[0] * log_total + self._seen @ effects
+        counted = classes * (self._alike / mass).astype(np.float32)
+        by_hazard = (self._finders @ counted.T) * hazard * spared / hit
+        passing *= counted
+        by_time = -times * (self._missers @ (passing.sum(0) / (passed + TINY)))
+        by_popularity = -passing.sum(1).astype(float)
 
         # The number that each block should have shown.
-        exposures = times @ self._asked
+        exposures = np.bincount(self._asked, times * self._repeats, len(self.nodes)).astype(float)
         sizes = np.exp((log_total + self._blocks @ effects).clip(max=50)) * self._shares
         exposed = self._blocks @ exposures
-        hidden = np.exp(-np.outer(exposed, popularity).clip(max=300))
-        shown = sizes * (1 - hidden @ CLASSES)
-        value -= shown.sum()
-        by_time -= times * (self._asked @ (self._members @ (sizes * (hidden @ (CLASSES * popularity)))))
-        by_popularity -= (sizes * exposed) @ hidden * CLASSES * popularity
+        exposing = _hazards(exposed, log_popularity, NEGLIGIBLE)
+        reached = -np.expm1(-exposing)
+        shown = sizes * (_CLASSES @ reached)
+        unseen = (sizes - shown).clip(0)
+        value -= shown.sum() + tilt * np.log1p(unseen.sum())
+        tilted = tilt / (1 + unseen.sum())
+        shown += tilted * unseen
+        exposing *= 1 - reached
+        by_exposure = self._members @ (sizes * (_CLASSES @ exposing) / (exposed + TINY))
+        by_time -= (1 - tilted) * times * self._repeats * by_exposure[self._asked]
+        by_popularity -= (1 - tilted) * CLASSES * (exposing @ sizes.astype(np.float32))
 
         # A list that stops without saying that there are no more has left something out.
-        left = np.exp(-hazard) * CLASSES
-        value += np.log(left.sum(1)) @ ~self._exhaustive
-        by_hazard -= left * hazard / left.sum(1, keepdims=True)
+        left = spared @ CLASSES
+        value += np.log(left) @ (self._repeats * ~self._exhaustive)
+        by_hazard -= spared * hazard * np.outer(self._repeats / left, CLASSES)
         by_hazard[self._exhaustive] = by_time[self._exhaustive] = 0
 
         by_popularity += by_hazard.sum(0)
         overall = [by_popularity @ log_popularity, by_popularity @ by_skew, self._seen[0] - shown.sum()]
         gradient = np.concatenate([overall, self._seen - self._members @ shown, by_time + by_hazard.sum(1)])
         pull = self._precision * (parameters - self._mean)
-        population = Population(popularity, self.nodes, effects, exposures, np.exp(log_total), classes, parameters)
-        return float(value - pull @ (parameters - self._mean) / 2), gradient - pull, population
+        value = float(value - pull @ (parameters - self._mean) / 2)
+        total = np.exp(log_total)
+        return (
+            value,
+            gradient - pull,
+            Population(popularity, self.nodes, effects, exposures, total, classes, parameters),
+        )
+
+
+def _hazards(times: Floats, log_popularity: Floats, most: float) -> Floats:
+    """For each class (a row) and time. Most of a fit is spent on these, so they are in single precision."""
+    logs = np.add.outer(log_popularity.astype(np.float32), np.log(times + TINY).astype(np.float32))
+    hazards: Floats = np.exp(logs.clip(-NEGLIGIBLE, log(most), out=logs), out=logs)
+    return hazards
 
 
 def _curve(log_spread: float, skew: float) -> tuple[Floats, Floats]:
