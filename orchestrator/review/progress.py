@@ -20,6 +20,8 @@ def checked(log: AnswerLog) -> int:
 
 def advice(job: Job, log: AnswerLog, outcome: Outcome) -> str:
     """Says so once the last labels have hardly changed the result, and the next would hardly narrow the intervals."""
+    if checked(log) and (newer := log.sample[-1].among.count(0)):
+        return f"{newer:,} row(s) are newer than the sample, and so unchecked. Review more to narrow the intervals."
     if len(log.final) < 2 * STEP or not (now := _decisions(job, outcome)):
         return ""
     earlier = replace(log, final=dict(islice(log.final.items(), len(log.final) - STEP)), sample=())

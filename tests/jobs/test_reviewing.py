@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 from orchestrator.errors import InputError
-from orchestrator.questions import Answer, AnswerLog
+from orchestrator.estimates.population import ReviewPopulation
+from orchestrator.jobs.reviewing import Review
+from orchestrator.questions import Answer, AnswerLog, Question
 from tests.jobs.gather.world import listed, town_job
 from tests.jobs.label.corpus import coaching, load, sheet, write
 from tests.jobs.match import shop
@@ -139,3 +141,29 @@ def test_agreement_comes_from_the_first_two_answers_on_double_coded_items(tmp_pa
     answers += [Answer(chosen[0], "c", 1, 2), Answer(other, "a", 0, 2), Answer(other, "b", 1, 2)]
     assert job.outcome(AnswerLog(answers)).summary.agreement["alpha"].value == 1
     assert not job.outcome(AnswerLog()).summary.agreement
+
+
+def grown_accuracy(seed, more):
+    """300 rows, far more often wrong than the model thinks, join 600 of which 80 were drawn. Then `more` are."""
+    random = np.random.default_rng(seed)
+    yes, wrong = random.choice([0.05, 0.95], 900), random.random(900) < np.repeat([0.05, 0.4], [600, 300])
+    questions = [Question("tuple", str(at), 1) for at in range(900)]
+
+    def reviewing(size, sample):
+        final = {each.question: int((yes[(at := int(each.question.key))] > 0.5) != wrong[at]) for each in sample}
+        population = ReviewPopulation(np.column_stack([1 - yes, yes])[:size], np.ones(size))
+        parts = lambda _: population.posterior, questions.__getitem__, lambda question: int(question.key)
+        log = AnswerLog(final=final, sample=sample)
+        return Review(log, population, *parts, np.full(size, -1), rows=np.arange(size)[None])
+
+    sample = [replace(each, among=bytes([1] * 600 + [0] * 300)) for each in reviewing(600, []).draw(80, seed)]
+    sample += reviewing(900, sample).draw(more, seed)
+    wrong_now = wrong.sum() - wrong[[int(each.question.key) for each in sample]].sum()
+    return reviewing(900, sample).figures().accuracy(), 1 - wrong_now / 900
+
+
+@pytest.mark.parametrize("more", [0, 5, 40, 150])
+def test_intervals_hold_when_worse_rows_arrive_after_a_sample(more):
+    found = [grown_accuracy(seed, more) for seed in range(60)]
+    assert np.mean([each.low <= true <= each.high for each, true in found]) >= 0.85
+    assert more < 40 or abs(np.mean([each.value - true for each, true in found])) < 0.015
