@@ -11,7 +11,8 @@ from orchestrator.votes.perception import Expectation, Perception
 LEVELS = len(CLARITY)
 NEGLIGIBLE = -30.0  # a log-likelihood ratio; products of smaller ones would underflow in single precision
 PLAINEST = 0.95  # the quantile of the covariate from which an item is a plain case
-COVARIATE_STEPS = 20  # on either side of 0, for items that have no answer
+COVARIATE_STEPS = 50  # on either side of 0: the covariate is rounded to these, so that items share their chances
+STEPS = np.linspace(-1, 1, 2 * COVARIATE_STEPS + 1)
 
 
 class Group:
@@ -23,7 +24,10 @@ class Group:
         self.annotators = Annotators(np.bincount(self.matrix.worker).astype(float), classes, self._dtype)
         plainest = None if covariate is None else np.quantile(covariate, PLAINEST, axis=0)
         self.perception = Perception(classes, plainest, usual)
-        self._covariate = np.zeros((classes, 1)) if covariate is None else np.ascontiguousarray(covariate.T)
+        self._steps = np.zeros((1, 1)) if covariate is None else STEPS[None]
+        step = np.zeros((classes, 1), int) if covariate is None else np.rint((covariate.T + 1) * COVARIATE_STEPS)
+        cells = np.arange(classes * 2 * LEVELS).reshape(classes, -1, 1) * self._steps.size
+        self._cells = cells + step.astype(int)[:, None]  # each item's places among the perception's chances
 
     def log_likelihood(self) -> Floats:
         """Of each item's answers, by true class, at the parameters' present values."""
@@ -34,7 +38,7 @@ class Group:
         self._mistakes: Floats = self.annotators.group_mistakes.astype(self._dtype)
         self._perceived = np.exp(np.maximum(logs, NEGLIGIBLE, out=logs), out=logs)
         self._misled = np.tensordot(self._mistakes.T, self._perceived, 1)
-        self._chances: Floats = self.perception.chances(self._covariate).astype(self._dtype)
+        self._chances: Floats = self.perception.chances(self._steps).astype(self._dtype).take(self._cells)
         self._likelihood = self._expected(self._chances)
         return np.asarray(np.log(self._likelihood) + top)
 
@@ -56,7 +60,9 @@ class Group:
         self._belief *= self._perceived
         self.counts = self.matrix.counts(self._belief)
         own, by_own = self.annotators.log_prior(self.counts, weight)
-        shared, by_shared = self.perception.log_prior(weight * by_chance)
+        shape = *self._cells.shape[:2], self._steps.size
+        by_step = np.bincount(self._cells.ravel(), by_chance.ravel(), np.prod(shape)).reshape(shape)
+        shared, by_shared = self.perception.log_prior(weight * by_step)
         return weight * own + shared, np.append(weight * by_own, by_shared)
 
     def perceived_without(self, *answers: Ints) -> Floats:
@@ -80,11 +86,10 @@ class Group:
 
     def first_right(self, covariate: Floats | None) -> Floats:
         """The same for items with no answer. With no covariate, one row serves them all."""
-        steps = np.linspace(-1, 1, 2 * COVARIATE_STEPS + 1)
-        right = (self.perception.chances(steps[None]) * self._right()).sum(1)
+        right = (self.perception.chances(STEPS[None]) * self._right()).sum(1)
         if covariate is None:
             return np.asarray(right[None, :, COVARIATE_STEPS])
-        return np.column_stack([np.interp(column, steps, row) for column, row in zip(covariate.T, right, strict=True)])
+        return np.column_stack([np.interp(column, STEPS, row) for column, row in zip(covariate.T, right, strict=True)])
 
     def _right(self) -> Floats:
         """The chance of giving the true class, by that class and the level of margin."""

@@ -5,7 +5,7 @@ Each item's true class leads the others by a margin, which is the same for every
     signal + the group's bias toward that class + slope x the item's covariate for it + logistic noise
 
 Above 0 the item comes across as its true class, and below 0 it fools everyone. The margin's size is its clarity.
-Arrays are indexed by true class, level of margin and item.
+Arrays are indexed by true class, level of margin and value of the covariate.
 """
 
 from typing import NamedTuple
@@ -77,7 +77,7 @@ class Perception:
         return np.asarray(self.signal + self.values[3:] - self.values[3:].mean())
 
     def chances(self, covariate: Floats) -> Floats:
-        """Of each level of margin, from the most misleading to the clearest."""
+        """Of each level of margin, from the most misleading to the clearest, at these values of the covariate."""
         self._covariate = covariate
         self._scores = (EDGES - (self.margin[:, None] + self.slope * covariate)[:, None]) / self.noise
         self._below = expit(self._scores)

@@ -29,6 +29,7 @@ FEATURE_SPREAD = 1.25
 TOLERANCE_SPREAD = 3.5
 # Those hold once answers have put right well over so many labels. A few can't say which weight is to blame.
 SURPRISES = 40
+ENOUGH_EXAMPLES = 25_000  # answered pairs; past this, an even sample of them teaches the weights
 LAPSE = 3.0  # log-odds against a pair being what nothing in its records suggests
 
 
@@ -50,12 +51,12 @@ class PairModel(ABC):
 
     def alone(self, evidence: Floats, offset: Floats | float = 0.0, weight: float = 1.0) -> Floats:
         """The log-odds of each pair, taken by itself."""
-        asked = np.flatnonzero(evidence)
+        asked = _examples(evidence)
         odds, rows = self.start + offset, _row_weights(evidence[asked], weight)
         spreads = self.spreads * _freedom(odds[asked], evidence[asked])
         weights = _fitted(self.design[asked], spreads, evidence[asked], odds[asked], rows)
         odds = self._corrected(odds, weights)
-        return odds + self._wording.correction(evidence, odds[asked], rows)
+        return odds + self._wording.correction(asked, evidence, odds[asked], rows)
 
     @abstractmethod
     def log_odds(self, evidence: Floats, offset: Floats, weight: float) -> Floats:
@@ -94,7 +95,7 @@ class Linking(PairModel):
         super().__init__(pairs, start + link_count_prior(ends, start, self.tolerance), words, leads)
 
     def log_odds(self, evidence: Floats, offset: Floats, weight: float) -> Floats:
-        asked = np.flatnonzero(evidence)
+        asked = _examples(evidence)
         rows = _row_weights(evidence[asked], weight)
         start, tolerance = self.start + offset, self.tolerance
         odds, messages = start, propagate(self.ends, start + evidence, tolerance)
@@ -110,7 +111,7 @@ class Linking(PairModel):
             weights = _fitted(design, spreads, evidence[asked], fixed, rows)
             odds = self._corrected(start, weights[:-2])
             if turn == self.PASSES - 1:
-                odds += self._wording.correction(evidence, fixed + design @ weights, rows)
+                odds += self._wording.correction(asked, evidence, fixed + design @ weights, rows)
             tolerance = np.minimum(self.tolerance + weights[-2:], self.LAX)
             messages = propagate(self.ends, odds + evidence, tolerance, messages)
         return np.asarray(odds + messages.sum(axis=0))
@@ -140,6 +141,12 @@ class Deduplication(PairModel):
         cluster = components(left[odds > 0], right[odds > 0], records)
         joins = pair_codes(cluster[left], cluster[right], records) + 1j * odds.round(6)  # two keys, one sort
         return np.unique(joins, return_inverse=True)[1]
+
+
+def _examples(evidence: Floats) -> Ints:
+    """The pairs to learn from, which include all the owner's."""
+    asked = np.flatnonzero(evidence)
+    return np.union1d(asked[:: 1 + len(asked) // ENOUGH_EXAMPLES], asked[np.abs(evidence[asked]) >= FINAL])
 
 
 def _fitted(design: Floats, spreads: Floats, evidence: Floats, odds: Floats, rows: Floats) -> Floats:

@@ -26,12 +26,11 @@ class Wording:
         self._shared = csr_array(WORD_SPREAD * has[left].multiply(has[right]))
         self._shared.resize(len(left), self._own.shape[1])
 
-    def correction(self, evidence: Floats, odds: Floats, weight: Floats) -> Floats:
-        """What to add to each pair's log-odds. For an answered pair it is cross-validated, so as not to count twice.
+    def correction(self, asked: Ints, evidence: Floats, odds: Floats, weight: Floats) -> Floats:
+        """What to add to each pair's log-odds. For the `asked` pairs it is cross-validated, so as not to count twice.
 
-        `odds` and `weight` have a row for each answered pair.
+        `odds` and `weight` have a row for each of those.
         """
-        asked = np.flatnonzero(evidence)
         if len(asked) < FOLDS:
             return np.zeros(len(evidence))
         shared = self._shared[asked]
