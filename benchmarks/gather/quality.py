@@ -16,21 +16,26 @@ from orchestrator.engines.crowdgather.domain import Node
 from orchestrator.engines.crowdgather.published import estimators
 from orchestrator.engines.crowdgather.queries import PAPER_SHAPES, Shape
 from orchestrator.inputs.tables import read_table
+from orchestrator.simulation.gather import Knowledge
 from orchestrator.simulation.rehearsal import rehearse
 from orchestrator.simulation.worlds import World
-from testbed.gather_baselines import BASELINES, NO_FEE, Trial, Unwatched
-from testbed.gather_domains import EVENTBRITE, PEOPLE, RECIPES, Case, cities
+from testbed.gather_baselines import BASELINES, NO_FEE, Trial, Unwatched, oracle
+from testbed.gather_domains import EVENTBRITE, PEOPLE, RECIPES, Case, cities, some_cities, sparse
 
 BUDGET, ROUNDS, SEEDS = 10_000, 25, 5
+SPARSE = range(100, 106)  # of the family; those below 100 are for development
 COMMAND = "`python -m benchmarks.gather.quality --data DIR --only {} --seeds {}`"
 
 
 class Run:
     """One rehearsal of `adaptive`, scored against the truth."""
 
-    def __init__(self, case: Case, seed: int, accuracy: float | None = 1, prices: str = "paper") -> None:
+    def __init__(
+        self, case: Case, seed: int, accuracy: float | None = 1, prices: str = "paper", guesses: float = 0
+    ) -> None:
         job = case.job(seed, prices=prices)
         crowd = case.crowd(job, seed, accuracy)
+        crowd.knowledge = Knowledge(guesses=guesses)
         log = rehearse(Unwatched(job.engine), crowd, BUDGET, prices=NO_FEE, max_rounds=ROUNDS).log
         richness, self.world = job.engine.richness(log), crowd.world
         exported = richness.entity_set.mentions(range(len(richness.entity_set.entities)))
@@ -38,6 +43,7 @@ class Run:
         self.precision = self.good / len(exported)
         self.spelled = mean(bool(self.world.named(mention)) for mention in exported)
         self.checks = sum(answer.question.kind == "tuple" for answer in log.answers)
+        self.on_ratings = sum(NO_FEE.cost(each.question) for each in log.answers if each.question.kind == "glance")
 
 
 def entities(cases: Sequence[Case], seeds: range) -> str:
@@ -65,8 +71,31 @@ new entities per dollar, and knows every popularity but no draw. All domains but
 
 `adaptive` gets {mean(shares):.1%} of the oracle on average and {min(shares):.1%} at worst.
 Against the better of root-only and `gs-chao` its worst result is {min(margins):+.1%}.
-It is furthest from the oracle where most leaves are empty and
-nothing but a query shows which.
+It is furthest from the oracle where most places are empty.
+"""
+
+
+def sparse_domains(cases: Sequence[Case], seeds: range) -> str:
+    rows, shares = [], []
+    for case in cases:
+        crowds = [[Run(case, seed, guesses=guesses) for seed in seeds] for guesses in (0, 1)]
+        best = mean(oracle(Trial(crowds[0][0].world, BUDGET, seed)) for seed in seeds)
+        shares.append([mean(run.good for run in runs) / best for runs in crowds])
+        spent = (f"{mean(run.on_ratings for run in runs) / 100:.2f}" for runs in crowds)
+        rows.append([case.name, f"{best:,.0f}", *(f"{share:.1%}" for share in shares[-1]), *spent])
+    columns = ["Domain", "Oracle", "Of the oracle", "If raters guess", "On ratings, $", "If raters guess, $"]
+    (usual, guessing), (worst, worst_guessing) = np.mean(shares, 0), np.min(shares, 0)
+    return f"""## Gathering: sparse domains
+
+{COMMAND.format("sparse", len(seeds))}. $100, as above. Each domain has a few
+thousand entities of steep popularity, in 120 to 320 countries of very uneven size. The generated ones played no part in
+the design. The simulated crowd's lists are flawless, and its [ratings of places](gather.md#dry-runs)
+are noisy, or else random.
+
+{table(columns, rows)}
+
+`adaptive` gets {usual:.1%} of the oracle on average and {worst:.1%} at worst; the aim is 85% at worst.
+If raters guess, it gets {guessing:.1%} and {worst_guessing:.1%}.
 """
 
 
@@ -205,7 +234,9 @@ strategy = "{strategy}"
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--only", nargs="+", choices=["entities", "policies", "realistic", "spellings", "campaigns"])
+    parser.add_argument(
+        "--only", nargs="+", choices=["entities", "sparse", "policies", "realistic", "spellings", "campaigns"]
+    )
     parser.add_argument("--seeds", type=int, default=SEEDS)
     options = parser.parse_args()
     if options.data is None:
@@ -217,6 +248,9 @@ def main() -> None:
         timed = [real[1], made["Small enough to exhaust"]]
         sections = {
             "entities": lambda: entities([*real, *made.values()], seeds),
+            "sparse": lambda: sparse_domains(
+                [*(sparse(folder, number) for number in SPARSE), some_cities(options.data, folder, 2)], seeds
+            ),
             "policies": lambda: policies([real[1], made[EVENTBRITE.name], made[PEOPLE.name]], seeds),
             "realistic": lambda: realistic([*product(sloppy, ["paper"]), *product(timed, ["time"])], seeds),
             "spellings": lambda: spellings(options.data, seeds),

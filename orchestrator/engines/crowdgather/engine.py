@@ -9,7 +9,8 @@ import numpy as np
 from orchestrator.collector import collector_paused
 from orchestrator.engines.crowdgather.adaptive import scouting, verification
 from orchestrator.engines.crowdgather.adaptive.gains import ExpectedGains
-from orchestrator.engines.crowdgather.adaptive.planner import Outlook, Planner
+from orchestrator.engines.crowdgather.adaptive.outlook import Outlook
+from orchestrator.engines.crowdgather.adaptive.planner import Planner
 from orchestrator.engines.crowdgather.glances import ratings
 from orchestrator.engines.crowdgather.published.bandit import Bandit
 from orchestrator.engines.crowdgather.published.estimators import ESTIMATORS
@@ -106,8 +107,7 @@ class Gatherer:
         if expected_gains.sizes and (glances or not situation.log.answers):
             allowance *= min(1, (RATING_ROUNDS if glances else FIRST_ROUNDS) / rounds)
         queries: list[Query] = []
-        informed = bool(glances or (expected_gains.sizes and expected_gains.sizes.raters.credible > scouting.CREDIBLE))
-        for choice in outlook.choices(informed=informed):
+        for choice in outlook.choices(rating=bool(glances)):
             if (queries or glances) and allowance < choice.cost / 2:
                 break
             if choice.cost <= money:

@@ -34,7 +34,7 @@ def test_noisy_ratings_find_more_than_they_cost(played):
 def test_a_crowd_that_guesses_gets_only_the_pilot(played):
     job, log = played[1]
     assert 0 < sum(answer.question.kind == "glance" for answer in log.answers) <= PILOT_ANSWERS
-    assert job.engine.expected_gains(log).sizes.raters.credible < 0.5
+    assert not job.engine.expected_gains(log).sizes.raters.credible
 
 
 def test_no_ratings_are_bought_in_the_last_round_or_while_some_are_out(played):

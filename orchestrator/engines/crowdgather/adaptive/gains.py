@@ -43,7 +43,7 @@ class ExpectedGains:
         self._entity_set, self.shapes = entity_set, query_space.shapes
         include = [query.node for query in pending]
         count = CANDIDATES + 2 * len(population.nodes)
-        self.sizes = Sizes(entity_set, population.total, ratings) if entity_set.domain.hierarchies else None
+        self.sizes = Sizes(richness, ratings) if entity_set.domain.hierarchies else None
         include += self.sizes.largest(count) if self.sizes else []
         largest = _nodes(shares.largest(count))
         self.nodes = list(
@@ -102,6 +102,14 @@ class ExpectedGains:
         k, excluded = self.shapes[shape]
         likeliest = self._inside.indices[self._inside.indptr[row] : self._inside.indptr[row + 1]][:excluded]
         return Query(self.nodes[row], k, self._entity_set.mentions(self._ranked[likeliest]))
+
+    def unexplored(self) -> Floats:
+        """For each node, the share of its unseen entities that lie in narrower places of which nothing is known."""
+        blind = self.untried & (self.seen == 0)
+        unseen, holders = self._unseen.sum(1), self._members.T @ blind.astype(float)
+        inner = np.where(blind, self._members @ (unseen * (holders > 1)), self._members @ (unseen * (holders > 0)))
+        shares: Floats = inner / (self._members @ unseen + 1e-9)
+        return shares
 
     def _blocks(self, row: int) -> Ints | slice:
         blocks: Ints = self._members.indices[self._members.indptr[row] : self._members.indptr[row + 1]]

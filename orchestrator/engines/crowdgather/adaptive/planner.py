@@ -6,8 +6,7 @@ Each query that is chosen lowers the gains of those that overlap it.
 import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
-from itertools import chain, islice
+from functools import cache
 
 import numpy as np
 
@@ -17,7 +16,6 @@ from orchestrator.engines.crowdgather.domain import Node
 from orchestrator.engines.crowdgather.queries import Query, QuerySpace, Shape
 from orchestrator.questions import Prices
 
-HORIZON = 60  # lists
 LEAST_GAIN = 0.1  # entities; a query that should bring fewer is not worth a person's time
 
 
@@ -38,12 +36,24 @@ class Planner:
     """Gains only fall as queries are added, so a node is looked at again only when it tops the heap."""
 
     def __init__(
-        self, expected_gains: ExpectedGains, prices: Prices, least_cost: float = 0.0, given: Sequence[RankedQuery] = ()
+        self,
+        expected_gains: ExpectedGains,
+        prices: Prices,
+        least_cost: float = 0.0,
+        given: Sequence[RankedQuery] = (),
+        weights: Floats | None = None,
     ) -> None:
-        """`least_cost` is what an answer is worth when answers will run out before the money does."""
+        """`least_cost` is what an answer is worth when answers will run out before the money does.
+
+        The `given` queries count as planned already. `weights` scale each node's gain in the ranking.
+        """
+        self._weights = np.ones(len(expected_gains.nodes)) if weights is None else weights
         self._expected_gains = expected_gains.copy()
         self.costs = np.maximum(_costs(expected_gains, expected_gains.query_space, prices), least_cost)
-        rates = np.where(expected_gains.initial >= LEAST_GAIN, expected_gains.initial / self.costs, 0).max(1)
+        rates = (
+            np.where(expected_gains.initial >= LEAST_GAIN, expected_gains.initial / self.costs, 0).max(1)
+            * self._weights
+        )
         self._heap = [(-rate, row) for row, rate in enumerate(rates.tolist()) if rate > 0]
         heapq.heapify(self._heap)
         shapes = np.array(expected_gains.shapes)
@@ -58,7 +68,7 @@ class Planner:
         while self._heap:
             _, row = heapq.heappop(self._heap)
             gains, costs = self._expected_gains.current(row), self.costs[row]
-            rates = np.where((gains >= LEAST_GAIN) & (costs <= money), gains / costs, 0)
+            rates = np.where((gains >= LEAST_GAIN) & (costs <= money), gains / costs, 0) * self._weights[row]
             shape = int(rates.argmax())
             if rates[shape] == 0:
                 continue
@@ -68,31 +78,6 @@ class Planner:
                 money -= costs[shape]
                 query = self._expected_gains.query(row, shape)
                 yield RankedQuery(query, float(gains[shape]), float(costs[shape]), row, shape)
-
-
-class Outlook:
-    """The lists that the rest of the money would buy, as far as `HORIZON`."""
-
-    def __init__(self, expected_gains: ExpectedGains, prices: Prices, least_cost: float, money: float) -> None:
-        self._planner, self._money = partial(Planner, expected_gains, prices, least_cost), money
-        self._domain, planner = expected_gains.query_space.domain, self._planner()
-        self.costs, self._later = planner.costs, planner.choices(money)
-        self._plan = list(islice(self._later, HORIZON))
-        self.last_rate = float(np.quantile([choice.rate for choice in self._plan], 0.1)) if self._plan else np.inf
-        """In entities per cent: what is given up by spending on anything else."""
-
-    def choices(self, *, informed: bool) -> Iterator[RankedQuery]:
-        """The best first, and on past the horizon.
-
-        The narrow lists to come would name the famous entities anyway. So a broad list counts only for what it adds
-        to them, if we are `informed` of where the entities are. Otherwise it goes first, as it shows where.
-        """
-        nodes = list(dict.fromkeys(choice.query.node for choice in self._plan))
-        held = dict(zip(nodes, self._domain.members(*[self._domain.array(nodes)] * 2).sum(1), strict=True))
-        if not informed or all(count == 1 for count in held.values()):
-            return chain(self._plan, self._later)
-        narrow = [choice for choice in self._plan if held[choice.query.node] == 1]
-        return iter(heapq.merge(narrow, self._planner(narrow).choices(self._money), key=lambda choice: -choice.rate))
 
 
 def _costs(expected_gains: ExpectedGains, query_space: QuerySpace, prices: Prices) -> Floats:

@@ -17,6 +17,7 @@ from orchestrator.engines.crowdgather.glances import BAND_STARTS, BANDS, Rating
 BIASES, SLOPES, NOISES = np.array(list(product(np.linspace(-2, 2, 9), [0.7, 1, 1.3], [0.6, 1, 1.6]))).T
 KNOWING = np.array([0.01, 0.5, 0.9])  # the hypotheses for the share of raters who know something
 LOG_PRIOR = -(BIASES**2) / 2 + np.log([[0.5], [0.2], [0.3]])
+CREDIBLE, DISCREDITED = 0.95, 0.2  # chances that a crowd has such raters
 LAPSES = 0.1  # the share of such a rater's ratings that are guesses all the same
 SHARED_ERROR = 0.4  # the correlation of two raters' errors on one place
 
@@ -59,8 +60,8 @@ class Raters:
         self._trust = trust
         self.table: Floats = np.tensordot(posterior.sum(0), self._tables, 1)
         """The chance of each band (a row) at each size, from a rater who knows something."""
-        self.credible = float(posterior[1:].sum())
-        """The chance that this crowd has such raters."""
+        knowing = float(posterior[1:].sum())
+        self.credible, self.discredited = knowing >= CREDIBLE, knowing < DISCREDITED
 
     def _guessing(self) -> Floats:
         """The log-likelihood of each worker's ratings, if drawn blindly at the crowd's rates or at their own."""

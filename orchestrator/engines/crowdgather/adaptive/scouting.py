@@ -12,7 +12,7 @@ import numpy as np
 from orchestrator.arrays import Floats
 from orchestrator.engines.crowdgather import glances
 from orchestrator.engines.crowdgather.adaptive.gains import ExpectedGains
-from orchestrator.engines.crowdgather.adaptive.planner import Outlook
+from orchestrator.engines.crowdgather.adaptive.outlook import Outlook
 from orchestrator.engines.crowdgather.adaptive.raters import worth
 from orchestrator.engines.crowdgather.adaptive.sizes import SIZES, Sizes
 from orchestrator.engines.crowdgather.domain import Node
@@ -20,8 +20,7 @@ from orchestrator.questions import Ask, Situation
 
 FEWEST_PLACES, MOST_PLACES = 8, 16  # in one question
 MOST_RATINGS = 3  # of one place
-CREDIBLE, INCREDIBLE = 0.9, 0.1
-PILOT_RATERS, PILOT_ANSWERS, PILOT_SHARE = 2, 6, 0.03  # on one question; in all; and of the money left, in a round
+PILOT_RATERS, PILOT_ANSWERS, PILOT_SHARE = 3, 6, 0.03  # on one question; in all; and of the money left, in a round
 # Of the money left, a round's ratings take at most the first of these, or the second of the round's even part, since
 # they change what the next are worth.
 ROUND_SHARE, PART_SHARE = 0.03, 0.3
@@ -32,9 +31,9 @@ def worthwhile(expected_gains: ExpectedGains, outlook: Outlook, situation: Situa
     waiting = any(question.kind == "glance" and count for question, count in situation.open.items())
     if sizes is None or waiting or not situation.log.answers or situation.rounds_left == 1:
         return []
-    pilot = sizes.raters.credible < CREDIBLE
+    pilot = not sizes.raters.credible
     answers = sum(answer.question.kind == "glance" for answer in situation.log.answers)
-    if pilot and (sizes.raters.credible < INCREDIBLE or answers >= PILOT_ANSWERS):
+    if pilot and (sizes.raters.discredited or answers >= PILOT_ANSWERS):
         return []
     rate = outlook.last_rate
     nodes, values = _values(expected_gains, sizes, outlook.costs * rate)

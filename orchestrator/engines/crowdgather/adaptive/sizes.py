@@ -17,8 +17,8 @@ from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgather.adaptive.raters import Raters, worth
 from orchestrator.engines.crowdgather.domain import ANY, Node
 from orchestrator.engines.crowdgather.glances import Rating
-from orchestrator.engines.crowdgather.resolution.entities import EntitySet
 from orchestrator.engines.crowdgather.responses import OWNER
+from orchestrator.engines.crowdgather.richness.estimate import RichnessEstimate
 
 STEP = 0.5
 LOG_SIZES = np.arange(-2, 12, STEP)  # the first stands for all below it too
@@ -29,23 +29,24 @@ FRACTIONS = np.exp(np.arange(-10, STEP, STEP))  # of the parent; so does this fi
 SPREADS, FAMES = np.array([0.4, 0.8, 1.2, 1.6, 2.1, 2.7]), np.array([0.4, 1, 3, 10])
 LOG_PRIOR = -(np.log(SPREADS[:, None] / 1.2) ** 2) * 2 - np.log(FAMES / 2) ** 2 / 4
 TOTAL_DEVIATION = 1.0  # of the log
-SWEEPS = 3
+SWEEPS = 2  # and one more with ratings
+MOST_WEIGHED = 4000  # values of one level, for the hypotheses
 TINY = 1e-12
 
 
 class Sizes:
     """The posterior of every node that fixes one attribute, over `SIZES`."""
 
-    def __init__(self, entity_set: EntitySet, total: float, ratings: Sequence[Rating]) -> None:
-        """`total` is about how many entities there are in all."""
-        self._trees = [_Tree(entity_set, at) for at in range(len(entity_set.domain.hierarchies))]
+    def __init__(self, richness: RichnessEstimate, ratings: Sequence[Rating]) -> None:
+        entity_set, total = richness.entity_set, richness.population.total
+        self._trees = [_Tree(richness, at) for at in range(len(entity_set.domain.hierarchies))]
         self._starts = np.cumsum([0, *map(len, entity_set.domain.hierarchies)])
         given = [rating for rating in ratings if rating.band is not None]
         self.raters = Raters(given, SIZES)
         rated = self._rows(entity_set.domain.array([rating.node for rating in given]))
         counts = np.bincount(rated)[rated].astype(float)
         whole = np.exp(-(((LOG_SIZES - np.log(total)) / TOTAL_DEVIATION) ** 2) / 2)
-        for _ in range(SWEEPS):
+        for _ in range(SWEEPS + bool(given)):
             each, said = self.raters.likelihoods() ** (worth(counts) / counts)[:, None], self._ones()
             np.multiply.at(said, rated, each)
             parts = zip(self._trees, np.split(said, self._starts[1:-1]), strict=True)
@@ -82,7 +83,8 @@ class Sizes:
 
 
 class _Tree:
-    def __init__(self, entity_set: EntitySet, at: int) -> None:
+    def __init__(self, richness: RichnessEstimate, at: int) -> None:
+        entity_set = richness.entity_set
         tree, places = entity_set.domain.hierarchies[at], entity_set.places[:, at]
         fixed = np.full(len(places), len(tree.columns))  # the least depth that a finder's query fixed
         asked = set()
@@ -97,7 +99,7 @@ class _Tree:
             parents = tree.parent[values]
             among = np.bincount(parents, named[values])[parents]
             self._levels.append(_Level(values, parents, leaves[values] / leaves[parents], named[values], among))
-        self._listed, false_claims = np.ones((len(tree), len(SIZES))), entity_set.false_claim_probabilities()
+        self._listed, false_claims = np.ones((len(tree), len(SIZES))), richness.exhaustion.false_claims
         for node in asked:
             if sum(node) == node[at]:
                 self._listed[node[at]] = _list_likelihood(seen[node[at]], false_claims.get(node))
@@ -120,10 +122,10 @@ class _Level:
     def __init__(self, values: Ints, parents: Ints, shares: Floats, named: Ints, among: Floats) -> None:
         """Broader lists `named` so many entities in each value, `among` so many in it and its siblings."""
         self._values, self._parents = values, parents
-        cases, self._case = np.unique(np.column_stack([shares, named, among]), axis=0, return_inverse=True)
-        distinct, share = np.unique(cases[:, 0], return_inverse=True)
-        self._priors = _fraction_priors(distinct)[share]
-        count, mean, fame = cases[:, 1, None, None], cases[:, 2, None, None] * FRACTIONS + TINY, FAMES[:, None]
+        distinct, share = np.unique(shares, return_inverse=True)
+        _, first, self._case = np.unique((among * (named.max() + 1) + named) * len(distinct) + share, True, True)
+        self._priors = _fraction_priors(distinct)[share[first]]
+        count, mean, fame = named[first, None, None], among[first, None, None] * FRACTIONS + TINY, FAMES[:, None]
         logs = gammaln(count + fame) - gammaln(fame) - fame * np.log1p(mean / fame) - count * np.log1p(fame / mean)
         self._counts = np.exp(logs - logs.max((1, 2), keepdims=True)) + TINY
         self._hypotheses = softmax(LOG_PRIOR)
@@ -143,8 +145,10 @@ class _Level:
         sizes = np.einsum("vsf,vf->vs", windows, self._kernel[:, ::-1].copy())
         sizes[:, reach] += sizes[:, :reach].sum(1)
         beliefs[self._values] = _normalised(_normalised(beliefs[self._values]) * sizes[:, reach:])
-        counts = self._counts[self._case] * np.einsum("vsf,vs->vf", self._below, above)[:, None, :]
-        self._hypotheses = softmax(LOG_PRIOR + np.log(self._priors[self._case] @ counts.transpose(0, 2, 1)).sum(0))
+        some = slice(None, None, 1 + len(above) // MOST_WEIGHED)
+        counts = self._counts[self._case[some]] * np.einsum("vsf,vs->vf", self._below[some], above[some])[:, None, :]
+        fits = self._priors[self._case[some]] @ counts.transpose(0, 2, 1)
+        self._hypotheses = softmax(LOG_PRIOR + np.log(fits).sum(0))
 
 
 def _fraction_priors(shares: Floats) -> Floats:
