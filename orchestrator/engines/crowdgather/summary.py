@@ -30,7 +30,7 @@ def summarise(expected_gains: ExpectedGains, prices: Prices) -> Summary:
     estimates = {"remaining": whole.remaining, "next_10": next_yield(expected_gains, prices)}
     notes = ["What remains counts only entities that this crowd could name."]
     if whole.remaining.high is None:
-        notes.append("There may be many times more, too little known to have come up.")
+        notes.append("There may be many times more, too obscure to have come up.")
         if not any(entity.mentions > 1 for entity in entity_set.entities):
             notes.append("Nothing has been named twice yet, so even the lower bound is little more than a guess.")
     if entity_set.doubtful:
@@ -47,7 +47,7 @@ def next_yield(expected_gains: ExpectedGains, prices: Prices) -> Estimate:
     richness = expected_gains.richness
     entity_set, remaining = richness.entity_set, richness.parts[0].remaining
     planned = sum(choice.gain for choice in Planner(expected_gains, prices).choices(NEXT_CENTS))
-    (still_open,) = richness.exhaustion.still_open([entity_set.domain.root], np.array([remaining.value]))
+    (still_open,) = richness.exhaustion.still_open([entity_set.domain.root], np.array([remaining.value or planned]))
     new, costs = _latest(expected_gains, prices)
     rate = new.sum() / costs.sum() if costs.any() else planned / NEXT_CENTS
     planned, lately = planned * still_open, rate * NEXT_CENTS
@@ -60,7 +60,7 @@ def next_yield(expected_gains: ExpectedGains, prices: Prices) -> Estimate:
     margin = TWO_SIDED * sqrt(dispersion * (1 + NEXT_CENTS / max(costs.sum(), NEXT_CENTS / 4))) / 2  # of a square root
     low = max(0, sqrt(fewer * (1 - MISFIT)) - margin) ** 2
     high = min((sqrt(more * (1 + MISFIT)) + margin) ** 2, remaining.upper)
-    value = min(planned * (1 - checking / 2), remaining.value, high)
+    value = min(planned * (1 - checking / 2), remaining.value if new.any() else high, high)
     return Estimate(round(value), int(min(low, value)), ceil(high))
 
 

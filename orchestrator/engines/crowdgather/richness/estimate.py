@@ -72,7 +72,8 @@ class RichnessEstimate:
         lows = (means - ONE_SIDED * np.sqrt(means)).clip(0)
 
         doubts = np.exp(members.T @ np.log([self.exhaustion.false_claims.get(node, 1.0) for node in nodes]))
-        highs = np.where(own @ (doubts > CLOSED), inf, self._most_hidden(tops))
+        closed = own @ (doubts > CLOSED) == 0
+        highs = np.where(closed, self._most_hidden(tops) if closed.any() else 0, inf)
         return [
             Part(*next(iter(domain.conditions(node).items()), ("", "")), int(found), _estimate(*figures))
             for node, found, *figures in zip(
@@ -97,8 +98,6 @@ class RichnessEstimate:
     def _most_hidden(self, nodes: Sequence[Node]) -> Floats:
         """What a closed node may still hold: behind false claims, among the doubtful, and behind garbled names."""
         entity_set, domain, claims = self.entity_set, self.entity_set.domain, self.exhaustion.false_claims
-        if not claims:
-            return np.zeros(len(nodes))
         alone = [entity for entity in entity_set.entities if entity.alone]
         places = domain.array([*claims, *(entity.place for entity in (*entity_set.doubtful, *alone))])
         chances = [
