@@ -90,7 +90,7 @@ def familiar(data: Path, folder: Path) -> list[Case]:
 
 
 def held_out(data: Path, folder: Path, seed: int) -> list[Case]:
-    """Families that played no part in choosing the method or its constants."""
+    """Families that played no part in choosing the method. Each seed draws other sizes and shapes."""
     rng, cases = np.random.default_rng(seed), [sparse(folder, seed), some_cities(data, folder, 2)]
     for (name, popularity), shape in zip(POPULARITIES.items(), rng.permutation(len(SHAPES)), strict=True):
         size = round(np.exp(rng.uniform(np.log(200), np.log(LARGEST))))
@@ -153,7 +153,7 @@ def grouped(readings: Sequence[Reading], key: Callable[[Reading], str]) -> list[
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     if options.data is None:
         parser.error("--data is required")
@@ -164,14 +164,15 @@ def main() -> None:
         real, yields = free_lists(data, folder, seed)
     every = known + fresh + real
     rows = [["All", *scores(every)], ["Familiar domains", *scores(known)], ["Held-out domains", *scores(fresh)]]
-    rows += grouped(every, lambda each: f"{each.crowd} crowd") + grouped(every, lambda each: f"At ${each.dollars}")
+    rows += grouped(every, lambda each: each.crowd) + grouped(every, lambda each: f"At ${each.dollars}")
     spends = " / ".join(f"${dollars}" for dollars in STAGES)
     section = f"""## Gathering: what remains, and the next $10
 
 `python -m benchmarks.gather.remaining --data DIR --seed {seed}`. Each rehearsal is read at {spends},
 and each time is given $10 more. The truth counts real, distinct entities. "Lower bound / truth" is a median, and so is
-the interval's width, as a multiple of the forecast. The aims are 87% and 0.25. The constants were chosen on the
-familiar domains and five of the recorded categories. The held-out domains have other laws of popularity and sizes.
+the interval's width, as a multiple of the forecast. The aims are 87% and 0.25. The method was chosen on the
+familiar domains and five of the recorded categories. The held-out domains have other laws of popularity, and each seed
+draws their sizes and shapes. The allowance for misfit was set with seed 0 in view.
 
 {table(["", *COLUMNS], rows)}
 

@@ -23,6 +23,7 @@ from orchestrator.questions import Estimate
 ONE_SIDED = 1.282  # standard deviations, for 90%
 TILT, MOST_REACH = 3.0, 4  # the profile is followed that many times as far as the tilt took it, at most
 RAREST_SHARE = 0.15  # of the entities seen: among these the count of the unseen fades out, and below them it is 0
+MISFIT = 0.3  # a deviation of the log, for the shape of popularity, which more answers don't pin down
 MOST_THINNING = 2.0
 LEAST_HIDDEN = 3  # entities, behind a false "there are no more"
 CLOSED = 0.035  # the most that all the claims on a place may be in doubt, for an upper bound
@@ -68,7 +69,7 @@ class RichnessEstimate:
             np.log1p(own @ self._supported(fit, each, nodes, members)) for fit, each in zip(fits, unseen, strict=True)
         )
         fall = (values - tilted).clip(0) * min(ONE_SIDED / sqrt(TILT * moved), MOST_REACH)
-        means = np.expm1(values - np.hypot(fall, ONE_SIDED * np.sqrt(self.shares.variance(array)))).clip(0)
+        means = np.expm1(values - np.hypot(fall, ONE_SIDED * np.sqrt(self.shares.variance(array) + MISFIT**2))).clip(0)
         lows = (means - ONE_SIDED * np.sqrt(means)).clip(0)
 
         doubts = np.exp(members.T @ np.log([self.exhaustion.false_claims.get(node, 1.0) for node in nodes]))
@@ -96,14 +97,18 @@ class RichnessEstimate:
         return min(1 + held_back / (singletons + 1), MOST_THINNING)
 
     def _most_hidden(self, nodes: Sequence[Node]) -> Floats:
-        """What a closed node may still hold: behind false claims, among the doubtful, and behind garbled names."""
+        """What a closed node may still hold: behind false claims, and among the doubtful.
+
+        A name that one worker gave hints at another, as often as names are garbled or this crowd's claims fail.
+        """
         entity_set, domain, claims = self.entity_set, self.entity_set.domain, self.exhaustion.false_claims
+        refuted = np.mean([not sample.exhaustive for sample in entity_set.samples if sample.response.no_more])
         alone = [entity for entity in entity_set.entities if entity.alone]
         places = domain.array([*claims, *(entity.place for entity in (*entity_set.doubtful, *alone))])
         chances = [
             *(LEAST_HIDDEN * chance for chance in claims.values()),
             *(entity.real for entity in entity_set.doubtful),
-            *[entity_set.error_rate] * len(alone),
+            *[max(entity_set.error_rate, float(refuted))] * len(alone),
         ]
         means = domain.members(domain.array(nodes), places) @ np.array(chances)
         most: Floats = means + 2 * np.sqrt(means)
