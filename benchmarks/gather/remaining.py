@@ -153,7 +153,7 @@ def grouped(readings: Sequence[Reading], key: Callable[[Reading], str]) -> list[
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     options = parser.parse_args()
     if options.data is None:
         parser.error("--data is required")
@@ -172,7 +172,7 @@ def main() -> None:
 and each time is given $10 more. The truth counts real, distinct entities. "Lower bound / truth" is a median, and so is
 the interval's width, as a multiple of the forecast. The aims are 87% and 0.25. The method was chosen on the
 familiar domains and five of the recorded categories. The held-out domains have other laws of popularity, and each seed
-draws their sizes and shapes. The allowance for misfit was set with seed 0 in view.
+draws their sizes and shapes. Seeds 0 and 1 were in view for the last two constants.
 
 {table(["", *COLUMNS], rows)}
 

@@ -70,6 +70,7 @@ class RichnessEstimate:
         )
         fall = (values - tilted).clip(0) * min(ONE_SIDED / sqrt(TILT * moved), MOST_REACH)
         means = np.expm1(values - np.hypot(fall, ONE_SIDED * np.sqrt(self.shares.variance(array) + MISFIT**2))).clip(0)
+        means *= self.exhaustion.fluency
         lows = (means - ONE_SIDED * np.sqrt(means)).clip(0)
 
         doubts = np.exp(members.T @ np.log([self.exhaustion.false_claims.get(node, 1.0) for node in nodes]))

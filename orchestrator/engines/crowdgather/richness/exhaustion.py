@@ -12,6 +12,7 @@ from orchestrator.engines.crowdgather.resolution.entities import EntitySet, Samp
 from orchestrator.engines.crowdgather.responses import OWNER
 
 SLACK, SLACK_WEIGHT = 0.15, 4  # the prior share of lists that come back dry though there is more, and its weight
+LATEST, USUAL_FILL = 8, 0.7  # lists, and the least share of their rows that a crowd fills while it has more to name
 MOST_ODDS = 100  # that there is more, since the number unseen is only an extrapolation
 
 
@@ -43,6 +44,16 @@ class Exhaustion:
             elif len(sample.response.entries) < sample.response.query.k / 2:
                 self.dry[sample.node].append(sample)
         self._slack = max(SLACK, (misleading + SLACK * SLACK_WEIGHT) / (misleading + fruitful + SLACK_WEIGHT))
+
+    @property
+    def fluency(self) -> float:
+        """From 0 to 1: how far the latest lists were filled, bar those that closed a node.
+
+        The model takes a short list for less effort, but people who keep running dry know few of the rest.
+        """
+        lists = [each.response for each in self.samples if not each.exhaustive and each.response.worker != OWNER]
+        filled = [response.typed / response.query.k for response in lists[-LATEST:]]
+        return min(1, (sum(filled) + 1) / (len(filled) + 1) / USUAL_FILL)
 
     def still_open(self, nodes: Sequence[Node], unseen: Floats) -> Floats:
         """The posterior chance that each node has more that this crowd can name, after its latest run of dry lists.

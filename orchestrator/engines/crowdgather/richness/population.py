@@ -119,9 +119,8 @@ class LogPosterior:
             start[2] = max(start[2], np.log(2 * self._seen[0] + 1))
             start[self._cuts[1] :] = self._filling(start[:3])
         times, reference = slice(self._cuts[1], None), self.evaluate(start, tilt)[0]
-        follow = (
-            np.array([self._filling(start[:3] + nudge) - self._filling(start[:3]) for nudge in np.eye(3) / 20]) * 20
-        )
+        filling = self._filling(start[:3])
+        follow = np.array([self._filling(start[:3] + nudge) - filling for nudge in np.eye(3) / 20]) * 20
 
         def moved(steps: Floats) -> Floats:
             change = steps * self._scale
@@ -145,9 +144,7 @@ class LogPosterior:
             options={"maxiter": most // 2 if tilt else most, "maxcor": 20, "ftol": TOLERANCE / OFFSET, "gtol": 1e-2},
         )
         population = self.evaluate(moved(best.x))[2]
-        return replace(
-            population, classes=(population.classes / population.classes.sum(0)).T.astype(float)[self._history]
-        )
+        return replace(population, classes=population.classes.astype(float)[self._history])
 
     def _filling(self, overall: Floats) -> Floats:
         """The log of the exposure that just fills each list, given the curve and the total."""
@@ -204,13 +201,10 @@ class LogPosterior:
         overall = [by_popularity @ log_popularity, by_popularity @ by_skew, self._seen[0] - shown.sum()]
         gradient = np.concatenate([overall, self._seen - self._members @ shown, by_time + by_hazard.sum(1)])
         pull = self._precision * (parameters - self._mean)
-        value = float(value - pull @ (parameters - self._mean) / 2)
-        total = np.exp(log_total)
-        return (
-            value,
-            gradient - pull,
-            Population(popularity, self.nodes, effects, exposures, total, classes, parameters),
+        population = Population(
+            popularity, self.nodes, effects, exposures, np.exp(log_total), (classes / mass).T, parameters
         )
+        return float(value - pull @ (parameters - self._mean) / 2), gradient - pull, population
 
 
 def _hazards(times: Floats, log_popularity: Floats, most: float) -> Floats:
