@@ -54,21 +54,24 @@ def mistakes(
     With an `allowance`, the model is trusted to be within `SPARSE_FACTOR` and that many rows, unless shown otherwise.
     """
     weight, late = labels.stands_for * size, labels.covered < LATE
-    stratum = np.select(
-        [labels.covered == 0, late], [MOST_STRATA, MOST_STRATA + 1], _strata(band[(weight > 0) & ~late])[band]
-    )
+    alike = _strata(band[(weight > 0) & ~late])[band]
+    stratum = np.select([labels.covered == 0, late], [MOST_STRATA, MOST_STRATA + 1], alike)
+    # Where no draw fell, the model's doubt stands in, less its bias among the draws that it doubted as much.
+    bias = np.bincount(alike, weight * (doubt - wrong)) / np.maximum(np.bincount(alike, weight), 1e-12)
+    corrected = (doubt - bias[alike]).clip(0, 1)
     unchecked, later = size * (labels.final < 0), size * labels.exposure
     open_ = np.bincount(stratum, unchecked) > 0
 
     def totals(*parts: Floats) -> list[Floats]:
         return [np.bincount(stratum, part)[open_].astype(float) for part in parts]
 
-    rows, expected, squares = totals(unchecked, unchecked * doubt, unchecked * size)
+    rows, squares = totals(unchecked, unchecked * size)
+    expected, likely = totals(unchecked * doubt, unchecked * corrected)
     weights, seen, weight_squares, skipped = totals(weight, weight * wrong, weight**2, labels.skipped * size)
     since, found = totals(later, later * wrong)
     # The sample also speaks for the units that were labelled since it was drawn, so their mistakes are taken off.
     whole, sampled = rows + since, weights > 0
-    rate = np.where(sampled, seen / np.maximum(weights, 1e-12), (expected + found) / whole)
+    rate = np.where(sampled, seen / np.maximum(weights, 1e-12), (likely + found) / whole)
     draws = weights**2 / np.maximum(weight_squares, 1e-24)
     draws = np.maximum(draws - 1, draws / 2)  # each rate uses up a degree of freedom
     unknown = skipped / np.maximum(np.minimum(whole, weights + skipped), np.maximum(skipped, 1e-12))

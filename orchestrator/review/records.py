@@ -16,7 +16,7 @@ from functools import cache
 from hashlib import blake2b
 from pathlib import Path
 from secrets import token_hex
-from typing import Any
+from typing import Any, NamedTuple
 
 from orchestrator.errors import InputError, OrchestratorError, TryAgain
 from orchestrator.hits.cards import Card, FactCard, PairCard, TextCard
@@ -85,6 +85,11 @@ def cells(card: Card) -> dict[str, str]:
     return {}
 
 
+class HandedOut(NamedTuple):
+    ids: tuple[str, ...]  # as they were then
+    question: Question | None  # as it is now. None if its row or wording has changed since
+
+
 @dataclass(frozen=True)
 class ReviewRecords:
     folder: Path
@@ -125,10 +130,15 @@ class ReviewRecords:
                 db.execute("INSERT INTO populations VALUES (?, ?)", (self.job.edition, contents))
             yield refs
 
-    def questions(self, crowd: AnswerLog) -> dict[str, Question | None]:
-        """By ref. None is one whose row or wording has changed since."""
+    def handed_out(self, crowd: AnswerLog) -> dict[str, HandedOut]:
+        """By ref."""
         with _open(self.folder) as db:
-            return self._questions(db, crowd)
+            now, found = self._questions(db, crowd), {}
+            for ref, key, detail in db.execute("SELECT ref, key, detail FROM questions"):
+                found[ref] = HandedOut((), now[ref])
+                with suppress(KeyError, ValueError):  # it was another kind of job's
+                    found[ref] = HandedOut(self.job.ids(Question("tuple", key, 0, json.loads(detail))), now[ref])
+        return found
 
     def set_aside(self, crowd: AnswerLog) -> int:
         """How many labels no longer fit the data or the question."""

@@ -103,7 +103,7 @@ class ReviewSession:
         return question
 
     def _read(self, path: Path, log: AnswerLog, encoding: str) -> dict[Question, Json]:
-        return read_labels(path, encoding, self.records.job, self.records.questions(log), self.finder(log))
+        return read_labels(path, encoding, self.records.job, self.records.handed_out(log), self.finder(log))
 
     def _save(self, labels: Mapping[Question, Json], log: AnswerLog) -> int:
         self.records.save(labels)

@@ -1,7 +1,8 @@
 """The owner's sheet, out to a spreadsheet and back.
 
 Excel rewrites ids that look like numbers or dates, so a row is known by its `ref`, and its ids only have to fit. It may
-also change the encoding, which does no harm in the columns that are only shown.
+also change the encoding, which does no harm in the columns that are only shown. The data may have been renumbered since
+the sheet was made, so a row with no `ref` is known by what it shows wherever its ids could mean two items.
 """
 
 import re
@@ -10,6 +11,7 @@ from math import isclose
 from pathlib import Path
 
 from orchestrator.errors import InputError
+from orchestrator.hits.cards import Card
 from orchestrator.inputs.cells import number
 from orchestrator.inputs.formats import ENCODING_ADVICE
 from orchestrator.inputs.headers import column_key
@@ -17,7 +19,7 @@ from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.base import Job
 from orchestrator.jobs.choices import answer_of
 from orchestrator.questions import Json, Question
-from orchestrator.review.records import cells
+from orchestrator.review.records import HandedOut, cells
 from orchestrator.sheets import Sheet
 
 MOST_PROBLEMS = 10
@@ -42,30 +44,45 @@ def read_labels(
     path: Path,
     encoding: str,
     job: Job,
-    by_ref: Mapping[str, Question | None],
+    by_ref: Mapping[str, HandedOut],
     find: Callable[[Sequence[str]], Question],
 ) -> dict[Question, Json]:
     """The filled rows of a sheet. The InputError names each wrong line."""
     table = read_table(path, encoding=encoding, required=[*job.id_columns, "label"], errors="replace")
-    refs = table.column("ref") if table.has("ref") else [""] * len(table)
-    handed_out = {job.ids(question): question for question in by_ref.values() if question}
+    refs, prompts = (table.column(name) if table.has(name) else [""] * len(table) for name in ("ref", "question"))
+    handed_out: dict[tuple[str, ...], set[Question | None]] = {}
+    for each in by_ref.values():
+        handed_out.setdefault(each.ids, set()).add(each.question)
     by_look: dict[tuple[str, ...], list[tuple[str, ...]]] = {}
     for ids in handed_out:
         by_look.setdefault(tuple(map(_look, ids)), []).append(ids)
 
-    def identify(ids: tuple[str, ...], ref: str) -> Question:
+    def by_ids(ids: tuple[str, ...], row: int) -> Question:
+        alike = [each for each in by_look.get(tuple(map(_look, ids)), ()) if each != ids and _fit(each, ids)]
+        if len(alike) > 1 or (alike and ids in handed_out):
+            raise InputError(f"{_named(ids)} may be Excel's spelling of {_named(alike[0])}. Keep the column `ref`.")
+        ids = alike[0] if alike else ids
+        meant = handed_out.get(ids, set())
+        if all(each and job.ids(each) == ids for each in meant):
+            return next(filter(None, meant), None) or find(ids)
+        if shown := [each for each in meant if each and _shows(table.rows[row], job.card(each))]:
+            return min(shown, key=lambda each: (job.ids(each) != ids, each.key))
+        if table.has("ref") and not prompts[row]:
+            return find(ids)  # the owner added the row
+        raise InputError(
+            f"{_named(ids)}, or the question, has changed since you were given it to review. Keep the column `ref`, "
+            f"or remove the row. For what is {_named(ids)} now, give only the ids, `label` and an empty `ref`."
+        )
+
+    def identify(ids: tuple[str, ...], ref: str, row: int) -> Question | None:
         if not ref:
-            alike = [each for each in by_look.get(tuple(map(_look, ids)), ()) if each != ids and _fit(each, ids)]
-            if len(alike) > 1 or (alike and ids in handed_out):
-                raise InputError(f"{_named(ids)} may be Excel's spelling of {_named(alike[0])}. Keep the column `ref`.")
-            return handed_out[alike[0]] if alike else find(ids)
+            return by_ids(ids, row)
         if ref not in by_ref:
             raise InputError(f"this campaign gave out no row with the ref {ref!r}. Is the sheet another campaign's?")
-        if not (question := by_ref[ref]):
-            raise InputError(f"{_named(ids)}, or the question, has changed since this sheet was made. Remove the row.")
-        if not _fit(job.ids(question), ids):
+        given, question = by_ref[ref]
+        if question and not _fit(given, ids) and not _fit(job.ids(question), ids):
             raise InputError(
-                f"the row for {_named(job.ids(question))} now says {_named(ids)}. Put that back, or if only some "
+                f"the row for {_named(given)} now says {_named(ids)}. Put that back, or if only some "
                 "columns were sorted, undo the sort. A row that you add yourself needs a blank `ref`."
             )
         return question
@@ -79,7 +96,11 @@ def read_labels(
         try:
             if "\N{REPLACEMENT CHARACTER}" in "".join([label, *named]) and tuple(named) not in handed_out:
                 raise InputError(f"this is not {encoding} text. {ENCODING_ADVICE}")
-            question = identify(tuple(named), ref.lower()) if label or ref else None
+            question = identify(tuple(named), ref.lower(), row) if label or ref else None
+            if label and not question:
+                raise InputError(
+                    f"{_named(named)}, or the question, has changed since this sheet was made. Remove the row."
+                )
             if question and label:
                 answer, line = answer_of(job, question, label), lines.setdefault(question, table.lines[row])
                 if labels.setdefault(question, answer) != answer:
@@ -90,6 +111,16 @@ def read_labels(
         more = f" {len(problems) - MOST_PROBLEMS:,} more lines are wrong." if len(problems) > MOST_PROBLEMS else ""
         raise InputError(*problems[:MOST_PROBLEMS], f"No label was taken in.{more}")
     return labels
+
+
+def _shows(row: Sequence[str], card: Card) -> bool:
+    """Whether the card's words are all in the row, whatever a spreadsheet did to the spaces and signs between them."""
+    wanted = [card.prompt, *cells(card).values()]  # type: ignore[union-attr]
+    return set(map(_words, wanted)) <= {(), *map(_words, row)}
+
+
+def _words(cell: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\w+", cell))
 
 
 def _named(ids: Sequence[str]) -> str:

@@ -143,10 +143,10 @@ def test_agreement_comes_from_the_first_two_answers_on_double_coded_items(tmp_pa
     assert not job.outcome(AnswerLog()).summary.agreement
 
 
-def grown_accuracy(seed, more):
+def grown_accuracy(seed, more, old_rate=0.05):
     """300 rows, far more often wrong than the model thinks, join 600 of which 80 were drawn. Then `more` are."""
     random = np.random.default_rng(seed)
-    yes, wrong = random.choice([0.05, 0.95], 900), random.random(900) < np.repeat([0.05, 0.4], [600, 300])
+    yes, wrong = random.choice([0.05, 0.95], 900), random.random(900) < np.repeat([old_rate, 0.4], [600, 300])
     questions = [Question("tuple", str(at), 1) for at in range(900)]
 
     def reviewing(size, sample):
@@ -167,3 +167,8 @@ def test_intervals_hold_when_worse_rows_arrive_after_a_sample(more):
     found = [grown_accuracy(seed, more) for seed in range(60)]
     assert np.mean([each.low <= true <= each.high for each, true in found]) >= 0.85
     assert more < 40 or abs(np.mean([each.value - true for each, true in found])) < 0.015
+
+
+def test_new_rows_are_taken_to_be_as_far_from_the_models_hopes_as_the_checked_ones():
+    found = [grown_accuracy(seed, 0, old_rate=0.4) for seed in range(60)]
+    assert abs(np.mean([each.value - true for each, true in found])) < 0.02

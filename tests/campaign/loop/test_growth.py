@@ -206,6 +206,30 @@ def test_several_variables_and_a_paid_machine_keep_what_they_have():
         assert desk.books.calls.usage()["m"].calls == len(desk.log().machines["m"]) == 2 * 21
 
 
+@pytest.mark.parametrize("dropped", [(), ("ref",), ("ref", "question", "text")])
+def test_a_sheet_that_is_out_while_rows_are_renumbered_labels_the_rows_that_it_showed(dropped):
+    rows = save([item(at) for at in range(20)])
+    campaign = start(head="", tail='[marketplace]\nkind = "solo"\n')
+    cli("review c.toml --out s.csv --count 8")
+    removed, *sheet = read("s.csv")
+    filled = [removed, *(row | {"label": truth(row)} for row in sheet)]
+    write("s.csv", [{name: cell for name, cell in row.items() if name not in dropped} for row in filled])
+    rows = [item(51), item(53), item(55), *(row for row in rows[::-1] if row["id"] != removed["id"])]
+    texts = {row["id"]: row["text"] for row in save([row | {"id": f"i{at}"} for at, row in enumerate(rows)])}
+
+    def labelled():
+        return {texts[question.detail["id"]]: label for question, label in campaign.log().final.items()}
+
+    if "text" in dropped:
+        assert "an empty `ref`" in cli("review c.toml --from s.csv", fails=True) and not labelled()
+        write("s.csv", [{"id": sheet[0]["id"], "label": 1, "ref": ""}])
+        cli("review c.toml --from s.csv")
+        assert labelled() == {texts[sheet[0]["id"]]: 1}
+    else:
+        cli("review c.toml --from s.csv")
+        assert labelled() == {row["text"]: truth(row) for row in sheet}
+
+
 def test_new_rows_had_no_chance_in_earlier_draws():
     rows, campaign = save([item(at) for at in range(120)]), start()
     cli("run c.toml")
