@@ -111,8 +111,8 @@ def _doubt(desk: Desk, changed: list[str], old: dict[str, str], terms: dict[str,
         tied += ["label.embeddings"] * (_has_own_vectors(desk) and bool(difference.reordered or difference.renamed))
         if stale := [each for each in tied if old.get(each) == terms[each]]:
             return (
-                f"{what}: {difference}. {' and '.join(stale)} has not, and may now point at the wrong rows. "
-                f"Bring it up to date, or if it is right, run `{command}`."
+                f"{what}: {difference}. {' and '.join(stale)} may now point at the wrong rows. "
+                f"Update what needs it, or if all is right, run `{command}`."
             )
     return None
 
@@ -206,12 +206,8 @@ def amend(desk: Desk, earlier_answers: EarlierAnswers | None = None, *, decided:
                 books.inventories.put(key, growth.inventory(desk, key, growth.table_of(desk, key)))
         if earlier_answers or any(_job_key(desk, name) in settings.job.worded for name in changed):
             _reword(desk, earlier_answers)
-        if data and books.round:
+        if data and (books.round or settings.solo):
             _take_up(desk, _summary(desk, data, differences), differences)
-        elif data and settings.solo:
-            books.store.set(
-                changes=[*books.store.get("changes", []), f"Since the last run, {_summary(desk, data, differences)}."]
-            )
         books.store.set(terms=terms)
         books.store.add("revision")
         if books.store.get("ending") != "stopped" and (data or _caps_are_looser(desk, old, terms)):
@@ -279,6 +275,9 @@ def _reword(desk: Desk, earlier_answers: EarlierAnswers | None) -> None:
 def _take_up(desk: Desk, what: str, differences: dict[str, growth.Difference]) -> None:
     """Say what became of the answers, and note what the next round must do about it."""
     books, store = desk.books, desk.books.store
+    if not books.round:
+        store.set(changes=[*store.get("changes", []), f"Since the last run, {what}."])
+        return
     gone, aside = {field for field, now in books.hits.moved().items() if not now}, books.answers.set_aside()
     line = f"After round {books.round}, {what}. {max(0, store.get('answers', 0) - aside):,} answers are kept"
     line += f", and {aside:,} are set aside." if aside else "."
@@ -294,10 +293,8 @@ def _take_up(desk: Desk, what: str, differences: dict[str, growth.Difference]) -
         reopened_at=books.round,
         mark=None,  # later HITs get one that the new data gives
     )
-    if (
-        "gather.domain" in differences and desk.settings.job.strategy != "adaptive"
-    ):  # the paper's bandit remembers nodes by their numbers
-        store.set(memory=None)
+    if "gather.domain" in differences and desk.settings.job.strategy != "adaptive":
+        store.set(memory=None)  # the paper's bandit remembers nodes by their numbers
 
 
 def _caps_are_looser(desk: Desk, old: dict[str, str], new: dict[str, str]) -> bool:

@@ -171,6 +171,7 @@ class Starter:
                 row[1 + table.position(image)] = cell and self._relative(located(table, cell))
         write_sheet(copy, Sheet(["id", *table.columns], rows))
         self.say(f"{table.path} has no id column, so the campaign uses {copy}, whose ids are its line numbers.")
+        self.say(f"Add or correct rows in {copy.name} from now on, as {table.path.name} is not read again.")
         return self._relative(copy), "id"
 
     def _relative(self, path: Path) -> str:

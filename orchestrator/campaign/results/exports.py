@@ -2,7 +2,7 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -30,6 +30,9 @@ def export(desk: Desk, writer: Writer, folder: Path) -> list[Path]:
             if not books.round:
                 raise
             sheets, failure = {}, error
+            with suppress(OrchestratorError):  # a change that only awaits the owner still gives answers their new ids
+                binding.check_terms(desk, decided=True)
+                books.hits.moved()
             one_instant.enter_context(books.store.transaction("DEFERRED"))
         files = {folder / name: as_csv(sheet) for name, sheet in with_books(desk, sheets).items()}
 

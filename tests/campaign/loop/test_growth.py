@@ -144,6 +144,10 @@ def test_files_that_name_rows_may_name_removed_ones_but_must_follow_new_ids():
     cli("check c.toml")
     save([row | {"id": f"i{at}"} for at, row in enumerate(rows[1:])])
     assert "label.known and machines" in cli("tick c.toml", fails=True)
+    assert "but not the result" in cli("export c.toml --out out", fails=True)
+    now = {f"item {row['id']}": truth(row) for row in read("items.csv")}
+    answers = [row for row in read("out/answers.csv") if row["used"] == "1" and row["kind"] == "tuple"]
+    assert answers and all(int(row["answer"]) == now[row["question"]] for row in answers)
 
 
 def test_vectors_of_ones_own_must_follow_their_rows():
