@@ -38,6 +38,7 @@ from orchestrator.reports.exports import as_csv
 from orchestrator.reports.status import Status
 from orchestrator.reports.writer import NotOurs, Writer
 from orchestrator.review.records import FOLDER as REVIEW
+from orchestrator.wording import counted
 
 if TYPE_CHECKING:
     from orchestrator.campaign.preparation.check import Findings
@@ -177,7 +178,8 @@ class Campaign:
                     driver.desk.books.store.set(changes_said=len(status.changes))
                 progress(status)
                 for alert in alerts.active(unless="printed"):
-                    say(alert.message)
+                    if alert.event != "finished" or progress is _silent:  # else the caller shows the status
+                        say(alert.message)
                     alerts.mark(alert, "printed")
                 if driver.consulting and progress is not _silent:
                     say(f"Machines: {driver.desk.books.calls.progress()}, {status.money(status.spent)} spent.")
@@ -339,7 +341,8 @@ class Campaign:
     def audit(self) -> list[str]:
         """Every difference between the ledger and the marketplace."""
         if forgotten := self._forgotten_hits():
-            return [f"The state is missing, and the marketplace has {forgotten} HIT(s). `tick --live` recovers it."]
+            hits = counted(forgotten, "HIT")
+            return [f"The state is missing, and the marketplace has {hits}. `tick --live` recovers it."]
         if self.status().state == "new" or self.settings.solo:
             return []
         with drive(self.settings, self.folder, LOCK_WAIT) as driver:

@@ -15,6 +15,7 @@ import click
 from orchestrator.cli.options import FOLDER, takes_campaign
 from orchestrator.errors import Busy, OrchestratorError, TryAgain
 from orchestrator.system import relative
+from orchestrator.wording import counted
 
 if TYPE_CHECKING:
     from orchestrator import Campaign, Status
@@ -158,7 +159,8 @@ def _say(message: str) -> None:
 
 
 def _still_live(status: Status) -> str:
-    return f"{status.open_hits} HIT(s) are still live, with {status.money(status.reserved)} reserved."
+    hits = counted(status.open_hits, "HIT is", "HITs are")
+    return f"{hits} still live, with {status.money(status.reserved)} reserved."
 
 
 @contextmanager
@@ -197,7 +199,7 @@ def _progress() -> Iterator[Callable[[Status], None]]:
         def show(status: Status) -> None:
             nonlocal printed
             cost = f"{status.money(status.spent)} of {status.money(status.budget)}"
-            line = f"Round {status.rounds}: {status.answers:,} answers, {cost}. {status.summary.headline}"
+            line = f"Round {status.rounds}: {counted(status.answers, 'answer')}, {cost}. {status.summary.headline}"
             bar.update(task, description=line, completed=float(status.spent), total=float(status.budget))
             if bar.disable and (step := int(20 * status.spent / (status.budget or 1))) > printed:
                 _say(line)

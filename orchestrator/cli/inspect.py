@@ -12,6 +12,7 @@ from orchestrator.cli.options import FILE, FOLDER, takes_campaign
 from orchestrator.errors import OrchestratorError
 from orchestrator.money import Money, to_decimal
 from orchestrator.system import relative
+from orchestrator.wording import counted
 
 if TYPE_CHECKING:
     from orchestrator import Campaign
@@ -55,8 +56,8 @@ def audit(campaign: Campaign) -> None:
     if differences := campaign.audit():
         click.echo("\n".join(differences))
         raise OrchestratorError(
-            f"The audit found {len(differences)} difference(s). Work since the last tick can show up as one, so "
-            "tick and audit again before looking further."
+            f"The audit found {counted(len(differences), 'difference')}. Work since the last tick can show up as one, "
+            "so tick and audit again before looking further."
         )
     now = campaign.status()
     click.echo(

@@ -14,6 +14,7 @@ import click
 
 from orchestrator.cli.options import FILE, FOLDER
 from orchestrator.errors import InputError
+from orchestrator.wording import counted
 
 if TYPE_CHECKING:
     from orchestrator.market.admission import Admission
@@ -187,7 +188,7 @@ def mark_paid(state: Path, payroll_file: Path, encoding: str) -> None:
     with _office(state) as office:
         settled = office.mark_paid(payroll_file, encoding)
     total = Money(sum(debt.amount for debt in settled))
-    click.echo(f"Marked {total} as paid to {len(settled)} worker(s)." if settled else "Nothing new to mark.")
+    click.echo(f"Marked {total} as paid to {counted(len(settled), 'worker')}." if settled else "Nothing new to mark.")
 
 
 @market.command()

@@ -11,6 +11,7 @@ import orchestrator
 from orchestrator.cli.options import FILE, FOLDER, takes_campaign
 from orchestrator.errors import InputError
 from orchestrator.system import as_typed, relative
+from orchestrator.wording import counted
 
 if TYPE_CHECKING:
     from orchestrator import Campaign
@@ -53,7 +54,9 @@ def check(campaign: Campaign) -> None:
     findings = campaign.check()
     click.echo(findings)
     if not findings.ok:
-        raise InputError(f"{len(findings.problems)} problem(s) to fix:", *(f"- {p}" for p in findings.problems))
+        raise InputError(
+            f"{counted(len(findings.problems), 'problem')} to fix:", *(f"- {p}" for p in findings.problems)
+        )
     click.echo("No problems found.")
 
 

@@ -13,6 +13,7 @@ import click
 
 from orchestrator.cli.options import FILE, takes_campaign
 from orchestrator.system import as_typed
+from orchestrator.wording import counted
 
 if TYPE_CHECKING:
     from orchestrator import Campaign
@@ -36,11 +37,12 @@ def review(
     settings = campaign.settings
     with campaign.review() as session:
         if filled:
-            click.echo(f"Took in {session.read_sheet(filled, encoding):,} new or changed label(s).")
+            click.echo(f"Took in {counted(session.read_sheet(filled, encoding), 'new or changed label')}.")
         if out:
             rows = session.write_sheet(out, count, doubtful=doubtful)
             command = f"{campaign.status().review_command} --from {as_typed(out)}"
-            click.echo(f"Wrote {rows:,} item(s) to {out}. Fill in `label` from the top down, and run `{command}`.")
+            items = counted(rows, "item")
+            click.echo(f"Wrote {items} to {out}. Fill in `label` from the top down, and run `{command}`.")
             return
         if not filled:
             from orchestrator.review.page import serve

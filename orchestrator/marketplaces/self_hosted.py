@@ -13,6 +13,7 @@ from orchestrator.marketplaces.mturk.client import MturkClient
 from orchestrator.marketplaces.mturk.funding import RequesterFunding
 from orchestrator.marketplaces.mturk.gateway import MturkGateway
 from orchestrator.money import Fees
+from orchestrator.wording import counted
 
 KEYS = "`orchestrator market keys` prints it."
 
@@ -78,7 +79,9 @@ class TeamMarket(OwnMarket):
                 "`orchestrator market invite NAME`, since anybody can sign up under it."
             )
         if 0 < people * settings.worker_share < 1:
-            warnings.append(f"{people} worker(s) can't give all the answers under workers.max_share. Raise it.")
+            warnings.append(
+                f"{counted(people, 'worker')} can't give all the answers under workers.max_share. Raise it."
+            )
         return facts, warnings
 
 

@@ -8,6 +8,7 @@ from math import sqrt
 from orchestrator.jobs.base import Job, Outcome
 from orchestrator.questions import AnswerLog, Estimate
 from orchestrator.reports.figures import is_share
+from orchestrator.wording import counted
 
 STEP = 50  # labels: those just given, and those that might come next
 LITTLE_CHANGE = 0.02  # of the number found
@@ -21,14 +22,15 @@ def checked(log: AnswerLog) -> int:
 def advice(job: Job, log: AnswerLog, outcome: Outcome) -> str:
     """Says so once the last labels have hardly changed the result, and the next would hardly narrow the intervals."""
     if checked(log) and (newer := log.sample[-1].among.count(0)):
-        return f"{newer:,} row(s) are newer than the sample, and so unchecked. Review more to narrow the intervals."
+        rows = counted(newer, "row is", "rows are")
+        return f"{rows} newer than the sample, and so unchecked. Review more to narrow the intervals."
     if len(log.final) < 2 * STEP or not (now := _decisions(job, outcome)):
         return ""
     earlier = replace(log, final=dict(islice(log.final.items(), len(log.final) - STEP)), sample=())
     changed = len({row[: len(job.id_columns)] for row in now ^ _decisions(job, job.outcome(earlier))})
     if changed > LITTLE_CHANGE * outcome.summary.found:
         return ""
-    settled = f"your last {STEP} changed {changed:,} row(s)"
+    settled = f"your last {STEP} changed {counted(changed, 'row')}"
     if _narrowing(outcome.summary.estimates, checked(log)) > LITTLE_NARROWING:
         return f"More labels would add little to the result: {settled}. More checking would still narrow the intervals."
     return f"More labels would add little: {settled}, and the next {STEP} would narrow no interval by much."

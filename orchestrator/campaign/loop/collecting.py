@@ -7,6 +7,7 @@ from orchestrator.campaign.marketplaces.base import Marketplace
 from orchestrator.campaign.marketplaces.gateway import Refused
 from orchestrator.campaign.records import RemoteHit
 from orchestrator.campaign.storage.hits import Hit
+from orchestrator.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +34,7 @@ class Collector:
         if not self._books.hits.in_state("lost"):
             self._books.alerts.clear("lost")
         if collected:
-            log.info("Collected %d assignment(s)", collected)
+            log.info("Collected %s", counted(collected, "assignment"))
         self._watch_for_stall()
 
     def _poll(self, hit: Hit, remote: RemoteHit | None) -> int:

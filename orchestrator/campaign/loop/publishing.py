@@ -15,6 +15,7 @@ from orchestrator.errors import InputError
 from orchestrator.hits.packer import Draft
 from orchestrator.hits.pricing import Tariff
 from orchestrator.images import named_in
+from orchestrator.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -58,11 +59,11 @@ class Publisher:
                 self._send(hit, published + done)
             except Refused as refusal:
                 if refusal.because("InsufficientFunds"):
-                    waiting = f"{len(intents) - done} HIT(s) wait to be published: add funds, and tick again."
+                    waiting = f"{counted(len(intents) - done, 'HIT')} not yet published: add funds, and tick again."
                     raise Refused(f"{refusal} {waiting}", refusal.code) from None
                 raise
         if intents:
-            log.info("Published %d HIT(s)", len(intents))
+            log.info("Published %s", counted(len(intents), "HIT"))
 
     def recognise(self, theirs: Iterable[RemoteHit]) -> None:
         """An intent may have been published, and its token may have expired, so look before sending it again."""

@@ -18,6 +18,7 @@ from orchestrator.campaign.storage.hits import Hit
 from orchestrator.campaign.storage.receipts import read_receipt
 from orchestrator.digests import digest_of
 from orchestrator.questions import Json
+from orchestrator.wording import counted
 
 LAG_SECONDS = 600  # for which another's marketplace may not know a new HIT
 KEPT_SECONDS = 120 * 86_400  # after which Amazon forgot a HIT
@@ -218,7 +219,7 @@ class Reconciler:
             return
         lost = self._store.one("SELECT count(*) FROM lost_assignments")
         message = (
-            f"{LOSS} {len(missing)} HIT(s) and {lost} assignment(s) of this campaign, as when its "
+            f"{LOSS} {counted(len(missing), 'HIT')} and {counted(lost, 'assignment')} of this campaign, as when its "
             "database is replaced by an older one. The answers collected are safe, and nothing more is bought. If you "
             "have the newer database, put it back and tick."
         )

@@ -13,6 +13,7 @@ from orchestrator.campaign.workers.staffing import Staffing
 from orchestrator.hits.buyer import Ending
 from orchestrator.hits.pricing import Tariff
 from orchestrator.questions import Ask
+from orchestrator.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -98,5 +99,6 @@ class Rounds:
             if order.drafts and books.state == "running":  # and not paused while we were planning
                 books.store.set(round=number, memory=proposal.memory, planned=None)
                 self._publisher.intend(order.drafts, self._tariff, number)
-                log.info("Round %d: %d HIT(s). So far: %s", number, len(order.drafts), proposal.summary.headline)
+                hits = counted(len(order.drafts), "HIT")
+                log.info("Round %d: %s. So far: %s", number, hits, proposal.summary.headline)
         return order.ending

@@ -8,6 +8,7 @@ from orchestrator.errors import InputError, OrchestratorError
 from orchestrator.machines.settings import MachineSettings
 from orchestrator.money import PICOS_PER_CENT, Cents, to_cents
 from orchestrator.questions import Question
+from orchestrator.wording import counted
 
 PRICED = 50  # prompts from which a call's usual cost is taken
 
@@ -54,11 +55,11 @@ def describe(desk: Desk, machine: MachineSettings) -> str:
     about, cap = money(max(1, round(price * len(questions)))), money(token_cap(desk))
     cost = f"about {about} and at most {cap}" if price else "nothing"
     if not desk.settings.marketplace.real_workers:
-        return f"simulated, so nothing is sent: {len(questions):,} question(s) to begin with, for {cost}"
+        return f"simulated, so nothing is sent: {counted(len(questions), 'question')} to begin with, for {cost}"
     key_of(desk, machine)
     return (
         f"sends {machine.model} at {machine.url} the instructions, any codebook and all that a worker would see of "
-        f"{len(questions):,} question(s){'' if desk.settings.solo else ' to begin with'}, for {cost}"
+        f"{counted(len(questions), 'question')}{'' if desk.settings.solo else ' to begin with'}, for {cost}"
     )
 
 

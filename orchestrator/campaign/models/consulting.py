@@ -18,6 +18,7 @@ from orchestrator.machines.prompts import Prompt
 from orchestrator.machines.settings import MachineSettings
 from orchestrator.money import Picos
 from orchestrator.questions import Json, Opinion, Question
+from orchestrator.wording import counted
 
 TURN_SECONDS = 15  # for which one tick starts calls
 FIRST_PAUSE, LONGEST_PAUSE = 0.1, 4.0  # seconds, doubling
@@ -188,7 +189,7 @@ class Consultation:
 
     def _out_of_money(self) -> None:
         if self._desk.settings.solo:
-            message = f"The budget ran out with {len(self._queue):,} question(s) not put to {self._name}."
+            message = f"The budget ran out with {counted(len(self._queue), 'question')} not put to {self._name}."
             self._alerts.post(f"machine {self._name}", f"{message} Raise it and run again.")
         self._calls.plan(self._name, [], self._desk.present)
 

@@ -18,6 +18,7 @@ from orchestrator.errors import InputError, OrchestratorError
 from orchestrator.hits.packer import MAX_BYTES, Draft
 from orchestrator.inputs.tables import read_table
 from orchestrator.money import Cents, to_cents
+from orchestrator.wording import counted, duration
 
 LOWEST_FAIR_WAGE = {"USD": 800, "GBP": 600}  # cents an hour: Prolific's minimum
 
@@ -129,8 +130,8 @@ class Preflight:
         wage = round(sum(draft.reward for draft in drafts) * 3600 / sum(draft.seconds for draft in drafts))
         largest = max(len(draft.page.encode()) for draft in drafts)
         self._found.facts |= {
-            "first round": f"{len(drafts):,} HIT(s), {answers:,} answers, {money(cost)} with fees",
-            "a HIT": f"{len(fullest.questions)} question(s), about {fullest.seconds / 60:.1f} minutes, "
+            "first round": f"{counted(len(drafts), 'HIT')}, {counted(answers, 'answer')}, {money(cost)} with fees",
+            "a HIT": f"{counted(len(fullest.questions), 'question')}, about {duration(fullest.seconds)}, "
             f"pays {money(fullest.reward)}",
             "hourly wage": f"{money(wage)}, at the expected pace",
             "largest page": f"{largest:,} bytes of the {MAX_BYTES:,} that a HIT holds",

@@ -21,6 +21,7 @@ from orchestrator.questions import AnswerLog, Estimate, Opinion, Proposal, Situa
 from orchestrator.reports.forecast import Forecast, ForecastRow
 from orchestrator.simulation.model import ACCURACY, simulated_answer
 from orchestrator.simulation.rehearsal import FRESH, Rehearsal, rehearse
+from orchestrator.wording import counted
 
 SECONDS = 30.0  # for all the rehearsals together
 WANTED_REHEARSALS, MOST_REHEARSALS = 3, 5
@@ -161,7 +162,7 @@ class Forecaster:
     def _notes(self, trials: Sequence[_Trial], reach: float) -> Iterator[str]:
         simulation, spent = self._settings.simulation, self._settings.money(round(reach))
         crowd = "a recorded crowd" if simulation.recorded else "simulated workers"
-        yield f"From {len(trials)} rehearsal(s) with {crowd}. Real workers may do better or worse."
+        yield f"From {counted(len(trials), 'rehearsal')} with {crowd}. Real workers may do better or worse."
         if not (simulation.truth or simulation.recorded):
             yield (
                 "There is no ground truth, so each rehearsal drew a plausible one from the model. "

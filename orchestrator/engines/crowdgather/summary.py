@@ -9,6 +9,7 @@ from orchestrator.engines.crowdgather.adaptive.planner import Planner
 from orchestrator.engines.crowdgather.resolution.trust import sloppiness
 from orchestrator.engines.crowdgather.responses import OWNER
 from orchestrator.questions import Estimate, Prices, Summary
+from orchestrator.wording import counted
 
 NEXT_CENTS = 1000
 TWO_SIDED = 1.645  # standard deviations, for 90%
@@ -22,7 +23,7 @@ def summarise(expected_gains: ExpectedGains, prices: Prices) -> Summary:
     entity_set = expected_gains.richness.entity_set
     found = sum(not entity.known for entity in entity_set.entities)
     confirmed = sum(entity.confirmed and not entity.known for entity in entity_set.entities)
-    headline = f"{found:,} entities, {confirmed:,} of them confirmed"
+    headline = f"{counted(found, 'entity', 'entities')}, {confirmed:,} of them confirmed"
     if known := len(entity_set.entities) - found:
         headline += f", besides the {known:,} known"
     whole, *tops = expected_gains.richness.parts
@@ -34,7 +35,9 @@ def summarise(expected_gains: ExpectedGains, prices: Prices) -> Summary:
         if not any(entity.mentions > 1 for entity in entity_set.entities):
             notes.append("Nothing has been named twice yet, so even the lower bound is little more than a guess.")
     if entity_set.doubtful:
-        notes.append(f"{len(entity_set.doubtful):,} names are left out as doubtful; see doubtful.csv.")
+        notes.append(
+            f"{counted(len(entity_set.doubtful), 'name is', 'names are')} left out as doubtful; see doubtful.csv."
+        )
     return Summary(headline, found, estimates, breakdown, notes)
 
 

@@ -28,10 +28,11 @@ from orchestrator.jobs.own_columns import beside
 from orchestrator.jobs.reviewing import Review
 from orchestrator.questions import NO_ANSWERS, AnswerLog, Estimate, Json, Proposal, Question, Situation, Summary
 from orchestrator.sheets import Sheet
+from orchestrator.wording import counted
 
 COLUMNS = ("id", "label", "probability", "source")
 UNASKED = (
-    "item(s) have no label, as nobody has given one and they have no text or vectors to go by. "
+    "no label, as nobody has given one and there is no text or vector to go by. "
     "The estimates count them as guessed from the others' shares."
 )
 
@@ -125,10 +126,11 @@ class LabelJob(GameJob):
     def headline(self, labelling: Labelling, log: AnswerLog) -> Summary:
         labels = self._labels(labelling, self._standing(log))
         unasked = labelling.source[self.items.tuple_of] == Source.UNASKED
-        notes = [*labelling.notes, *[f"{unasked.sum():,} {UNASKED}"] * bool(unasked.any())]
+        missing = int(unasked.sum())
+        notes = [*labelling.notes, *[f"{counted(missing, 'item has', 'items have')} {UNASKED}"] * bool(missing)]
         given = labels[~unasked]  # counted by class, they would be taken for shares, which they are not
         found = len(given) if self.variable.yes is None else int((given == self.variable.yes).sum())
-        return Summary(f"{len(given):,} items labelled", found, notes=notes)
+        return Summary(f"{counted(len(given), 'item')} labelled", found, notes=notes)
 
     def sheets(self, labelling: Labelling, log: AnswerLog = NO_ANSWERS) -> Mapping[str, Sheet]:
         labels = [self.problem.classes[at] for at in labelling.posterior.argmax(axis=1).tolist()]

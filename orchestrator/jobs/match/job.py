@@ -26,6 +26,7 @@ from orchestrator.jobs.match.tables import PAIR_COLUMNS, Tables, title
 from orchestrator.jobs.reviewing import Review
 from orchestrator.questions import NO_ANSWERS, AnswerLog, Estimate, Question, Summary
 from orchestrator.sheets import Sheet
+from orchestrator.wording import counted
 
 PROMPT = "Do these two records describe the same thing?"
 LEFT_OUT = "The recall estimate leaves out matches that never became candidates."
@@ -106,7 +107,7 @@ class MatchJob(GameJob):
 
     def headline(self, labelling: Labelling, log: AnswerLog) -> Summary:
         found = len(self._matches(labelling, log))
-        headline = f"{found:,} matches among {self.problem.size:,} candidate pairs"
+        headline = f"{counted(found, 'match', 'matches')} among {counted(self.problem.size, 'candidate pair')}"
         return Summary(headline, found, notes=[LEFT_OUT, *labelling.notes])
 
     def sheets(self, labelling: Labelling, log: AnswerLog = NO_ANSWERS) -> Mapping[str, Sheet]:

@@ -10,6 +10,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from orchestrator.market.workers import digest
 from orchestrator.money import Money
+from orchestrator.wording import duration
 
 # Without allow-same-origin a task has an origin of its own: no cookies, no storage, no reading our pages.
 SANDBOX = "allow-scripts allow-forms allow-popups"
@@ -37,14 +38,6 @@ def static_url(name: str) -> str:
 
 def static_file(name: str) -> Response:
     return Response(static_text(name), 200, {"Cache-Control": "max-age=31536000"}, STATIC_TYPES[name])
-
-
-def duration(seconds: float) -> str:
-    """Rounded to the unit that a person would use."""
-    for unit, size in (("days", 86_400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * size or (seconds == size and unit != "days"):
-            return f"{seconds / size:.0f} {unit}"
-    return f"{seconds:.0f} s"
 
 
 _jinja = Environment(

@@ -15,6 +15,7 @@ from orchestrator.campaign.storage.ledger import Payment
 from orchestrator.hits.pricing import Tariff
 from orchestrator.marketplaces.mturk.gateway import MturkGateway
 from orchestrator.money import Fees, to_decimal
+from orchestrator.wording import counted
 
 
 class RequesterFunding(Funding):
@@ -44,7 +45,8 @@ class RequesterFunding(Funding):
             except Refused as refusal:
                 refusals.append(refusal)
         if refusals:
-            raise Refused(f"{len(refusals)} payment(s) are still due. {refusals[0]}", refusals[0].code)
+            payments = counted(len(refusals), "payment is", "payments are")
+            raise Refused(f"{payments} still due. {refusals[0]}", refusals[0].code)
 
     def _approve(self, payment: Payment) -> None:
         status = self._gateway.approve(payment.assignment_id)

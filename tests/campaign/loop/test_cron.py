@@ -41,7 +41,7 @@ def test_a_tick_from_a_bare_environment_is_silent_and_keeps_a_log(world, zone):
     w.work()
     process = start("tick", w.path, TZ=zone)
     assert (process.communicate(), process.returncode) == (("", ""), 0)
-    assert "Collected 2 assignment(s)" in (w.campaign.folder / "campaign.log").read_text()
+    assert "Collected 2 assignments" in (w.campaign.folder / "campaign.log").read_text()
     assert start("stop", w.path, TZ=zone).communicate()[1] == "" and not w.open_ids()
     w.assert_settled()
 
@@ -82,7 +82,7 @@ def test_the_exit_status_separates_try_again_from_needs_a_person(world):
     w.wire.mend()
     w.accept("ABUSY", w.open_ids()[0])
     result = cli("stop", w.path)
-    assert result.exit_code == 75 and "1 HIT(s) are still live" in result.output
+    assert result.exit_code == 75 and "1 HIT is still live" in result.output
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -92,7 +92,7 @@ def test_an_interrupted_run_says_what_is_still_live(world, number):
     while not process.stdout.readline().startswith("Round 1"):
         assert process.poll() is None
     process.send_signal(number)
-    assert "2 HIT(s) are still live, with $0.60 reserved" in process.communicate()[1]
+    assert "2 HITs are still live, with $0.60 reserved" in process.communicate()[1]
     assert process.returncode == 128 + number
 
 

@@ -64,7 +64,7 @@ def test_a_campaign_killed_at_every_call_in_turn_ends_like_an_unbroken_one(tmp_p
 def test_funds_that_run_out_midway_leave_a_batch_that_can_be_finished(world):
     w = world(numbers=120, toy={"batch": 120})
     w.market.set_balance(12 * 24)
-    with pytest.raises(OrchestratorError, match=r"insufficient funds.*8 HIT\(s\) wait") as caught:
+    with pytest.raises(OrchestratorError, match=r"insufficient funds.*8 HITs not yet published") as caught:
         w.tick()
     assert caught.value.exit_status == 1
     assert w.campaign.status().open_hits == len(w.hits()) == 12

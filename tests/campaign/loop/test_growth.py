@@ -251,7 +251,7 @@ def test_new_rows_had_no_chance_in_earlier_draws():
     assert left == pytest.approx({name: chance for name, chance in chances.items() if int(name[1:]) >= 10}, rel=1e-4)
     accuracy = campaign.outcome().summary.estimates["accuracy"]
     assert accuracy.basis == "review" and accuracy.low < 0.75
-    assert "60 row(s) are newer than the sample" in cli("tick c.toml") + cli("status c.toml")
+    assert "60 rows are newer than the sample" in cli("tick c.toml") + cli("status c.toml")
     assert check(60)["low"] > 0.85
 
 

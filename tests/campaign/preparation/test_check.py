@@ -18,7 +18,7 @@ def test_all_the_problems_are_reported_together(cli, edit, folder):
     edit("match.toml", "[simulation]", '[pay]\nhourly = "2.00"\n[templates]\ntuple = "my.html"\n[simulation]')
     (folder / "my.html").write_text("\n{% if %}")
     said = cli("check", "match.toml", fails=True)
-    for problem in ("3 problem(s)", "shop_a.csv, line 3", "gone.csv", "my.html, line 2", "low wage"):
+    for problem in ("3 problems", "shop_a.csv, line 3", "gone.csv", "my.html, line 2", "low wage"):
         assert problem in said
 
 

@@ -16,6 +16,7 @@ from orchestrator.marketplaces.prolific.recruiting.block_list import BlockList
 from orchestrator.marketplaces.prolific.recruiting.drafting import new_study, pool_terms
 from orchestrator.marketplaces.prolific.recruiting.interventions import STOPPED, Interventions
 from orchestrator.marketplaces.prolific.storage.studies import Studies, Study
+from orchestrator.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -118,7 +119,7 @@ class StudyControl:
         if places > remote.places or remote.status == "UNPUBLISHED":
             self._studies.update(study, places=max(places, study.places))
             remote = self._prolific.set_places(study.id, places)
-            log.info("The study has %d place(s)", places)
+            log.info("The study has %s", counted(places, "place"))
         if remote.status in {"UNPUBLISHED", "PAUSED"}:
             self._prolific.transition(study.id, "START" if remote.status == "PAUSED" else "PUBLISH")
         if study.paused:

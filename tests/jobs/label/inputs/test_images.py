@@ -152,7 +152,7 @@ def test_scarce_answers_go_to_new_images_and_the_rest_get_no_label(answers):
     unasked = [row for row in labelled() if not votes(row)]
     assert len(unasked) == ITEMS - answers
     assert all((row["label"], row["probability"], row["source"]) == ("", "", "unasked") for row in unasked)
-    assert ("20 item(s) have no label" in cli("status c.toml")) == bool(unasked)
+    assert ("20 items have no label" in cli("status c.toml")) == bool(unasked)
 
 
 def test_own_vectors_label_the_images_that_nobody_saw():
