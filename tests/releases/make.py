@@ -60,7 +60,8 @@ def write_campaign(folder, job, kind, addresses):
     budget, minutes = ("20.00", 8) if job == "gather" else ("3.00", 1)
     marketplace = ", ".join(f'{key} = "{value}"' for key, value in {"kind": kind, **addresses}.items())
     (folder / "c.toml").write_text(
-        f'budget = "{budget}"\nmax_rounds = 3\nenv_file = "keys.env"\n{TABLES[job]}\nmarketplace = {{ {marketplace} }}\n'
+        f'budget = "{budget}"\nmax_rounds = 3\nenv_file = "keys.env"\n{TABLES[job]}\n'
+        f"marketplace = {{ {marketplace} }}\n"
         f'pay.hit_minutes = {minutes}\nsimulation.truth = "truth.csv"\nworkers.max_share = 1\n'
     )
     return Campaign(folder / "c.toml")
@@ -118,6 +119,8 @@ def make(folder, job, kind):
             play(campaign, job, stage)
             then = {"addresses": stage.addresses}
             (folder / "prolific.json").write_text(json.dumps(stage.prolific_state()))
+    with campaign.review() as review:
+        then["labels"] = review.label({item.ids: item.labels[0] for item in review.draw(5)[:3]})
     campaign.export(folder / "exported")
     then["status"] = campaign.status().to_json() | {"folder": None}
     (folder / "then.json").write_text(json.dumps(then))
