@@ -22,7 +22,7 @@ from orchestrator.jobs.registry import JOBS
 ROOT = Path(__file__).parents[1]
 PAGES = {
     path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
-    for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+    for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))
 }
 MANUAL = "\n".join(PAGES.values())
 NEEDS_PEOPLE = {"market", "--live"}
@@ -58,7 +58,7 @@ def checkout(tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/quickstart.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/guides/quickstart.md"])
 def test_the_shell_commands_run(checkout, page):
     script = list(commands(page))
     assert script
@@ -67,7 +67,7 @@ def test_the_shell_commands_run(checkout, page):
         assert result.exit_code == 0, f"orchestrator {shlex.join(arguments)}\n{result.output}"
 
 
-API, FRAMES, ENGINE = blocks("docs/python.md", "python")
+API, FRAMES, ENGINE = blocks("docs/reference/python.md", "python")
 
 
 def test_the_example_of_frames_runs(checkout):
@@ -91,7 +91,7 @@ def test_the_python_guide_runs(checkout, monkeypatch, code):
 
 def test_the_example_templates_render(tmp_path):
     overrides = {name: tmp_path / f"{name}.html" for name in ("base", "tuple")}
-    for path, source in zip(overrides.values(), blocks("docs/templates.md", "jinja"), strict=True):
+    for path, source in zip(overrides.values(), blocks("docs/reference/templates.md", "jinja"), strict=True):
         path.write_text(source, encoding="utf-8")
     page = Pages("Title", "", overrides).html([("q", PairCard("Same?", [("name", "a", "b")]))])
     assert "Price survey" in page
@@ -114,7 +114,7 @@ def test_every_campaign_key_is_in_the_docs():
 def test_the_python_api_is_in_its_guide():
     methods = [name for name in vars(orchestrator.Campaign) if not name.startswith("_")]
     names = [*orchestrator.__all__, *methods]
-    assert [name for name in names if not re.search(rf"[`.]{name}\b", PAGES["docs/python.md"])] == []
+    assert [name for name in names if not re.search(rf"[`.]{name}\b", PAGES["docs/reference/python.md"])] == []
 
 
 def test_links_lead_somewhere():

@@ -15,7 +15,7 @@ LARGE_HIT = 10  # slots; the fee is higher from here, so a smaller HIT may never
 
 @dataclass(frozen=True)
 class HitExtensions:
-    """What this market can do for a HIT, and Amazon could not. docs/market.md describes each."""
+    """What this market can do for a HIT, and Amazon could not. docs/reference/market.md describes each."""
 
     exclusion_keys: Sequence[str] = ()
     allowance: tuple[str, int, int] | None = None  # its name, this HIT's uses, each worker's limit

@@ -88,4 +88,4 @@ class ProlificSettings(MarketplaceSettings):
             yield "marketplace", "content_warning", 'its details need one. Set it to "sensitive" or "explicit".'
         if self.api_url == API_URL and (site.scheme != "https" or site.hostname in LOOPBACK):
             key = "public_url" if self.public_url else "url"
-            yield "marketplace", key, "participants need a public https address. See docs/prolific.md."
+            yield "marketplace", key, "participants need a public https address. See docs/guides/prolific.md."

@@ -1,4 +1,4 @@
-"""The `paper` strategy: CrowdGame as published (Yang et al., PVLDB 2018). docs/crowdgame.md lists the departures.
+"""The `paper` strategy: CrowdGame as published (Yang et al., PVLDB 2018). See docs/methods/crowdgame.md.
 
 A task is three answers to one question. In Phase I the generator and the refuter take turns, a round each
 (Algorithm 1). Phase II checks the tuples that no accepted rule covers, the likeliest "yes" first.
