@@ -99,6 +99,7 @@ def finish(folder, kind, addresses):
         with Stage(folder, kind) as stage:
             resume(stage, folder, addresses)
             campaign = Campaign(folder / "c.toml")
+            assert len(campaign.audit()) == folder.name.startswith("label")  # the payment that was cut off
             for _ in range(20):
                 if (end := campaign.tick()).state == "finished":
                     break
@@ -120,12 +121,13 @@ def test_a_campaign_opens_whole_and_ends_with_nothing_bought_or_paid_twice(tmp_p
     books = folder / "c.campaign" / kind / "campaign.db"
     with closing(Store(books)), Office(market.parent):
         after = contents(folder)
-    assert formats(folder) == {FORMAT}
     assert {table: lost for table in before if (lost := missing(before[table], after[table]))} == {}
 
     campaign = Campaign(folder / "c.toml")
     now = campaign.status().to_json()
     assert {key: now[key] for key in KEPT} == {key: then["status"][key] for key in KEPT}
+    assert len(campaign.log().final) == then.get("labels", 0)
+    assert formats(folder) == {FORMAT}
     campaign.export(folder / "out")
     for path in (folder / "exported").iterdir():
         assert columns(path) <= columns(folder / "out" / path.name)
@@ -142,6 +144,7 @@ def test_a_campaign_opens_whole_and_ends_with_nothing_bought_or_paid_twice(tmp_p
     work = query(market, "SELECT id, status FROM assignments WHERE submitted_at")
     Campaign(folder / "c.toml").export(folder / "out")
     answers = sheet(folder / "out/answers.csv")
+    assert {each["used"] for each in answers} == {"1"}
     assert {each["status"] for each in work} == {"Approved"}
     assert {each["id"] for each in work} == {each["assignment_id"] for each in answers}
 
