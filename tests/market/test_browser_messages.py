@@ -5,7 +5,7 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from orchestrator.hits.cards import PairCard, TextCard
+from orchestrator.hits.cards import FactCard, PairCard, TextCard
 from orchestrator.hits.pages import Pages
 from orchestrator.hits.screening import screening_test
 from orchestrator.market.office import Office
@@ -210,3 +210,15 @@ def test_every_error_page_has_a_way_back(place, ann, path):
     page.goto(place.url + path)
     page.get_by_role("link", name="HITs").last.click()
     shows(page, "No HITs for you")
+
+
+def test_a_source_that_needs_storage_works_in_its_own_tab(place, ann):
+    check = FactCard("Does the source show it?", [("name", "Otter")], "https://example.org/otter")
+    place.hit(Question=Pages("Animals", "").xml([("qa", check)]))
+    page, source = ann(), "<body><script>localStorage.seen = 1; document.write('Otter', opener ?? '')</script>"
+    page.context.route(check.link, lambda route: route.fulfill(body=source, content_type="text/html"))
+    start(page)
+    with page.context.expect_page() as opened:
+        task_of(page).get_by_role("link", name=check.link).click()
+    opened.value.wait_for_url(check.link)
+    assert opened.value.inner_text("body") == "Otter"

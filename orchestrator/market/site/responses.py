@@ -13,7 +13,8 @@ from orchestrator.money import Money
 from orchestrator.wording import duration
 
 # Without allow-same-origin a task has an origin of its own: no cookies, no storage, no reading our pages.
-SANDBOX = "allow-scripts allow-forms allow-popups"
+# A link's new tab is not bound by that, or most sites would break in it. Our own task pages stay bound, by a header.
+SANDBOX = "allow-scripts allow-forms allow-popups allow-popups-to-escape-sandbox"
 STATIC_TYPES = {"site.css": "text/css", "site.js": "text/javascript"}
 
 # Addresses hold secrets here, so no page may pass its own on or be kept by a shared cache.
