@@ -43,7 +43,7 @@ class Gatherer:
     _read: dict[tuple[str, str], tuple[Json, Response]] = field(default_factory=dict, init=False, repr=False)
 
     def entity_set(self, log: AnswerLog) -> EntitySet:
-        domain, responses = self.query_space.domain, []
+        domain, fields, responses = self.query_space.domain, self.query_space.fields, []
         for giver, entries in (OWNER, self.known), (SEEDS, self.seeds):
             if entries:
                 responses.append(Response(giver, Query(domain.root, len(entries)), entries, len(entries)))
@@ -51,9 +51,9 @@ class Gatherer:
             if answer.question.kind == "enumerate":
                 key = answer.question.key, answer.worker
                 if key not in self._read or self._read[key][0] != answer.value:
-                    self._read[key] = answer.value, Response.read(answer, domain, self.query_space.fields)
+                    self._read[key] = answer.value, Response.read(answer, domain, fields)
                 responses.append(self._read[key][1])
-        return EntitySet(domain, responses, CheckVotes(log, responses, self.vote), self.aliases)
+        return EntitySet(domain, responses, CheckVotes(log, responses, self.vote), self.aliases, fields)
 
     def richness(self, log: AnswerLog) -> RichnessEstimate:
         return RichnessEstimate(self.entity_set(log), self.seed)

@@ -30,6 +30,7 @@ class Response:
     entries: tuple[Entry, ...]
     typed: int  # rows, kept or not
     no_more: bool = False
+    round: int = 0
 
     @cached_property
     def tidy(self) -> int:
@@ -57,4 +58,4 @@ class Response:
             if not (namesakes and any(domain.compatible(place, there) for there in namesakes)):
                 namesakes.append(place)
                 entries.append(Entry(Mention(name + suffix, place), cells, suffix))
-        return cls(answer.worker, query, tuple(entries), len(rows), bool(answer.value["no_more"]))
+        return cls(answer.worker, query, tuple(entries), len(rows), bool(answer.value["no_more"]), answer.round)

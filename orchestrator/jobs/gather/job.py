@@ -145,6 +145,9 @@ class GatherJob(Job):
             facts["Known"] = f"{len(self.engine.known):,} entities; workers may be shown their names"
         if self.engine.seeds:
             facts["Seeds"] = f"{len(self.engine.seeds):,} entities to verify; workers are shown them"
+            needed = [field.name for field in self.fields if field.needed]
+            if short := sum(not all(map(seed.fields.get, needed)) for seed in self.engine.seeds):
+                facts["Seeds"] += f". {short:,} of them lack a required field, and are doubtful until it is given"
         return facts
 
     def _link(self, fields: Mapping[str, str]) -> str:

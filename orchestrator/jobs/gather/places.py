@@ -23,7 +23,7 @@ class Places:
         elif question.kind == "glance":
             nodes = list(nodes_of(question).values())
         else:
-            nodes = [mention.place for mention in Check.of(question) if mention]
+            nodes = [mention.place for mention in Check.of(question).about]
         trees = enumerate(self._domain.hierarchies)
         return json.dumps([{node[at]: tree.paths[node[at]] for node in nodes} for at, tree in trees])
 
@@ -49,7 +49,7 @@ class Places:
         if question.kind == "glance":
             nodes = list(map(now, nodes_of(question).values()))
             return None if None in nodes else replace(question, detail={**question.detail, "nodes": nodes})
-        about = [[mention.name, now(mention.place)] for mention in Check.of(question) if mention]
+        about = [[mention.name, now(mention.place)] for mention in Check.of(question).about]
         if any(place is None for _, place in about):
             return None
         moved = replace(question, detail={**question.detail, "about": about})

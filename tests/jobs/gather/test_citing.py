@@ -1,5 +1,7 @@
 """Fields with rules, checked sources, and seeds."""
 
+from dataclasses import replace
+
 import pytest
 from pydantic import ValidationError
 
@@ -72,8 +74,45 @@ def test_only_seeds_that_survive_are_exported_and_excluded(tmp_path):
     assert column(job, [listed(job, "a", "Snark")], "confirmed") == {"Snark": 0}
 
 
+def test_a_source_that_is_voted_down_gives_way_to_the_next():
+    job = flat_job(fields=[URL])
+    cited = {"a": "example.org/wrong", "b": "example.org/wrong", "c": "example.org/cat"}
+    answers = [listed(job, worker, {"name": "Cat", "url": url}, k=5, no_more=True) for worker, url in cited.items()]
+    for vote, page in enumerate(["wrong", "cat"]):
+        [check] = asked(job, answers, "tuple")
+        assert job.card(check).link == f"https://example.org/{page}"
+        answers += votes(check, vote)
+    [row] = exported(job, answers)
+    assert (row["url"], row["confirmed_by"]) == ("https://example.org/cat", "two mentions | checked source")
+
+
+@pytest.mark.parametrize(("vote", "listed_in", "grounds"), [(1, 3, ["votes"]), (0, 3, []), (0, 1, ["two mentions"])])
+def test_a_checker_who_later_types_the_name_is_no_second_mention(vote, listed_in, grounds):
+    job = flat_job()
+    answers = [listed(job, "a", "Snark", k=5, no_more=True) for _ in range(3)]
+    [check] = asked(job, answers, "tuple")
+    answers += [*votes(check, vote, 5), replace(listed(job, "voter 0", "Snark"), round=listed_in)]
+    assert [row["confirmed_by"] for row in exported(job, answers) if row["confirmed"]] == grounds
+
+
+def test_a_seed_waits_for_a_worker_to_supply_a_required_field(tmp_path):
+    job = flat_job(fields=[URL], seeds=write(tmp_path / "old.csv", ["name", "url"], [("Cat", "n/a")]))
+    assert "1 of them lack a required field" in job.describe()["Seeds"]
+    answers = votes(*asked(job, [], "tuple"), 1, 10)
+    assert column(job, answers, "confirmed", "doubtful.csv") == {"Cat": 0} and not asked(job, answers, "tuple")
+    answers.append(replace(listed(job, "a", {"name": "Cat", "url": "example.org/cat"}), round=3))
+    assert column(job, answers, "url") == {"Cat": "https://example.org/cat"}
+
+
+def test_a_seed_just_over_the_bar_gets_more_votes(tmp_path):
+    job = flat_job(seeds=write(tmp_path / "old.csv", ["name"], [["Cat"]]))
+    [check] = asked(job, [], "tuple")
+    answers = votes(check, 1, 2)
+    assert 0.9 < column(job, answers, "probability")["Cat"] < 0.99 and asked(job, answers, "tuple") == [check]
+
+
 def test_a_dry_run_fills_every_kind_of_field(tmp_path):
-    write(tmp_path / "old.csv", ["name", "town"], [(f"Pantry {number}", "Akron") for number in range(8)])
+    write(tmp_path / "old.csv", ["name", "town", "url"], [(f"Pantry {n}", "Akron", f"a.org/{n}") for n in range(8)])
     (tmp_path / "c.toml").write_text("""
 name = "c"
 budget = "25"
@@ -89,5 +128,5 @@ fields = [{ name = "town", identifies = true }, { name = "url", type = "url", re
     campaign.run()
     rows = list(campaign.outcome().sheets["entities.csv"].records())
     assert {row["source"] for row in rows} == {"crowd", "seed"}
-    assert all(row["url"].startswith("https://") for row in rows if row["source"] == "crowd")
+    assert all(row["url"].startswith("https://") for row in rows)
     assert any(row["opened"] and row["staff"] and row["kind"] and "source" in row["confirmed_by"] for row in rows)

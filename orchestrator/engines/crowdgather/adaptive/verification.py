@@ -12,7 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from orchestrator.arrays import Floats
-from orchestrator.engines.crowdgather.resolution.checks import FACT_SECONDS, MOST_VOTES, SOURCE_SECONDS, Check
+from orchestrator.engines.crowdgather.resolution.checks import (
+    CONFIRMATION_VOTES,
+    FACT_SECONDS,
+    MOST_VOTES,
+    SOURCE_SECONDS,
+    Check,
+)
 from orchestrator.engines.crowdgather.resolution.entities import (
     ACCEPTANCE,
     LEAST_REFUTED,
@@ -29,9 +35,9 @@ from orchestrator.questions import Ask
 FALSE_ENTITY = ACCEPTANCE / (1 - ACCEPTANCE)
 WRONG_MERGE = 3  # it loses one entity and muddles another
 CONFIRMATION = 0.03  # the value of confirming what is accepted anyway, which is done once lists bring little
-CONFIRMATION_VOTES = 2
 CITATION = 0.5  # the value of a vote on a source that nobody has yet borne out
 SEED = 10.0  # so that the starting list is settled before lists are bought that would only repeat it
+SETTLED, SEED_VOTES = 0.99, 10  # a seed gets no more votes once it is so probable, or has so many
 LEAST_VALUE = 0.02
 SUSPECT = 3.0  # a check on a likely fabricator, which either saves the pay for their next lists or clears their entries
 SPOT_CHECKS = (1, 2, 4, 8)  # the sizes of sample to consider for one worker
@@ -56,6 +62,7 @@ class ValuedCheck:
     value: float  # of each vote
     votes: int = 1
     entity: Entity | None = None
+    most: int = MOST_VOTES  # in all
 
 
 def worthwhile(
@@ -72,13 +79,15 @@ def worthwhile(
     asks, typists = [], {link.check: link.variant.workers for link in entity_set.links}
     for check, valued in best.items():
         shown = {field.name: valued.entity.value(field.name) for field in fields} if valued.entity else {}
+        if source and check.next_source:
+            shown[source.name] = check.next_source
         question = entity_set.check_votes.questions.get(check) or check.question(
             entity_set.domain, valued.posterior, shown
         )
-        authors = {*typists.get(check, ()), *(valued.entity.workers if valued.entity else ())}
+        authors = {*typists.get(check, ()), *(entity_set.typists(valued.entity) if valued.entity else ())}
         seconds = SOURCE_SECONDS if source and question.detail["fields"].get(source.name) else question.seconds
         question = replace(question, seconds=seconds, detail={**question.detail, "authors": sorted(authors - {SEEDS})})
-        votes = min(valued.votes, MOST_VOTES - entity_set.check_votes.count(check))
+        votes = min(valued.votes, valued.most - entity_set.check_votes.count(check))
         if votes > 0 and question.key not in barred:
             asks.append((valued.value, Ask(question, votes)))
     return asks
@@ -104,11 +113,11 @@ def _sources(entity_set: EntitySet, source: Field) -> Iterator[ValuedCheck]:
 
 
 def _seeds(entity_set: EntitySet) -> Iterator[ValuedCheck]:
-    """Each is asked about until it is accepted, or is as surely false."""
-    for entity in entity_set.doubtful:
-        undecided = entity.real > 1 - ACCEPTANCE or not entity_set.check_votes.count(entity.check)
+    """A sequential test (Wald) of each. It goes on past the bar, which two lucky votes can carry a false one over."""
+    for entity in (*entity_set.entities, *entity_set.doubtful):
+        undecided = 1 - ACCEPTANCE < entity.real < SETTLED or not entity_set.check_votes.count(entity.check)
         if undecided and not (entity.workers or entity.reviewed):
-            yield ValuedCheck(entity.check, entity.real, SEED, CONFIRMATION_VOTES, entity)
+            yield ValuedCheck(entity.check, entity.real, SEED, CONFIRMATION_VOTES, entity, SEED_VOTES)
 
 
 def _links(entity_set: EntitySet) -> Iterator[ValuedCheck]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from math import exp
+from math import exp, inf
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -11,7 +11,7 @@ from orchestrator.arrays import Floats
 from orchestrator.engines.crowdgather.domain import Domain
 from orchestrator.engines.crowdgather.queries import Mention
 from orchestrator.engines.crowdgather.responses import Response
-from orchestrator.questions import CANT_TELL, AnswerLog, Question
+from orchestrator.questions import CANT_TELL, Answer, AnswerLog, Json, Question
 from orchestrator.votes.annotations import Annotations, Posterior
 from orchestrator.votes.perception import Expectation
 from orchestrator.votes.weighted import weighted
@@ -22,7 +22,7 @@ Vote: TypeAlias = Callable[[Annotations, Floats | None], Posterior]
 FACT_SECONDS = 12
 SOURCE_SECONDS = 20  # to open a page and find the entry on it
 PAIR_SECONDS = 6
-MOST_VOTES = 5  # on one check
+MOST_VOTES, CONFIRMATION_VOTES = 5, 2  # on one check; and on one that only bears out what is accepted anyway
 WITHDRAWN = -10.0  # the evidence of that no, in log-odds
 # Nearly every check is true, so voters who often can't find a real entity look the same as voters who guess. They are
 # taken to tell true from false as people usually do, and to lean as far as need be. A yes then counts for much.
@@ -38,17 +38,25 @@ class Check(NamedTuple):
 
     subject: Mention
     other: Mention | None = None
+    next_source: str = ""  # tried because an earlier one was voted down
 
     @classmethod
     def of(cls, question: Question) -> Self:
-        return cls(*map(Mention.from_json, question.detail["about"]))
+        subject, *others = map(Mention.from_json, question.detail["about"])
+        return cls(subject, others[0] if others else None, question.detail.get("next_source", ""))
+
+    @property
+    def about(self) -> list[Mention]:
+        return [self.subject, self.other] if self.other else [self.subject]
 
     def question(self, domain: Domain, prior: float, fields: Mapping[str, str] | None = None) -> Question:
         """`prior` is the chance of a true yes before any vote. It is kept to weigh the votes with."""
-        about = [self.subject, self.other] if self.other else [self.subject]
-        names = (f"{name!r} in {domain.name(place)}".removesuffix(" in ") for name, place in about)
+        names = (f"{name!r} in {domain.name(place)}".removesuffix(" in ") for name, place in self.about)
         key = f"{'same' if self.other else 'real'}: {' and '.join(names)}"
-        detail = {"about": [mention.to_json() for mention in about], "prior": round(prior, 3), "fields": fields or {}}
+        about = [mention.to_json() for mention in self.about]
+        detail: dict[str, Json] = {"about": about, "prior": round(prior, 3), "fields": fields or {}}
+        if self.next_source:
+            key, detail = f"{key}, by {self.next_source}", detail | {"next_source": self.next_source}
         return Question("tuple", key, PAIR_SECONDS if self.other else FACT_SECONDS, detail)
 
 
@@ -60,18 +68,19 @@ class CheckVotes:
     SUREST = 0.98
 
     def __init__(self, log: AnswerLog, responses: Sequence[Response], vote: Vote) -> None:
-        answers = [each for each in log.answers if each.question.kind == "tuple" and each.value != CANT_TELL]
-        self.questions = {Check.of(answer.question): answer.question for answer in answers}
+        shown = [(each, Check.of(each.question)) for each in log.answers if each.question.kind == "tuple"]
+        cast = [(answer, check) for answer, check in shown if answer.value != CANT_TELL]
+        self.questions = {check: answer.question for answer, check in cast}
+        self.shown = [(mention, answer.worker, answer.round) for answer, check in shown for mention in check.about]
+        """The names that checkers have seen, with who saw each and in which round."""
         self.final = {Check.of(question).subject: bool(real) for question, real in log.final.items()}
-        self._votes = Counter(answer.question.key for answer in answers)
+        self._votes = Counter(check for _, check in cast)
         self._evidence: dict[Check, float] = {}
         self.right = np.full(2, self.USUAL_RIGHT)
         """The chance that one more vote is right, if the truth is no and if it is yes."""
-        typed = {(response.worker, entry.mention) for response in responses for entry in response.entries}
-        typed |= {(worker, check.subject) for check, question in self.questions.items() for worker in question.authors}
-        denied = {Check.of(a.question) for a in answers if a.question.authors == (a.worker,) and not a.value}
+        denied = {check for answer, check in cast if answer.question.authors == (answer.worker,) and not answer.value}
         self._withdrawn = {check for check in denied if not check.other}
-        answers = [answer for answer in answers if (answer.worker, Check.of(answer.question).subject) not in typed]
+        answers = _disinterested(cast, responses)
         if not answers:
             return
         items = {question.key: at for at, question in enumerate(self.questions.values())}
@@ -96,4 +105,21 @@ class CheckVotes:
         return exp(self.evidence(check))
 
     def count(self, check: Check) -> int:
-        return self._votes[self.questions[check].key] if check in self.questions else 0
+        return self._votes[check]
+
+
+def _disinterested(cast: Sequence[tuple[Answer, Check]], responses: Sequence[Response]) -> list[Answer]:
+    """The votes of those who had not typed the entry in an earlier round."""
+    subjects = {check.subject for _, check in cast}
+    first_typed = {
+        (response.worker, entry.mention): response.round
+        for response in reversed(responses)
+        for entry in response.entries
+        if entry.mention in subjects
+    }
+    return [
+        answer
+        for answer, check in cast
+        if answer.worker not in answer.question.authors
+        and first_typed.get((answer.worker, check.subject), inf) >= answer.round
+    ]

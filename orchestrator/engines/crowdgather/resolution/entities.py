@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress, product
+from math import inf
 from operator import itemgetter
 
 import numpy as np
@@ -20,10 +21,11 @@ from orchestrator.engines.crowdgather.domain import Domain, Node
 from orchestrator.engines.crowdgather.queries import Mention, Query
 from orchestrator.engines.crowdgather.resolution import merging, trust
 from orchestrator.engines.crowdgather.resolution.aliases import Aliases
-from orchestrator.engines.crowdgather.resolution.checks import Check, CheckVotes
+from orchestrator.engines.crowdgather.resolution.checks import CONFIRMATION_VOTES, Check, CheckVotes
 from orchestrator.engines.crowdgather.resolution.variants import Variant, find_variants, visible_error_rate
 from orchestrator.engines.crowdgather.responses import OWNER, SEEDS, Entry, Response
 from orchestrator.engines.crowdgather.spelling import is_cased
+from orchestrator.fields import Field, source_of
 
 # The least chance of being real for a place in the result, and the least until anything has been checked.
 ACCEPTANCE, ACCEPTANCE_UNCHECKED = 0.9, 0.5
@@ -49,6 +51,8 @@ class Entity:
     reviewed: bool = False  # the owner has said whether it is real
     seeded: bool = False  # it is on the starting list, which counts as nobody's word
     checked: Mapping[str, str] = field(default_factory=dict)  # the fields that were shown with it, if it was upvoted
+    refuted: tuple[str, ...] = ()  # its sources that were voted down, and gave way to the next
+    next_source: str = ""
 
     @property
     def place(self) -> Node:
@@ -56,7 +60,7 @@ class Entity:
 
     @property
     def check(self) -> Check:
-        return Check(self.head.mention)
+        return Check(self.head.mention, None, self.next_source)
 
     @property
     def known(self) -> bool:
@@ -84,7 +88,7 @@ class Entity:
 
     def value(self, column: str) -> str:
         """A free-text field: the owner's, or else the commonest that was typed."""
-        texts = [text for _, entry in self.entries if (text := entry.fields.get(column))]
+        texts = [text for _, entry in self.entries if (text := entry.fields.get(column)) and text not in self.refuted]
         return texts[0] if self.known and texts else _commonest(texts)
 
 
@@ -106,7 +110,12 @@ class EntitySet:
     """The accepted `entities`, the `doubtful` ones that are held back, and the `samples` that named them."""
 
     def __init__(
-        self, domain: Domain, responses: Sequence[Response], check_votes: CheckVotes, aliases: Aliases
+        self,
+        domain: Domain,
+        responses: Sequence[Response],
+        check_votes: CheckVotes,
+        aliases: Aliases,
+        fields: Sequence[Field],
     ) -> None:
         """The owner's response and the seeds', if any, come first."""
         self.domain, self.check_votes, self._responses = domain, check_votes, responses
@@ -118,6 +127,9 @@ class EntitySet:
         subjects = {check.subject for check in check_votes.questions}
         self._voted = {entity for entity in everything if entity.head.mention in subjects}
         self._claimed = self._claims(everything)
+        if source := source_of(fields):
+            for entity in self._voted:
+                self._replace_refuted_sources(entity, source.name)
         self._final = {
             self.by_mention[each]: real for each, real in check_votes.final.items() if each in self.by_mention
         }
@@ -129,6 +141,9 @@ class EntitySet:
         for entity in self._voted:
             if check_votes.evidence(entity.check) > 0:
                 entity.checked = check_votes.questions[entity.check].detail["fields"]
+        for entity in everything:
+            if not entity.workers:  # a seed waits for a worker to supply what it lacks
+                entity.accepted &= all(entity.value(each.name) for each in fields if each.needed)
         if check_votes.questions:
             self._hold_back_likely_duplicates(everything)
         for entity, real in self._final.items():
@@ -176,6 +191,9 @@ class EntitySet:
         """Those entities, as an exclude list."""
         return tuple(Mention(self.entities[at].name, self.entities[at].place) for at in numbers)
 
+    def typists(self, entity: Entity) -> set[str]:
+        return {self._responses[number].worker for number, _ in entity.entries} - {SEEDS}
+
     def inside(self, nodes: Ints) -> csr_array:
         """A 1 wherever a node (a row) holds an entity (a column)."""
         return self.domain.members(nodes, self.places)
@@ -222,19 +240,38 @@ class EntitySet:
             entity.accepted &= chances[entity.head] < LIKELY_DUPLICATE
 
     def _claims(self, entities: Sequence[Entity]) -> list[list[Entity]]:
-        """What each response names, once each, leaving out misspelled copies from its exclude list."""
+        """What each response names, once each, leaving out misspelled copies from its exclude list.
+
+        A worker who was shown the name in a check may only be repeating it, so it does not rest on their word.
+        """
+        latest_first = sorted(self.check_votes.shown, key=itemgetter(2), reverse=True)
+        told = {(self.by_mention.get(mention), worker): when for mention, worker, when in latest_first}
         claimed: list[list[Entity]] = [[] for _ in self._responses]
         shown = [set(map(self.by_mention.get, response.query.exclude)) for response in self._responses]
         for entity in entities:
             numbers = list(dict(entity.entries))
             for number in [number for number in numbers if entity not in shown[number]] or numbers[:1]:
                 claimed[number].append(entity)
-                if self._responses[number].worker == SEEDS:
+                worker, when = self._responses[number].worker, self._responses[number].round
+                entity.mentions += worker not in (OWNER, SEEDS)
+                if worker == SEEDS:
                     entity.seeded = True
-                    continue
-                entity.workers.add(self._responses[number].worker)
-                entity.mentions += self._responses[number].worker != OWNER
+                elif when < told.get((entity, worker), inf) or not (entity.workers or entity.seeded):
+                    entity.workers.add(worker)
         return claimed
+
+    def _replace_refuted_sources(self, entity: Entity, source: str) -> None:
+        """Move on to the next that was typed. A sole author gets no second try."""
+        votes = self.check_votes
+        while votes.evidence(entity.check) < 0 and votes.count(entity.check) >= CONFIRMATION_VOTES:
+            refuted = (
+                *entity.refuted,
+                entity.next_source or votes.questions[entity.check].detail["fields"].get(source),
+            )
+            untried = [url for _, entry in entity.entries if (url := entry.fields.get(source)) and url not in refuted]
+            if not untried or len(self.typists(entity)) + entity.seeded < 2:
+                return
+            entity.refuted, entity.next_source = refuted, untried[0]
 
     def _fit_seeds(self, seeds: Sequence[Entity]) -> None:
         """Those that no worker has named need votes of their own. Their prior is the share that is real, by EM."""
@@ -254,7 +291,8 @@ class EntitySet:
         for response, named in zip(self._responses, self._claimed, strict=True):
             if named and response.worker not in (OWNER, SEEDS):
                 query = queries.setdefault((response.query.node, len(response.query.exclude)), len(queries))
-                claims |= dict.fromkeys(product([workers.setdefault(response.worker, len(workers))], named), query)
+                own = [entity for entity in named if response.worker in entity.workers]
+                claims |= {(workers.setdefault(response.worker, len(workers)), entity): query for entity in own}
         if not claims:
             return []
         said = {
