@@ -14,12 +14,13 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import httpx
-from botocore.client import BaseClient
+from botocore.httpsession import URLLib3Session
 
 from orchestrator import Campaign
 from tests.releases.stage import JOBS, KINDS, TOKEN, Participants, Stage, Workforce
 
 ROOT = Path(__file__).parents[2]
+LEFT_OUT = ("cache", ".log", ".lock", ".written")
 DATA = {"match": "products", "label": "acquisitions", "gather": "food_banks"}
 TABLES = {
     "match": 'match = { left = "shop_a.csv", right = "shop_b.csv", id = "id" }',
@@ -36,18 +37,18 @@ class Cut(BaseException):
 def cut_after(*calls):
     """Ends a tick as soon as the market or Prolific has served a call with one of these in its name."""
 
-    def cutting(original, name):
-        def call(client, request, *arguments, **keywords):
-            reply = original(client, request, *arguments, **keywords)
-            if any(each in name(request) for each in calls):
+    def cutting(original):
+        def send(client, request, **keywords):
+            reply = original(client, request, **keywords)
+            if any(each in f"{request.url} {request.headers.get('X-Amz-Target')}" for each in calls):
                 raise Cut
             return reply
 
-        return call
+        return send
 
     with (
-        patch.object(BaseClient, "_make_api_call", cutting(BaseClient._make_api_call, str)),
-        patch.object(httpx.Client, "send", cutting(httpx.Client.send, lambda request: request.url.path)),
+        patch.object(URLLib3Session, "send", cutting(URLLib3Session.send)),
+        patch.object(httpx.Client, "send", cutting(httpx.Client.send)),
         suppress(Cut),
     ):
         yield
@@ -119,8 +120,9 @@ def make(folder, job, kind):
             play(campaign, job, stage)
             then = {"addresses": stage.addresses}
             (folder / "prolific.json").write_text(json.dumps(stage.prolific_state()))
-    with campaign.review() as review:
-        then["labels"] = review.label({item.ids: item.labels[0] for item in review.draw(5)[:3]})
+    if kind == "self-hosted":
+        with campaign.review() as review:
+            then["labels"] = review.label({item.ids: item.labels[0] for item in review.draw(5)[:3]})
     campaign.export(folder / "exported")
     then["status"] = campaign.status().to_json() | {"folder": None}
     (folder / "then.json").write_text(json.dumps(then))
@@ -128,14 +130,12 @@ def make(folder, job, kind):
 
 def main():
     version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
-    with TemporaryDirectory() as scratch, tarfile.open(Path(__file__).with_name(f"{version}.tar.xz"), "w:xz") as tar:
+    with TemporaryDirectory() as scratch:
         for job, kind in product(JOBS, KINDS):
-            make(folder := Path(scratch, f"{job}-{kind}"), job, kind)
-            tar.add(
-                folder,
-                folder.name,
-                filter=lambda file: None if file.name.endswith(("cache", ".log", ".lock")) else file,
-            )
+            make(Path(scratch, f"{job}-{kind}"), job, kind)
+        with tarfile.open(Path(__file__).with_name(f"{version}.tar.xz"), "w:xz") as archive:
+            for folder in sorted(Path(scratch).iterdir()):
+                archive.add(folder, folder.name, filter=lambda file: None if file.name.endswith(LEFT_OUT) else file)
 
 
 if __name__ == "__main__":
