@@ -10,6 +10,9 @@ from itertools import chain, repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+from PIL import Image
+
 from benchmarks.campaign.workloads import machine
 from benchmarks.results import arguments, publish, table
 
@@ -66,6 +69,40 @@ def many_classes(folder: Path) -> list[object]:
     return ["aggregate", answers, "--out", folder / "labels.csv"]
 
 
+def many_codes(folder: Path) -> list[object]:
+    write(folder / "codebook.csv", "label", (f"class {number}" for number in range(201)))
+    return records(folder, 500, f'{LABEL}codebook = "codebook.csv"')
+
+
+def wide_vectors(folder: Path) -> list[object]:
+    np.lib.format.open_memmap(folder / "vectors.npy", "w+", np.float32, (20_000, 8_193))
+    return records(folder, 20_000, f'{LABEL}embeddings = "vectors.npy"')
+
+
+def many_images(folder: Path) -> list[object]:
+    command = records(folder, 0, f'{LABEL}image = "photo"')
+    write(folder / "data.csv", "id,photo", (f"{number},{number}.png" for number in range(200_001)))
+    return command
+
+
+def large_image(folder: Path) -> list[object]:
+    command = records(folder, 0, f'{LABEL}image = "photo"')
+    write(folder / "data.csv", "id,photo", ["1,large.png"])
+    Image.new("1", (10_000, 7_001)).save(folder / "large.png")
+    return command
+
+
+def many_machines(folder: Path) -> list[object]:
+    write(folder / "labels.csv", "id,label", ["1,1"])
+    machines = (f'[[machines]]\nname = "model {number}"\nanswers = "labels.csv"\n' for number in range(51))
+    return records(folder, 10, LABEL + "".join(machines))
+
+
+def many_seeds(folder: Path) -> list[object]:
+    write(folder / "seeds.csv", "name", (f"shop {number}" for number in range(20_001)))
+    return ["preview", write(folder / "campaign.toml", 'budget = 1\n[gather]\nentity = "shop"\nseeds = "seeds.csv"')]
+
+
 CASES = {
     ("1,000,000", "bytes in the campaign file"): large_campaign_file,
     ("1,000,000,000", "bytes in a table"): large_file,
@@ -73,6 +110,12 @@ CASES = {
     ("500,000", "records to match"): lambda folder: records(folder, 500_001, MATCH),
     ("5,000,000", "rows in `pairs`"): many_pairs,
     ("2,000,000", "items to label"): lambda folder: records(folder, 2_000_001, LABEL),
+    ("200", "classes in a codebook"): many_codes,
+    ("8,192", "columns of your own vectors"): wide_vectors,
+    ("200,000", "images"): many_images,
+    ("70,000,000", "pixels in an image"): large_image,
+    ("50", "machines"): many_machines,
+    ("20,000", "seeds"): many_seeds,
     ("1,000", "classes for `aggregate`"): many_classes,
 }
 

@@ -12,7 +12,7 @@ from pydantic import Field
 from orchestrator.hits.pricing import Tariff
 from orchestrator.inputs.sections import Amount, Section, UserFile, spelled
 from orchestrator.jobs.base import JobTable
-from orchestrator.machines.settings import MachineSettings
+from orchestrator.machines.settings import MAX_MACHINES, MachineSettings
 from orchestrator.money import Cents, Fees, Money, to_cents
 from orchestrator.simulation.settings import SimulationSettings
 
@@ -186,6 +186,8 @@ class Settings(Header):
         """The table, the key and the reason, for each setting that others rule out."""
         if self.machines and (self.job_kind == "gather" or self.job.strategy != "adaptive"):
             yield "machines", "", 'machines serve [label] and [match], with strategy = "adaptive". Remove this table.'
+        if len(self.machines) > MAX_MACHINES:
+            yield "machines", "", f"a campaign can weigh {MAX_MACHINES} machines at most. Keep the best."
         if len({machine.name.casefold() for machine in self.machines}) < len(self.machines):
             yield "machines", "name", "give each machine a name of its own."
         if self.solo or not self.pay.unpaid:

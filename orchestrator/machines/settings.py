@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from orchestrator.inputs.sections import Section, UserFile, spelled
 from orchestrator.money import Picos
 
+MAX_MACHINES = 50
 NAME_ADVICE = 'use only letters, digits, spaces and . : / _ -, as in name = "chatgpt"'
 KEY_ADVICE = 'give the name of an environment variable, as in key_env = "OPENAI_API_KEY", and never the key'
 THIS_COMPUTER = (None, "localhost", "127.0.0.1", "::1")

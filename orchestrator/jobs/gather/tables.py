@@ -16,6 +16,8 @@ from orchestrator.fields import Field, qualifier
 from orchestrator.inputs.tables import UNTRIMMED, Table, read_table
 from orchestrator.jobs.gather.settings import GatherSettings
 
+MAX_SEEDS = 20_000
+
 _FULL_STOP = re.compile(r"[.。](?!\d)")
 
 
@@ -74,6 +76,8 @@ def read_given(path: Path | None, settings: GatherSettings, domain: Domain, *, t
     if path is None:
         return ()
     table = read_table(path, encoding=settings.encoding, required=["name"])
+    if not trusted and len(table) > MAX_SEEDS:
+        raise InputError(f"{path} has over {MAX_SEEDS:,} seeds, each a paid check. Put those you trust in `known`.")
     return read_entities(table, domain, settings.all_fields, trusted=trusted)
 
 

@@ -84,8 +84,7 @@ class Pretrained:
 def own_vectors(path: Path, rows: int) -> Vectors:
     """A row of zeros stands for an item that has none."""
     try:
-        with path.open("rb") as file:
-            vectors = np.lib.format.read_array(file, allow_pickle=False)
+        vectors = np.lib.format.open_memmap(path, "r")  # so that its shape is checked before it is read
     except (OSError, ValueError) as error:
         raise InputError(f"{path} can't be read ({error}). Save an array of numbers with numpy.save.") from None
     if vectors.dtype.kind not in "fiub" or vectors.ndim != 2 or len(vectors) != rows or not vectors.size:
@@ -97,7 +96,7 @@ def own_vectors(path: Path, rows: int) -> Vectors:
         raise InputError(f"{path} has {vectors.shape[1]:,} columns. Reduce them to {MOST_DIMENSIONS:,} at most.")
     if len(broken := np.flatnonzero(~np.isfinite(vectors).all(axis=1))):
         raise InputError(f"{path}, row {broken[0] + 1}: a number is missing or infinite. Use zeros for no vector.")
-    return np.asarray(vectors, np.float32)
+    return np.array(vectors, np.float32)
 
 
 def _download(name: str, revision: str | None, choices: Sequence[str]) -> Path:

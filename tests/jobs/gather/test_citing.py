@@ -130,3 +130,8 @@ fields = [{ name = "town", identifies = true }, { name = "url", type = "url", re
     assert {row["source"] for row in rows} == {"crowd", "seed"}
     assert all(row["url"].startswith("https://") for row in rows)
     assert any(row["opened"] and row["staff"] and row["kind"] and "source" in row["confirmed_by"] for row in rows)
+
+
+def test_more_seeds_than_could_be_checked_are_refused(tmp_path):
+    with pytest.raises(InputError, match="over 20,000 seeds"):
+        flat_job(seeds=write(tmp_path / "old.csv", ["name"], [[f"Cat {number}"] for number in range(20_001)]))
