@@ -87,3 +87,11 @@ def test_a_realistic_crowd_gives_a_clean_list(tmp_path):
         good += len(set(map(world.recognise, entity_set.mentions(range(len(entity_set.entities))))) - {None})
         rows += len(entity_set.entities)
     assert good > 0.95 * rows > 1200
+
+
+@pytest.mark.parametrize(("dry", "goes_on"), [(12, True), (80, False)])
+def test_one_round_of_dry_lists_does_not_end_a_campaign(dry, goes_on):
+    job = flat_job()
+    answers = [listed(job, f"a{at}", *(f"Beast {at} {n}" for n in range(9)), "Cat") for at in range(12)]
+    answers += [listed(job, f"b{at}", k=10, exclude=["Cat"]) for at in range(dry)]
+    assert bool(asked(job, answers, "enumerate")) == goes_on

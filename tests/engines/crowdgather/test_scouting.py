@@ -28,7 +28,7 @@ def played(tmp_path_factory):
 
 def test_noisy_ratings_find_more_than_they_cost(played):
     informed, blind = (len(job.engine.entity_set(log).entities) for job, log in played.values())
-    assert informed > 1.02 * blind
+    assert informed > 1.05 * blind
 
 
 def test_a_crowd_that_guesses_gets_only_the_pilot(played):

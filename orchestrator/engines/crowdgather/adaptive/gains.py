@@ -29,7 +29,7 @@ CANDIDATES = 500  # nodes by share, and as many by entities seen, besides a few 
 MOST_LEVELS = 200  # combinations of depths at which to count the entities seen
 SIZE_SCORES = ndtri((np.arange(7) + 0.5) / 7)  # a node's size is uncertain, so its gain is a mean over these
 INTERACTION = np.array([0.3, 0.7, 1.5, 4, 12])  # gamma shapes: how far joint nodes may stray from independence
-LOW_YIELD_SHARE, LOW_YIELD_DISCOUNT = 0.25, 0.6  # each list this short in a row, after the first, discounts its node
+LOW_YIELD_SHARE = 0.25  # of the rows asked for
 
 
 class ExpectedGains:
@@ -153,12 +153,15 @@ class ExpectedGains:
         return np.array([len(found[node]) - len(set(found[node])) for node in self.nodes], dtype=float)
 
     def _low_yield_discounts(self) -> Floats:
-        """Entities that nobody can name are not worth asking for, however many there may be."""
+        """Entities that nobody can name are not worth asking for, however many there may be.
+
+        After n short lists in a row, a good one has a chance of about 1/n (Laplace's rule of succession).
+        """
         runs: Counter[Node] = Counter()
         for sample in self._entity_set.samples:
             short = len(sample.found) < LOW_YIELD_SHARE * sample.response.query.k and not sample.exhaustive
             runs[sample.node] = runs[sample.node] + 1 if short else 0
-        return np.array([LOW_YIELD_DISCOUNT ** max(0, runs[node] - 1) for node in self.nodes])
+        return np.array([1 / max(1, runs[node]) for node in self.nodes])
 
     def _behind_claims(self, members: csr_array, unseen: Floats, usual_sizes: Floats) -> tuple[csr_array, Floats]:
         """Give each closed node a block of what it holds if the claim is false, and discount it by that chance."""
