@@ -25,7 +25,7 @@ function brokenRule(cell) {
   if (!rule) return;
   if (!text) return "needed" in rule && [cell, `This row needs its ${rule.column}.`];
   const fits = cell.list ? valuesOf(cell.list, "option", tidy).has(text) : new RegExp(`^(${rule.pattern || ".*"})$`).test(text);
-  return !fits && [cell, `The ${rule.column} must be ${rule.wanted}.`];
+  return !fits && [cell, `“${rule.column}” must be ${rule.wanted}.`];
 }
 
 function problem(question, row, earlier) {
