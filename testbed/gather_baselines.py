@@ -35,7 +35,7 @@ class Unwatched:
     engine: Gatherer
 
     def propose(self, situation: Situation) -> Proposal:
-        return Proposal(self.engine.adaptive(self.engine.expected_gains(situation.log), situation), Summary("", 0))
+        return self.engine.adaptive(self.engine.expected_gains(situation.log), situation, Summary("", 0))
 
 
 class Trial:

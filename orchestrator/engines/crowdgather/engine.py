@@ -22,7 +22,7 @@ from orchestrator.engines.crowdgather.resolution.trust import sloppiness
 from orchestrator.engines.crowdgather.responses import OWNER, SEEDS, Entry, Response
 from orchestrator.engines.crowdgather.richness.estimate import RichnessEstimate
 from orchestrator.engines.crowdgather.summary import summarise
-from orchestrator.questions import AnswerLog, Ask, Json, Prices, Proposal, Situation
+from orchestrator.questions import AnswerLog, Ask, Json, Prices, Proposal, Situation, Summary
 
 UNCAPPED_ROUNDS = 25  # with no cap, each round of `adaptive` spends as if this many were left
 # In a structured domain, lists are better aimed once the first lists, or the ratings, are in. So with more rounds
@@ -66,10 +66,7 @@ class Gatherer:
         expected_gains = self.expected_gains(situation.log, _pending(situation))
         summary = summarise(expected_gains, situation.prices)
         if self.strategy == "adaptive":
-            caught = (situation.memory or {}) | expected_gains.richness.entity_set.fabricators
-            return Proposal(
-                self.adaptive(expected_gains, situation), summary, memory=caught or None, fabricators=caught
-            )
+            return self.adaptive(expected_gains, situation, summary)
         asks, memory = self.published(expected_gains.richness.entity_set, situation)
         return Proposal(asks, summary, memory=memory)
 
@@ -81,7 +78,7 @@ class Gatherer:
         queries = bandit.plan(situation.memory, situation.money_left, allowance, rng)
         return self._asks(queries, situation), bandit.memory
 
-    def adaptive(self, expected_gains: ExpectedGains, situation: Situation) -> list[Ask]:
+    def adaptive(self, expected_gains: ExpectedGains, situation: Situation, summary: Summary) -> Proposal:
         """The checks and ratings that beat lists for the money, then lists for an even part of what is left."""
         entity_set = expected_gains.richness.entity_set
         prices, money = situation.prices, float(situation.money_left)
@@ -115,7 +112,9 @@ class Gatherer:
                 allowance, money = allowance - choice.cost, money - choice.cost
         if best and not (checks or glances or queries):
             queries = [best.query]
-        return checks + glances + self._asks(queries, situation)
+        asks = checks + glances + self._asks(queries, situation)
+        caught = (situation.memory or {}) | entity_set.fabricators
+        return Proposal(asks, summary, memory=caught or None, fabricators=caught)
 
     def _asks(self, queries: Sequence[Query], situation: Situation) -> list[Ask]:
         return [Ask(self.query_space.question(query, f"{situation.round}.{at}")) for at, query in enumerate(queries, 1)]

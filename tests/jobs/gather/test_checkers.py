@@ -33,6 +33,16 @@ def test_it_takes_votes_to_tell_a_fabricator_from_an_expert():
         assert fabricators(job, answers + [each for check in checks for each in votes(check, vote, 5)]) == found_out
 
 
+def test_a_probable_fabricator_is_found_out_in_two_rounds_of_checks():
+    job = flat_job()
+    answers = [listed(job, worker, *FAMOUS, "cat") for worker in "abcde"] + [listed(job, "odd", *ODD[:6])]
+    for turn in range(2):
+        asks = job.propose(Situation(AnswerLog(answers), USUAL_PRICES, 1000, round=2)).asks
+        checks = [ask for ask in asks if ask.question.kind == "tuple"]
+        answers += [Answer(ask.question, f"{turn} {n}", 0, 2) for ask in checks for n in range(ask.answers)]
+    assert fabricators(job, answers) == {"odd"}
+
+
 def test_in_a_dry_run_no_author_checks_and_no_fabricator_goes_on(tmp_path, monkeypatch):
     monkeypatch.setattr(Gatherers, "error_rates", lambda _, worker: FABRICATOR if worker[-1] in "05" else CARELESS)
     (tmp_path / "c.toml").write_text(

@@ -27,7 +27,7 @@ from orchestrator.engines.crowdgather.resolution.entities import (
     EntitySet,
 )
 from orchestrator.engines.crowdgather.resolution.merging import MERGE_THRESHOLD
-from orchestrator.engines.crowdgather.resolution.trust import is_suspect
+from orchestrator.engines.crowdgather.resolution.trust import SUSPECTED, fabricating
 from orchestrator.engines.crowdgather.responses import SEEDS
 from orchestrator.fields import Field, source_of
 from orchestrator.questions import Ask
@@ -40,6 +40,7 @@ SEED = 10.0  # so that the starting list is settled before lists are bought that
 SETTLED, SEED_VOTES = 0.99, 10  # a seed gets no more votes once it is so probable, or has so many
 LEAST_VALUE = 0.02
 SUSPECT = 3.0  # a check on a likely fabricator, which either saves the pay for their next lists or clears their entries
+LIKELY = 0.8  # how probable a fabricator must be for that
 SPOT_CHECKS = (1, 2, 4, 8)  # the sizes of sample to consider for one worker
 MOST_AT_ONCE = 3  # votes on one check in a round
 
@@ -72,7 +73,7 @@ def worthwhile(
     least = max(LEAST_VALUE, per_second * FACT_SECONDS)
     best: dict[Check, ValuedCheck] = {}
     source = source_of(fields)
-    owed = (*_seeds(entity_set), *(_sources(entity_set, source) if source else ()))
+    owed = (*_seeds(entity_set), *_suspects(entity_set), *(_sources(entity_set, source) if source else ()))
     for valued in (*_entities(entity_set, least), *_links(entity_set), *_workers(entity_set, least), *owed):
         if valued.value > (best[valued.check].value if valued.check in best else LEAST_VALUE):
             best[valued.check] = valued
@@ -115,8 +116,9 @@ def _sources(entity_set: EntitySet, source: Field) -> Iterator[ValuedCheck]:
 def _seeds(entity_set: EntitySet) -> Iterator[ValuedCheck]:
     """A sequential test (Wald) of each. It goes on past the bar, which two lucky votes can carry a false one over."""
     for entity in (*entity_set.entities, *entity_set.doubtful):
-        undecided = 1 - ACCEPTANCE < entity.real < SETTLED or not entity_set.check_votes.count(entity.check)
-        if undecided and not (entity.workers or entity.reviewed):
+        if entity.workers or entity.reviewed:
+            continue
+        if 1 - ACCEPTANCE < entity.real < SETTLED or not entity_set.check_votes.count(entity.check):
             yield ValuedCheck(entity.check, entity.real, SEED, CONFIRMATION_VOTES, entity, SEED_VOTES)
 
 
@@ -147,12 +149,21 @@ def _workers(entity_set: EntitySet, least: float) -> Iterator[ValuedCheck]:
             for size in SPOT_CHECKS
             if size <= len(claims)
         )
-        votes, at_large = 1, next(iter(claims)).workers.isdisjoint(entity_set.fabricators)
-        if at_large and len(claims) >= LEAST_REFUTED and is_suspect(rate_posterior):
-            value, size, votes = SUSPECT, LEAST_REFUTED + 1, REFUTING_VOTES
         if value > least:
             for entity in sorted(claims, key=lambda entity: entity_set.check_votes.count(entity.check))[:size]:
-                yield ValuedCheck(entity.check, entity.real, value, votes, entity)
+                yield ValuedCheck(entity.check, entity.real, value, entity=entity)
+
+
+def _suspects(entity_set: EntitySet) -> Iterator[ValuedCheck]:
+    """A vote on some entries of a worker who probably invents. Once that is nearly sure, enough to prove it."""
+    votes = entity_set.check_votes
+    for rate_posterior, claims in entity_set.invention_posteriors:
+        chance = fabricating(rate_posterior)
+        if chance < LIKELY or len(claims) < LEAST_REFUTED or next(iter(claims)).workers & entity_set.fabricators.keys():
+            continue
+        for entity in sorted(claims, key=lambda entity: votes.evidence(entity.check))[: LEAST_REFUTED + 1]:
+            if (lacking := (REFUTING_VOTES if chance >= SUSPECTED else 1) - votes.count(entity.check)) > 0:
+                yield ValuedCheck(entity.check, entity.real, SUSPECT * chance, lacking, entity)
 
 
 def _value_of_votes(chances: Floats, costs: CheckCosts, right: Floats) -> tuple[list[float], list[int]]:

@@ -311,7 +311,8 @@ class EntitySet:
         )
         refuted = np.bincount(who[alone * (votes >= REFUTING_VOTES) * evidence + owned < 0], minlength=len(workers))
         for name, habits, count in zip(workers, posterior.habits, refuted, strict=True):
-            if count >= LEAST_REFUTED and trust.is_suspect(habits):  # an expert also names what nobody else does
+            # It takes votes, since an expert also names what nobody else does.
+            if count >= LEAST_REFUTED and trust.fabricating(habits) >= trust.SUSPECTED:
                 self.fabricators[name] = f"Checks went against {count} names that only they gave."
         bar = ACCEPTANCE if evidence.any() else ACCEPTANCE_UNCHECKED
         invention_posteriors: list[tuple[Floats, dict[Entity, Floats]]] = [(rates, {}) for rates in posterior.habits]

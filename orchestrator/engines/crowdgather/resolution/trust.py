@@ -42,8 +42,8 @@ class InventionPosterior:
     real: Floats  # for each claim
 
 
-def is_suspect(habits: Floats) -> bool:
-    return bool(habits[RATES > FABRICATING].sum() >= SUSPECTED)
+def fabricating(habits: Floats) -> float:
+    return float(habits[RATES > FABRICATING].sum())
 
 
 def sloppiness(slips: float) -> float:
