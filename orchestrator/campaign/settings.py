@@ -26,8 +26,11 @@ NAME_ADVICE = (
 
 class PaySettings(Section):
     hourly: Amount = Field(Decimal("12.00"), ge=0)
+    """A HIT's reward is this rate times its expected time. `"0"` is for unpaid colleagues."""
     hit_minutes: float = Field(3, ge=0.1, le=60)
+    """How long a full HIT should take. A worker may hold it for ten times that, and at least 30 minutes."""
     top_up_share: Decimal = Field(Decimal("0.25"), ge=0, le=1)
+    """The share of each reward that is reserved for a top-up, in case the HIT proves underpaid."""
 
     @property
     def unpaid(self) -> bool:
@@ -41,15 +44,22 @@ class PaySettings(Section):
 
 class VoteSettings(Section):
     method: Literal["weighted", "majority"] = "weighted"
+    """Weigh workers by their record, or count all alike. The `paper` strategy takes a majority of three."""
 
 
 class WorkerSettings(Section):
     gold_share: float = Field(0.05, ge=0, le=0.5)
+    """The share of questions about items or pairs that are taken from `known`, to test workers."""
     max_share: float | None = Field(None, gt=0, le=1)
+    """The largest share of the answers that one worker may give. Left out, 0.25, or 1 when self-hosted."""
     bar_flagged: bool | None = None
+    """Whether flagged workers get no more HITs. Left out, `true`, or `false` when self-hosted."""
     screening_questions: int = Field(0, ge=0, le=20)
+    """The length of an unpaid entry test, which is drawn from `known`."""
     screening_pass_percent: int = Field(80, ge=0, le=100)
+    """The pass mark of that test."""
     experts: list[str] = Field(default_factory=list)
+    """The names of invited people whose answers are final, like yours."""
 
     def find_experts(self, names: Mapping[str, str]) -> dict[str, str | None]:
         """Each expert's id, if anybody has that name. `names` holds no name that a worker chose."""
@@ -59,25 +69,37 @@ class WorkerSettings(Section):
 
 class RoundSettings(Section):
     quorum: float = Field(0.9, gt=0, le=1)
+    """The next round starts once this share of a round's answers is in."""
     deadline_hours: float = Field(6, gt=0)
+    """The next round also starts after this long, if any answer is in."""
     hit_lifetime_hours: float = Field(24, ge=30 / 3600, le=14 * 24)
+    """For how long a HIT can be accepted."""
     reposts: int = Field(3, ge=0, le=10)
+    """How often missing answers are ordered again."""
 
 
 class TemplateSettings(Section):
     base: UserFile | None = None
+    """The page around the questions."""
     rule: UserFile | None = None
+    """A vote on a rule."""
     tuple: UserFile | None = None
+    """A question about one item, pair or entity."""
     enumerate: UserFile | None = None
+    """A request for a list."""
     glance: UserFile | None = None
+    """A request to rate the sizes of places."""
     prompt: UserFile | None = None
+    """A language model's prompt."""
 
 
 class NotifySettings(Section):
     command: list[str] | None = Field(None, min_length=1)
+    """A program and its arguments, as a list. It gets each event as JSON on its standard input."""
     webhook: Annotated[str, spelled("https?://.*", "give an address that starts with https:// or http://")] | None = (
         None
     )
+    """An address that gets each event as JSON, by POST."""
 
 
 class MarketplaceTable(Section, ABC):
@@ -108,13 +130,21 @@ class Header(Section):
     """The keys above the first table."""
 
     name: Annotated[str, spelled(r"\w[\w .-]*", NAME_ADVICE)] = Field(max_length=100)
+    """The campaign's name, and so that of its state folder, `NAME.campaign/`."""
     budget: Amount = Field(le=10**9)
+    """The hard cap, with rewards, fees, tax, top-ups, reposts and tokens included."""
     currency: Literal["USD", "GBP"] = "USD"
+    """Pounds are for Prolific workspaces that pay in them, and for dry runs."""
     max_answers: int | None = Field(None, ge=0)
+    """A second cap. Every paid answer counts, including gold, votes on rules and malformed answers."""
     max_rounds: int | None = Field(None, ge=0)
+    """The most rounds to spread the budget over. Left out, 40, or no cap for the papers' strategies."""
     seed: int = Field(0, ge=0, lt=2**32)
+    """The same seed and the same answers give the same decisions."""
     instructions: str = Field("", max_length=20_000)
+    """Plain text that is shown above every HIT. Say what counts as a "yes", with examples."""
     env_file: UserFile | None = None
+    """A private (`chmod 600`) file of `NAME=value` credentials, which override the environment."""
 
 
 SECTIONS: dict[str, type[Section]] = {

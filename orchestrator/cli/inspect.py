@@ -92,7 +92,7 @@ def workers(
 
 @click.command()
 @takes_campaign
-@click.option("--out", type=FILE, help="[default: NAME-report.html, beside FILE]")
+@click.option("--out", type=FILE, help="The page to write. [default: NAME-report.html, beside FILE]")
 @click.option("--worker-ids", is_flag=True, help="Show workers' real ids instead of pseudonyms.")
 def report(campaign: Campaign, out: Path | None, worker_ids: bool) -> None:
     """Write the result, its cost and its methods as one offline page."""

@@ -43,7 +43,7 @@ def market() -> None:
 @market.command()
 @state_option
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option("--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True, help="0: any.")
+@click.option("--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True, help="0 takes any.")
 @click.option("--url", help="Where workers reach the market, if that is through a proxy.")
 @click.option("--invite", "names", multiple=True, metavar="NAME", help="Make a personal link. Repeatable.")
 @click.option("--open", "anyone", is_flag=True, help="Make a link by which anyone can join.")

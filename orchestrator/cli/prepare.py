@@ -19,13 +19,15 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("files", nargs=-1, type=click.Path(path_type=Path))
-@click.option("--out", type=click.Path(path_type=Path), default="campaign.toml", show_default=True)
+@click.option(
+    "--out", type=click.Path(path_type=Path), default="campaign.toml", show_default=True, help="The file to write."
+)
 @click.option("--budget", default="20.00", show_default=True, help="The hard cap, everything included.")
-@click.option("--job", type=click.Choice(["match", "label", "gather"]), help="[default: judged from the files]")
+@click.option("--job", type=click.Choice(["match", "label", "gather"]), help="The job. [default: judged from FILES]")
 @click.option("--question", help="What to ask about each row of text: yes or no, unless you give --classes.")
 @click.option("--classes", default="", help="The answers to choose from, as a,b,c. They are written to a codebook.")
 @click.option("--entity", help='What to gather, such as "food bank in Ohio".')
-@click.option("--encoding", default="utf-8", show_default=True, help="Of the files.")
+@click.option("--encoding", default="utf-8", show_default=True, help="The encoding of FILES, such as cp1252.")
 @click.option("--solo", is_flag=True, help="Hire nobody, and give the labels yourself.")
 @click.option("--force", is_flag=True, help="Replace the campaign file if it exists.")
 def init(files: tuple[Path, ...], **options: Any) -> None:
@@ -62,7 +64,7 @@ def check(campaign: Campaign) -> None:
 
 @click.command()
 @takes_campaign
-@click.option("--out", type=FOLDER, help="[default: preview, in the state]")
+@click.option("--out", type=FOLDER, help="The folder to write. [default: preview, in the state]")
 def preview(campaign: Campaign, out: Path | None) -> None:
     """Write the first HITs as pages to open in a browser."""
     pages = campaign.preview(out)

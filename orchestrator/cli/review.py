@@ -23,11 +23,11 @@ if TYPE_CHECKING:
 @takes_campaign
 @click.option("--out", type=FILE, help="Write a sheet to fill in, instead of opening the page.")
 @click.option(
-    "--count", type=click.IntRange(1), help="How many more items go in it. [default: those still to do, or else 100]"
+    "--count", type=click.IntRange(1), help="How many more items to draw. [default: those still to do, or else 100]"
 )
-@click.option("--doubtful", is_flag=True, help="Those that most improve the result, instead of the checking sample.")
+@click.option("--doubtful", is_flag=True, help="Take the most useful items, instead of the checking sample.")
 @click.option("--from", "filled", type=FILE, help="Take a filled sheet in.")
-@click.option("--encoding", help="Of the filled sheet, such as cp1252. [default: the campaign's]")
+@click.option("--encoding", help="The encoding of the filled sheet, such as cp1252. [default: the campaign's]")
 def review(
     campaign: Campaign, out: Path | None, count: int | None, doubtful: bool, filled: Path | None, encoding: str | None
 ) -> None:

@@ -12,7 +12,7 @@ from orchestrator.money import to_cents, to_decimal
 
 
 class Section(BaseModel):
-    """One table of the campaign file. Unknown keys are errors."""
+    """One table of the campaign file. Unknown keys are errors. docs/generate.py publishes each key's docstring."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 

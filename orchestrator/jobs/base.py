@@ -187,6 +187,7 @@ class JobTable(Section, ABC):
 
     strategy: str = "adaptive"
     encoding: str = "utf-8"
+    """The encoding of every text file of the job, such as `"cp1252"`."""
 
     @property
     @abstractmethod

@@ -15,15 +15,22 @@ class GameSettings(JobTable):
     amendable = JobTable.amendable | {"double_code"}
 
     strategy: Literal["adaptive", "paper"] = "adaptive"
+    """`"paper"` is CrowdGame as it was published."""
     known: UserFile | None = None
+    """A table of your own labels. They are final, teach the model, and serve as gold."""
     rules: UserFile | None = None
+    """A table of your own candidate rules, which the crowd can reject."""
     double_code: int = Field(0, ge=0)
+    """This many random items go to two people, to measure their agreement."""
 
-    # For `paper` only: see `GameParameters`. From a gamma of 1/3 up, a rule that is mostly wrong would lower the loss.
     gamma: float = Field(0.001, gt=0, lt=1 / 3)
+    """For `paper`: a larger value accepts less precise rules. From 1/3 up, mostly wrong ones would pass."""
     prior: tuple[PositiveFloat, PositiveFloat] | Literal["fitted"] | None = None
+    """For `paper`: the Beta prior on a rule's precision, as `[a, b]` or `"fitted"`. Left out, it follows `gamma`."""
     batch: int = Field(20, ge=1)
+    """For `paper`: the number of tasks in one move."""
     rule_share: float = Field(1 / 3, ge=0, le=1)
+    """For `paper`: Phase I's share of the tasks that the budget buys, or of the tuples if those are fewer."""
 
     @property
     def parameters(self) -> GameParameters:

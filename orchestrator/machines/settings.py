@@ -18,15 +18,25 @@ FILE_KEYS = {"name", "answers"}
 
 class MachineSettings(Section):
     name: Annotated[str, spelled(r"\w[\w .:/-]*", NAME_ADVICE)] = Field(max_length=100)
+    """What the machine is called in the report."""
     answers: UserFile | None = None
+    """A table of its labels. Give either this, or `url` and `model`."""
     url: Annotated[str, spelled(r"https?://\S+", "give an address that starts with https:// or http://")] | None = None
+    """The address of a server that speaks OpenAI's chat completions. It usually ends in `/v1`."""
     model: str = ""
+    """The model's name on that server."""
     key_env: Annotated[str, spelled(r"[A-Za-z_]\w{0,39}", KEY_ADVICE)] | None = None
-    input_price: Decimal = Field(Decimal(0), ge=0, le=10**6, decimal_places=6)  # for a million tokens
+    """The variable, in the environment or `env_file`, that holds the key. The key is never stored or printed."""
+    input_price: Decimal = Field(Decimal(0), ge=0, le=10**6, decimal_places=6)
+    """The price of a million input tokens. It is required unless the server is on this computer."""
     output_price: Decimal = Field(Decimal(0), ge=0, le=10**6, decimal_places=6)
+    """The price of a million output tokens, which is required likewise."""
     concurrency: int = Field(4, ge=1, le=64)
+    """The number of calls at once."""
     timeout_seconds: float = Field(60, gt=0, le=600)
-    reasoning_tokens: int = Field(0, ge=0, le=100_000)  # allowed besides the answer
+    """How long one call may take."""
+    reasoning_tokens: int = Field(0, ge=0, le=100_000)
+    """Output that is allowed besides the answer, for a model that thinks first."""
 
     def cost(self, input_tokens: int, output_tokens: int) -> Picos:
         return int((input_tokens * self.input_price + output_tokens * self.output_price) * 10**6)

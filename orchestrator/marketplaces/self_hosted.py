@@ -93,6 +93,7 @@ class SelfHosted(MarketplaceSettings):
     why_untaken = "Check that people have links (`orchestrator market invite`) and can reach the server."
 
     url: str
+    """Where the campaign reaches `market serve`."""
 
     @property
     def fees(self) -> Fees:

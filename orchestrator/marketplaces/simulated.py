@@ -47,7 +47,8 @@ class Simulated(MarketplaceSettings):
     few_workers = True
     poll_seconds = 0
 
-    fee_percent: Decimal | None = Field(None, ge=0)  # left out: MTurk's rules
+    fee_percent: Decimal | None = Field(None, ge=0)
+    """A flat fee on every payment. Left out, MTurk's rules for fees apply."""
 
     @property
     def fees(self) -> Fees:

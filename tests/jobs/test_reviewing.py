@@ -78,7 +78,7 @@ def test_the_regression_in_the_manual_recovers_what_the_labels_hide(study, tmp_p
     for name in ("labels.csv", "reviewed.csv"):
         write(tmp_path / "results" / name, ",".join(outcome.sheets[name].columns), outcome.sheets[name].rows)
     write(tmp_path / "items.csv", "id,text,subject,object,region,north", rows)
-    manual, names = (Path(__file__).parents[2] / "docs/methods/estimates.md").read_text(encoding="utf-8"), {}
+    manual, names = (Path(__file__).parents[2] / "docs/guides/check-figures.md").read_text(encoding="utf-8"), {}
     monkeypatch.chdir(tmp_path)
     exec(re.search(r"```python\n(.*?)```", manual, re.S)[1], names)
     assert names["low"][1] < truth[1::2].mean() - truth[::2].mean() < names["high"][1]

@@ -27,14 +27,23 @@ class GatherSettings(JobTable):
     growing, worded = ("domain", "known", "seeds"), ("entity",)
 
     entity: Text
+    """What workers should name, in the singular and with its scope."""
     domain: UserFile | None = None
+    """A table of the places or kinds to ask by. Left out, the list is flat."""
     attributes: dict[str, Annotated[list[Text], Field(min_length=1)]] = Field(default_factory=dict)
+    """For each attribute, its columns in `domain`, from the broadest down."""
     prices: Literal["time", "paper"] = "time"
+    """Pay for the expected time, or at the CrowdGather paper's fixed prices."""
     fields: list[NameOrTable] = Field(default_factory=list)
+    """What is asked for with each entity: names of free text, or tables that set a rule."""
     known: UserFile | None = None
+    """A table of those that you have. They are never asked for or checked, and don't count as found."""
     seeds: UserFile | None = None
+    """A table like `known`, but of doubtful entries, which the crowd checks."""
     aliases: UserFile | None = None
+    """A table of your corrections to the merging of names, with the columns `typed` and `name`."""
     strategy: Literal["adaptive", "gs-chao", "gs-hwang", "gs-newr"] = "adaptive"
+    """Those that begin with `gs-` are CrowdGather as it was published."""
 
     def required(self, key: str) -> Sequence[str]:
         domain = [column for group in self.attributes.values() for column in group]

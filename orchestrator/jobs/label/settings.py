@@ -31,13 +31,21 @@ class LabelSettings(GameSettings):
     growing, worded = ("items",), ("question", "codebook")
 
     items: UserFile
+    """The table of items."""
     question: str = Field(min_length=1, max_length=1_000)
-    codebook: UserFile | None = None  # left out: yes or no
+    """What a worker is asked about each item."""
+    codebook: UserFile | None = None
+    """A table of the classes to choose from. Left out, the answer is yes or no."""
     id: str = "id"
+    """The column of ids."""
     text: str = "text"
-    image: str = ""  # a column of files to show, with or without text
-    by: list[str] = Field(default_factory=list)  # columns within which shares are estimated too
-    embeddings: Path | str | None = None  # a model's ONNX file, a .npy file, a name on the hub, or "none"
+    """The column that workers read."""
+    image: str = ""
+    """A column of image files to show, with or without text."""
+    by: list[str] = Field(default_factory=list)
+    """Columns within whose values the shares are estimated too. Each may have up to 100 values."""
+    embeddings: Path | str | None = None
+    """A model's name or folder, a `.npy` file or `"none"`. Left out, plain text gets a small English model."""
 
     # The paper's settings for relation extraction. Its share is raised by the first checks, which it had for free.
     gamma: float = Field(0.1, gt=0, lt=1 / 3)

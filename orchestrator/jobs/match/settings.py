@@ -15,14 +15,23 @@ class MatchSettings(GameSettings):
     growing = ("left", "right", "pairs")
 
     left: UserFile
-    right: UserFile | None = None  # left out: find duplicates within `left`
+    """The first table."""
+    right: UserFile | None = None
+    """The second table. Left out, duplicates are sought within `left`."""
     id: str = "id"
-    right_id: str | None = None  # where the right table's id column has another name
-    show: list[str] | None = Field(None, min_length=1)  # left out: every column but the id and personal ones
+    """The column of ids. The two tables may use the same ids for different records."""
+    right_id: str | None = None
+    """The right table's column of ids, if it has another name."""
+    show: list[str] | None = Field(None, min_length=1)
+    """The columns that workers see and rules are drawn from. Left out, all but the id and personal columns."""
     compare: list[str] | None = Field(None, min_length=1)
-    columns: dict[str, str] = Field(default_factory=dict)  # a left column's partner on the right, or "" for none
-    one_to_one: bool | None = None  # left out: judged from the data, for each table
+    """The columns that are compared. Left out, all but the id. Here and in `show`, either table's name will do."""
+    columns: dict[str, str] = Field(default_factory=dict)
+    """Left columns' partners, such as `{ birthYear = "born", note = "" }`. The rest are paired automatically."""
+    one_to_one: bool | None = None
+    """Whether a record has at most one partner in the other table. Left out, it is judged from the data."""
     pairs: UserFile | None = None
+    """A table of your own candidates (`left_id`, `right_id`), such as Splink's. No other pair is asked about."""
 
     @model_validator(mode="after")
     def _two_tables_where_needed(self) -> Self:

@@ -20,10 +20,15 @@ class Amazon(MarketplaceSettings):
     amendable = frozenset({"min_approval_rate", "min_approved_hits"})
 
     url: str | None = None
+    """A compatible endpoint. Left out, it is `AWS_ENDPOINT_URL_MTURK`, or else Amazon's."""
     fee_percent: Decimal = Field(Fees.percent, ge=0)
+    """The fee on each reward and bonus. It is rounded half up, and is at least a cent."""
     large_hit_fee_percent: Decimal = Field(Fees.large_hit_percent, ge=0)
+    """A further fee on the rewards of a HIT with ten or more assignments."""
     min_approval_rate: int = Field(95, ge=0, le=100)
+    """The approval rate, in percent, that a worker needs. 0 drops the requirement."""
     min_approved_hits: int = Field(150, ge=0)
+    """The number of approved HITs that a worker needs. 0 drops the requirement."""
 
     @property
     def fees(self) -> Fees:

@@ -43,20 +43,35 @@ class ProlificSettings(MarketplaceSettings):
     why_untaken = "The pay may be too low, or the filters too strict. Look at the study on Prolific's site."
 
     url: Address
-    public_url: Address | None = None  # where participants reach the market, if not at `url`
+    """Where the campaign reaches `market serve`."""
+    public_url: Address | None = None
+    """Where participants reach it, if not at `url`. Their address must be https, and not loopback."""
     api_url: Annotated[Address, AfterValidator(_api_address)] = API_URL
+    """The API, which gets the token, so it must be https or loopback. Participants are sent back there too."""
     workspace: str | None = None
+    """A title or id, if you have several workspaces. It must pay in the campaign's `currency`."""
     project: str | None = None
-    description: str = ""  # what people read on Prolific before they take a place
+    """The title or id of an existing project. Left out, one with the campaign's name is used or made."""
+    description: str = ""
+    """Plain text that people read before they take a place. Left out, it is the job's title."""
     content_warning: Literal["sensitive", "explicit"] | None = None
+    """Prolific asks for a warning if your items may distress people."""
     content_warning_details: str = ""
+    """What kind of content the warning is about."""
     consent: str = ""
+    """Plain text that a participant agrees to before each HIT."""
     min_approval_rate: int = Field(95, ge=0, le=100)
+    """The approval rate, in percent, that a participant needs. 0 turns the filter off."""
     countries: list[str] = Field(default_factory=list)
+    """Countries of residence, by Prolific's names for them. Left out, any will do."""
     languages: list[str] = Field(default_factory=list)
-    max_submissions: int = Field(3, ge=1)  # for each participant
+    """Participants must be fluent in at least one of these. Left out, any will do."""
+    max_submissions: int = Field(3, ge=1)
+    """How many HITs one participant may take."""
     reserve_share: Decimal = Field(Decimal("0.02"), ge=0, le=Decimal("0.5"))
-    fee_percent: Decimal = Field(Decimal("33.3"), ge=0)  # for forecasts and rehearsals; a campaign asks Prolific
+    """The share of the budget kept for spare places, in whole places. A budget of under five places has none."""
+    fee_percent: Decimal = Field(Decimal("33.3"), ge=0)
+    """For `plan` and `rehearse` alone, since a live campaign asks Prolific. Companies usually pay 42.8."""
 
     @property
     def site(self) -> str:

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.skipif(
     not os.environ.get("PROLIFIC_OPENAPI"), reason="PROLIFIC_OPENAPI does not name a copy of Prolific's specification"
 )
 
-# Where we follow Prolific's guides and its own client instead. docs/guides/prolific.md lists these.
+# Where we follow Prolific's guides and its own client instead. docs/reference/prolific.md lists these.
 UNLISTED_QUERIES = {"/api/v1/participant-groups/": {"workspace_id"}}  # there, it is a member of `filter`
 UNLISTED_MEMBERS = {"_links", "meta", "is_underpaying"}  # of a list, and of a study
 # A value must fit exactly one option of these, and every right value fits two. We ask for at least one.

@@ -1,6 +1,6 @@
 """Pairs each submission with its visit to our market, and settles it or lists it for a person.
 
-docs/guides/prolific.md has the table of pairings. The completion code plays no part, since everyone knows it.
+docs/reference/prolific.md has the table of pairings. The completion code plays no part, since everyone knows it.
 """
 
 from collections.abc import Iterator, Sequence
