@@ -27,7 +27,7 @@ FILLED_IN_BY_THE_LOADER = {(Header, "name"): "the file's name", (Header, "budget
 
 
 def table(headings, rows):
-    lines = [f"| {' | '.join(cell.replace('|', '&#124;') for cell in row)} |" for row in (headings, *rows)]
+    lines = ["| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in (headings, *rows)]
     return "\n".join([lines[0], "|---" * len(headings) + "|", *lines[1:]]) + "\n"
 
 
@@ -41,14 +41,15 @@ def command_tree(group=main, path=()):
             yield " ".join((*path, name)), command
 
 
-def command_section(name, command):
-    """All commands but two take --state, so the page describes that once."""
+def command_rows(name, command):
+    """Nearly every command takes --state, so the page describes that once."""
     context = click.Context(command, info_name=name)
     usage = " ".join([name, *(piece for piece in command.collect_usage_pieces(context) if piece != "[OPTIONS]")])
-    options = [each for each in command.params if isinstance(each, click.Option) and each.name != "state"]
-    records = [option.get_help_record(context) for option in options]
-    items = "".join(f"- `{flag}`: {' '.join(meaning.split())}\n" for flag, meaning in records)
-    return "\n".join(filter(None, [f"### `{usage}`\n", inspect.cleandoc(command.help) + "\n", items]))
+    yield f"**`{usage}`**", " ".join(command.help.split())
+    for option in command.params:
+        if isinstance(option, click.Option) and option.name != "state":
+            flag, meaning = option.get_help_record(context)
+            yield f"`{flag.removesuffix(' RANGE')}`", " ".join(meaning.split())
 
 
 def descriptions(model):
@@ -99,12 +100,12 @@ def keys_table(model):
 
 def generated(source):
     if source == "commands":
-        return "\n".join(command_section(name, command) for name, command in command_tree())
+        return table(("Command or option", "Meaning"), [row for each in command_tree() for row in command_rows(*each)])
     return keys_table(resolve_name(source))
 
 
 def regenerate(text):
-    return BLOCK.sub(lambda block: f"{block[1]}\n{generated(block[2])}\n{block[3]}", text)
+    return BLOCK.sub(lambda block: block[1] + generated(block[2]) + block[3], text)
 
 
 if __name__ == "__main__":

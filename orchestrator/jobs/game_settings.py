@@ -15,7 +15,7 @@ class GameSettings(JobTable):
     amendable = JobTable.amendable | {"double_code"}
 
     strategy: Literal["adaptive", "paper"] = "adaptive"
-    """`"paper"` is CrowdGame as it was published."""
+    """Our own method, or CrowdGame as it was published."""
     known: UserFile | None = None
     """A table of your own labels. They are final, teach the model, and serve as gold."""
     rules: UserFile | None = None

@@ -39,6 +39,10 @@ def truth():
     return {row["id"]: row["danger"] for row in rows(SAMPLE / "truth.csv")}
 
 
+def mistakes():
+    return sum((row["label"] == "1") != (truth()[row["id"]] == "yes") for row in rows("results/labels.csv"))
+
+
 def as_toml(value):
     if isinstance(value, dict):
         return f"{{ {', '.join(f'{key} = {as_toml(each)}' for key, each in value.items())} }}"
@@ -154,7 +158,7 @@ ENDINGS = {
     "link-files": lambda _: len(rows("distinct/deduplicated.csv")) < len(rows("distinct/clusters.csv")),
     "code-texts": lambda _: len(rows("coded/shares.csv")) == 4 and len(rows("predicted.csv")) == 400,
     "label-images": lambda printed: ".html" in printed["preview"],
-    "language-model": lambda _: {row["source"] for row in rows("results/labels.csv")} >= {"machine", "owner"},
+    "language-model": lambda _: "stand-in" in Path("report.html").read_text(encoding="utf-8") and mistakes() < 8,
     "build-a-list": lambda _: {row["source"] for row in rows("banks/entities.csv")} == {"crowd", "known"},
     "prolific": lambda printed: "finished" in printed["run"] and "$0.00 spent" not in printed["audit"],
     "your-own-people": lambda printed: "paid to 1 worker" in printed["market mark-paid"],

@@ -43,7 +43,7 @@ class GatherSettings(JobTable):
     aliases: UserFile | None = None
     """A table of your corrections to the merging of names, with the columns `typed` and `name`."""
     strategy: Literal["adaptive", "gs-chao", "gs-hwang", "gs-newr"] = "adaptive"
-    """Those that begin with `gs-` are CrowdGather as it was published."""
+    """Our own method, or CrowdGather as it was published."""
 
     def required(self, key: str) -> Sequence[str]:
         domain = [column for group in self.attributes.values() for column in group]
