@@ -329,7 +329,7 @@ class Campaign:
         from orchestrator.campaign.results.report import gather_report
         from orchestrator.reports.page import report_page
 
-        with self.desk() as desk, desk.books.store.transaction("DEFERRED"):
+        with self.desk() as desk:
             page = report_page(gather_report(desk, worker_ids=worker_ids))
         if out:
             return self._write_page(Path(out), page)

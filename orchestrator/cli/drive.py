@@ -199,7 +199,7 @@ def _progress() -> Iterator[Callable[[Status], None]]:
         def show(status: Status) -> None:
             nonlocal printed
             cost = f"{status.money(status.spent)} of {status.money(status.budget)}"
-            line = f"Round {status.rounds}: {counted(status.answers, 'answer')}, {cost}. {status.summary.headline}"
+            line = f"Round {status.rounds}: {counted(status.answers, 'answer')}, {cost}. {status.result}"
             bar.update(task, description=line, completed=float(status.spent), total=float(status.budget))
             if bar.disable and (step := int(20 * status.spent / (status.budget or 1))) > printed:
                 _say(line)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from math import inf
 from pathlib import Path
 from typing import ClassVar, Literal, TypeVar
 
@@ -81,6 +82,11 @@ class Job(ABC):
     @abstractmethod
     def describe(self) -> Mapping[str, str]:
         """Facts to read before paying, such as the number of candidates and the columns on show."""
+
+    @property
+    def most_found(self) -> float:
+        """What `Summary.found` can reach, where the data sets a limit."""
+        return inf
 
     def image(self, name: str) -> ImageFile:
         """One that a card has shown."""

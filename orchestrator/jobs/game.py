@@ -99,6 +99,10 @@ class GameJob(Job):
         """The log of a `fold` lacks some of the owner's labels, so that those can be predicted."""
         return self._kept(log, self.strategy.labelling, fold=fold)
 
+    @property
+    def most_found(self) -> float:
+        return max(self._problem.size, len(self.rows()))
+
     def tuple_rows(self) -> Ints:
         """Which of `rows()` each tuple is made of, in a column."""
         return np.arange(self._problem.size)[None]

@@ -36,8 +36,13 @@ class Axis:
         return round(start + (end - start) * min(share, 1), 1)
 
 
-def curve(points: Sequence[Point], *, across: str, title: str, share: bool = False) -> Markup:
-    """A line through the estimates, in a band of their intervals. A `share` is shown as a percentage."""
+def curve(
+    points: Sequence[Point], *, across: str, title: str, share: bool = False, mark: float | None = None
+) -> Markup:
+    """A line through the estimates, in a band of their intervals. A `share` is shown as a percentage.
+
+    The dot is on the last point, or on the last within a budget to `mark`, after which the line is dashed.
+    """
     points = [*points[: -1 : ceil(len(points) / MOST_POINTS)], points[-1]]
     xs = Axis.over(0, max(x for x, _ in points), finest=0.01)
     if share:
@@ -58,8 +63,10 @@ def curve(points: Sequence[Point], *, across: str, title: str, share: bool = Fal
     for tick in xs.ticks:
         shapes.append(f'<text x="{xs.place(tick, LEFT, right)}" y="{bottom + 18}">{_number(tick)}</text>')
     shapes.append(f'<polygon class="band" points="{" ".join(band)}"/>')
-    shapes.append(f'<polyline class="line" points="{" ".join(line)}"/>')
-    shapes.append(f'<path class="dot" d="M{line[-1]}h0"/>')
+    dot = max(sum(mark is None or x <= mark for x, _ in points) - 1, 0)
+    shapes.append(f'<polyline class="line" points="{" ".join(line[: dot + 1])}"/>')
+    shapes.append(f'<polyline class="line beyond" points="{" ".join(line[dot:])}"/>')
+    shapes.append(f'<path class="dot" d="M{line[dot]}h0"/>')
     return Markup(
         '<figure><figcaption>{title}</figcaption><svg viewBox="0 0 {width} {height}" role="img" '
         'aria-label="{title}, against {across}" text-anchor="middle">{shapes}'

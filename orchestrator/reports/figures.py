@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from orchestrator.money import SYMBOLS
 from orchestrator.questions import Estimate
 
 SHARES = ("accuracy", "precision", "recall", "share", "real")  # by the first word of an estimate's name
 TITLES = {  # other estimates go by their names
     "real": "share of the rows that are real",
-    "matches": "number of matches",
-    "next_10": "the next 10.00 would bring",
+    "matches": "number of true matches",
+    "next_10": "new entities for another {}10",
     "share": "share of yes",
     "alpha": "Krippendorff's alpha",
 }
@@ -40,7 +41,9 @@ def has_codebook(estimates: Mapping[str, Estimate]) -> bool:
     return "accuracy" in estimates and "recall" not in estimates
 
 
-def figures(estimates: Mapping[str, Estimate], truth: Mapping[str, float], share: str = ".1%") -> list[Figure]:
+def figures(
+    estimates: Mapping[str, Estimate], truth: Mapping[str, float], share: str = ".1%", currency: str = "USD"
+) -> list[Figure]:
     """`share` is the format of those that lie between 0 and 1."""
     shown = []
     for name, each in estimates.items():
@@ -54,7 +57,7 @@ def figures(estimates: Mapping[str, Estimate], truth: Mapping[str, float], share
         shown.append(
             Figure(
                 name,
-                "".join([TITLES.get(kind, kind), *variable]),
+                "".join([TITLES[kind].format(SYMBOLS[currency]) if kind in TITLES else kind, *variable]),
                 value,
                 interval,
                 each.basis == "review",

@@ -12,6 +12,7 @@ from orchestrator.reports.charts import Point, curve
 from orchestrator.reports.figures import figures, has_codebook, is_share
 from orchestrator.reports.forecast import Forecast
 from orchestrator.reports.page_data import RULES_SHOWN, Report
+from orchestrator.wording import counted, duration
 
 FOUND = {
     "match": {"found": "Matches found"},
@@ -34,11 +35,13 @@ def report_page(report: Report) -> bytes:
     titles = FOUND.get(status.job, {"found": "Found"}) | TITLES
     if has_codebook(status.summary.estimates):
         titles = ACCURACY
+    elif not status.summary.found:
+        del titles["precision"]
     series = [
         (spent, {"found": Estimate(*[summary.found] * 3), **summary.estimates}) for spent, summary in report.history
     ]
     charts = _charts(series, titles, status.currency) if status.answers else []
-    shown, agreement = figures(status.summary.estimates, status.truth), figures(status.summary.agreement, {})
+    shown, agreement = status.figures(), figures(status.summary.agreement, {})
     return _render(
         "report.html", charts=charts, figures=shown, agreement=agreement, RULES_SHOWN=RULES_SHOWN, **vars(report)
     )
@@ -50,18 +53,24 @@ def forecast_page(forecast: Forecast) -> bytes:
         series,
         {**ACCURACY, "hours": TITLES["hours"]} if "accuracy" in forecast.columns else {"found": "Found", **TITLES},
         forecast.budget.currency,
+        mark=forecast.expected.budget.cents / 100,
     )
     return _render("forecast.html", charts=charts, forecast=forecast)
 
 
-def _charts(series: Sequence[tuple[float, dict[str, Estimate]]], titles: dict[str, str], currency: str) -> list[Markup]:
+def _charts(
+    series: Sequence[tuple[float, dict[str, Estimate]]],
+    titles: dict[str, str],
+    currency: str,
+    mark: float | None = None,
+) -> list[Markup]:
     charts = []
     for name, title in titles.items():
         points: list[Point] = [(spent, each[name]) for spent, each in series if name in each]
         if name == "remaining":
             points = [(spent, Estimate(*[each.low] * 3)) for spent, each in points]
         if len(points) > 1:
-            charts.append(curve(points, across=f"spend in {currency}", title=title, share=is_share(name)))
+            charts.append(curve(points, across=f"spend in {currency}", title=title, share=is_share(name), mark=mark))
     return charts
 
 
@@ -79,5 +88,5 @@ def is_earlier_page(old: bytes, new: bytes) -> bool:
 
 def _render(template: str, **values: object) -> bytes:
     jinja = environment(FunctionLoader(_source))
-    jinja.filters.update(whole="{:,.0f}".format, percent="{:.1%}".format)
+    jinja.filters.update(whole="{:,.0f}".format, percent="{:.1%}".format, counted=counted, duration=duration)
     return jinja.get_template(template).render(values).encode(errors="replace")

@@ -29,7 +29,7 @@ class Branch:
 
     column: str
     value: str
-    found: int
+    found: int  # with any that were known
     remaining: Estimate
 
     @property
@@ -53,15 +53,13 @@ class Work:
     """The figures that a paper's methods section needs, besides those of the status."""
 
     answers: Mapping[str, int]  # by kind of question
-    hits: int
-    hours: float
+    seconds: float
     rewards: Money
     bonuses: Money
     fees: Money
-    wage: Money | None  # the median over all assignments, by the hour
     dates: tuple[date, date] | None  # of the first and the last HIT; None in a dry run
     gold: tuple[int, int]  # answers to gold questions: right, and all
-    agreement: float | None  # of two workers who checked the same tuple
+    agreement: tuple[int, int]  # pairs of workers who checked the same tuple: those that agree, and all
     left_out: int
     amendments: int
 
@@ -95,6 +93,7 @@ class Report:
     rules: Mapping[str, Sequence[RuleRow]]  # by status, the widest first
     branches: Sequence[Branch]
     sample: Sequence[Mapping[str, object]]  # the most mentioned entities
+    known: int  # entities that the owner had already
     workers: Sequence[WorkerRow]
     variables: Sequence[Classes] = ()
     machines: Sequence[MachineRow] = ()

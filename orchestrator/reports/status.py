@@ -7,7 +7,8 @@ from html import escape
 
 from orchestrator.money import Money, to_cents
 from orchestrator.questions import Estimate, Json, Summary
-from orchestrator.reports.figures import figures
+from orchestrator.reports.figures import Figure, figures
+from orchestrator.wording import counted
 
 LONGEST_BREAKDOWN = 10
 SAMPLE_SIZE = 100  # labels that a first check takes
@@ -41,12 +42,15 @@ class Status:
     left: Decimal
     owed: Decimal  # top-ups that the budget could not cover
     top_ups_expected: Decimal  # on the work in hand, if the median stays where it is
-    hourly_wage: Decimal | None  # the median over recent assignments, top-ups included
+    hourly_wage: Decimal | None  # the median over the assignments, top-ups included
     answers: int
     rounds: int
     workers: int
+    hits: int  # that somebody has submitted
+    machines: int
     open_hits: int
     summary: Summary
+    result_answers: int  # those that `summary` rests on, which in the middle of a round are not yet all
     attention: Sequence[str]
     folder: str
     review: Checking
@@ -58,6 +62,35 @@ class Status:
     @property
     def estimates(self) -> dict[str, Estimate]:
         return dict(self.summary.estimates)
+
+    @property
+    def solo(self) -> bool:
+        return self.marketplace == "solo"
+
+    @property
+    def informed(self) -> bool:
+        """Whether anybody has answered or labelled anything. Until then there is no evidence for an estimate."""
+        return bool(self.result_answers or self.review.labels or self.machines)
+
+    @property
+    def result(self) -> str:
+        """The job's headline, with what it rests on wherever that is less than a reader would take it to be."""
+        headline = self.summary.headline
+        if not self.informed:
+            return (
+                f"{headline}: a guess, from no answers" if self.summary.estimates and self.job != "gather" else headline
+            )
+        if self.solo:
+            others = "machines and a model" if self.machines else "a model"
+            return f"{headline}: {self.review.labels:,} decided by hand, and any others by {others}"
+        return headline
+
+    def figures(self, share: str = ".1%") -> list[Figure]:
+        """The estimates for which there is evidence. There is no precision where nothing was found."""
+        shown = self.estimates if self.informed else {}
+        if not self.summary.found:
+            shown.pop("precision", None)
+        return figures(shown, self.truth, share, self.currency)
 
     def to_json(self) -> dict[str, Json]:
         """Money is in decimal strings."""
@@ -73,13 +106,19 @@ class Status:
 
     @property
     def how_to_review(self) -> str:
-        done, run, time = self.review, f"run `{self.review_command}`", f"take about {self.review_minutes} minutes"
+        done, run, time = (
+            self.review,
+            f"run `{self.review_command}`",
+            f"take about {counted(self.review_minutes, 'minute')}",
+        )
         if not done.labels:
-            aim = "To begin" if self.marketplace == "solo" else "Workers can share an error. To check the figures"
+            aim = "To begin" if self.solo else "Workers can share an error. To check the figures"
             return f"{aim}, {run}: {SAMPLE_SIZE} labels {time}."
         waiting = f", which has {done.to_do:,} still to do" if done.to_do else ""
         more = done.advice or f"To go on, {run}: {SAMPLE_SIZE} more labels {time}."
-        return f"{done.labels:,} final labels, {done.checked:,} of them in the checking sample{waiting}. {more}"
+        return (
+            f"{counted(done.labels, 'final label')}, {done.checked:,} of them in the checking sample{waiting}. {more}"
+        )
 
     def __str__(self) -> str:
         return self.text()
@@ -103,19 +142,21 @@ class Status:
     def _lines(self, files: str) -> Iterator[tuple[str, str]]:
         crowds = {"simulated": "simulated workers: a dry run, in which no money moves", "solo": "none: you work alone"}
         yield "Crowd", crowds.get(self.marketplace, f"{self.marketplace} {self.endpoint or ''}")
-        yield "Result", self.summary.headline
-        for figure in figures(self.summary.estimates, self.truth, ".3f"):
+        yield "Result", self.result
+        if self.result_answers < self.answers:
+            yield "", f"as of {counted(self.result_answers, 'answer')}; `report` and `export` take in the newer ones"
+        for figure in self.figures(".3f"):
             true = f"; in truth {figure.true}" if figure.true else ""
             basis = "checked" if figure.checked else "unchecked"
             yield "", f"{figure.title} {figure.words(basis)}{true}"
         for figure in figures(self.summary.agreement, {}):
             yield "", f"{figure.title} {figure.words()}"
         largest = sorted(self.summary.breakdown.items(), key=lambda part: -part[1].low)
-        for name, estimate in largest[:LONGEST_BREAKDOWN]:
+        for name, estimate in largest[:LONGEST_BREAKDOWN] if self.informed else ():
             (figure,) = figures({"remaining": estimate}, {})
             yield "", f"  remaining in {name}: {figure.words()}"
-        yield from (("", note) for note in self.summary.notes)
-        if self.marketplace != "solo":
+        yield from (("", note) for note in self.summary.notes if self.informed)
+        if not self.solo:
             yield from self._costs()
         elif self.spent:
             yield "Tokens", f"{self.money(self.spent)} of {self.money(self.budget)}"
@@ -135,8 +176,8 @@ class Status:
         )
         yield (
             "Work",
-            f"{self.answers:,} answers from {self.workers:,} workers in {self.rounds:,} rounds; "
-            f"{self.open_hits:,} HITs open",
+            f"{counted(self.answers, 'answer')} from {counted(self.workers, 'worker')} "
+            f"in {counted(self.rounds, 'round')}; {counted(self.hits, 'HIT')} answered, {self.open_hits:,} open",
         )
         if self.hourly_wage:
             coming = f"; {money(self.top_ups_expected)} of top-ups expected" if self.top_ups_expected else ""

@@ -17,7 +17,7 @@ from orchestrator.votes.suspicion import CONVINCING, copying, guessing
 
 Posteriors: TypeAlias = Mapping[str, float] | Mapping[str, Sequence[float]]
 
-LEAST_CHECKED = 15  # tuple checks, before a worker can be called a guesser
+LEAST_CHECKED = 15  # tuple checks, before a worker has an accuracy, or can be called a guesser
 CONSTANT_SHARE = 0.9  # a guesser who gives one answer this often is constant, and any other is random
 EVASIVE = 0.5  # how far a worker's share of "can't tell" may exceed the others'
 TOO_FAST = 0.25  # of the typical worker's time
@@ -28,7 +28,7 @@ LEAST_TIMED = 10  # answers
 class WorkerQuality:
     worker: str
     answers: int
-    accuracy: float | None  # estimated, on tuple checks; None for a worker who did none
+    accuracy: float | None  # estimated, on tuple checks; None for a worker who did too few
     seconds: float | None  # the median for one answer; None if none was timed
     flags: Mapping[str, str]  # "random", "constant", "too fast", "copying" or "can't tell", each with its reason
 
@@ -50,7 +50,8 @@ def assess(
         flags[worker][CANT_TELL] = reason
     if checks := asked.take(classed):
         review = _Review(checks, gold, posteriors, code)
-        accuracy = review.accuracy()
+        done = dict(zip(checks.worker.values, np.bincount(checks.worker.codes), strict=True))
+        accuracy = {worker: each for worker, each in review.accuracy().items() if done[worker] >= LEAST_CHECKED}
         for worker, flag, reason in review.flags():
             flags[worker][flag] = reason
     seconds = answers.seconds.array(float, float)

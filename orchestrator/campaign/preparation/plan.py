@@ -19,15 +19,19 @@ from orchestrator.errors import OrchestratorError
 from orchestrator.money import to_cents
 from orchestrator.questions import AnswerLog, Estimate, Opinion, Proposal, Situation, Summary
 from orchestrator.reports.forecast import Forecast, ForecastRow
+from orchestrator.simulation.gather import Gatherers
 from orchestrator.simulation.model import ACCURACY, simulated_answer
 from orchestrator.simulation.rehearsal import FRESH, Rehearsal, rehearse
 from orchestrator.wording import counted
 
-SECONDS = 30.0  # for all the rehearsals together
+SECONDS = 7.0  # for loading the data and all the rehearsals together
+LEAST_LEFT = 0.4  # the share of those that the rehearsals get, however long loading took
+PATIENCE = 4  # times as long for the pilot, since without it there is no forecast
 WANTED_REHEARSALS, MOST_REHEARSALS = 3, 5
 PILOT_ROUNDS = 4
 SECOND_BUDGET_ROUNDS = 0.25  # as a share of the first budget's rounds
 SHARES = (0, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2)  # of the budget: the forecast's rows
+COUNTS = ("spent", "answers", "rounds", "hours", "found")  # the other figures are estimates
 SMALL_CHANGE = 0.05  # the share of a sum that may be left when it counts as spent
 
 Mark = dict[str, Estimate]
@@ -63,21 +67,23 @@ class Forecaster:
     def __init__(self, desk: Desk, seconds: float = SECONDS) -> None:
         if desk.settings.pay.unpaid:
             raise OrchestratorError("`plan` forecasts what money buys, and this work is unpaid. Try a dry run instead.")
-        self._desk, self._settings = desk, desk.settings
+        self._desk, self._settings, started = desk, desk.settings, monotonic()
         self._budget, self._terms = to_cents(desk.settings.budget), rehearsal_terms(desk)
         self._cap = desk.settings.last_round()
         prices = self._terms.tariff.prices()
         first_round = sum(prices.cost(ask.question) * ask.answers for ask in first_proposal(desk).asks)
         self._round_cost = max(first_round, 1)
         self._real_rounds = min(self._budget / self._round_cost, inf if self._cap is None else self._cap)
-        self._deadline = monotonic() + seconds
+        self._deadline = max(started + seconds, monotonic() + LEAST_LEFT * seconds)
+        self._pilot_deadline = monotonic() + PATIENCE * seconds
+        self._most_found = desk.job.most_found
 
     def forecast(self) -> Forecast:
         trials = self._trials()
         reach = max(trial.spent for trial in trials)
         rows = [self._prospect(trials, total) for total in self._sums(reach, trials[0].cut_off)]
         notes = list(self._notes(trials, reach))
-        return Forecast(self._settings.name, self._settings.money(self._budget), rows, notes)
+        return Forecast(self._settings.name, self._settings.money(self._budget), rows, notes, self._settings.job_kind)
 
     def _trials(self) -> list[_Trial]:
         """A short pilot measures how long a round takes. It is all there is if nothing else gets finished."""
@@ -96,6 +102,8 @@ class Forecaster:
         stretch = max(1, self._real_rounds / most_rounds)  # the real rounds that each may stand for
         rounds = most_rounds if stretch > 1 else self._cap
         marks: list[Mark] = []
+        if isinstance(crowd, Gatherers):
+            self._most_found = int(np.count_nonzero(crowd.world.popularity))
 
         def mark(log: AnswerLog, spent: float, played: int, summary: Summary) -> None:
             real = min(played * stretch, max(played, spent / self._round_cost))
@@ -103,7 +111,9 @@ class Forecaster:
 
         def watch(now: Situation, proposal: Proposal) -> None:
             mark(now.log, budget - now.money_left, now.round - 1, proposal.summary)
-            if monotonic() + (monotonic() - started) / len(marks) > self._deadline:
+            if monotonic() + (monotonic() - started) / len(marks) > (
+                self._deadline if number else self._pilot_deadline
+            ):
                 raise _OutOfTime
 
         # A round that stands for several holds no top-up reserves, which would come back between them.
@@ -153,9 +163,16 @@ class Forecaster:
     def _prospect(self, trials: Sequence[_Trial], total: float) -> ForecastRow:
         names = [name for name in trials[0].marks[-1] if all(name in trial.marks[-1] for trial in trials)]
         figures = {name: _pool([trial.at(total, name) for trial in trials]) for name in names}
-        caps = {"answers": self._settings.max_answers, "rounds": self._cap if total <= self._budget else None}
+        if not (figures["answers"].value or self._settings.machines):
+            figures = {name: figures[name] for name in COUNTS}
+        caps = {
+            "answers": self._settings.max_answers,
+            "rounds": self._cap if total <= self._budget else None,
+            "found": self._most_found,
+            "remaining": max(self._most_found - figures["found"].value, 0),
+        }
         for name, cap in caps.items():
-            if cap is not None:
+            if cap is not None and name in figures:
                 figures[name] = Estimate(*(min(part, cap) for part in figures[name].numbers))
         return ForecastRow(self._settings.money(round(total)), figures)
 
@@ -163,11 +180,15 @@ class Forecaster:
         simulation, spent = self._settings.simulation, self._settings.money(round(reach))
         crowd = "a recorded crowd" if simulation.recorded else "simulated workers"
         yield f"From {counted(len(trials), 'rehearsal')} with {crowd}. Real workers may do better or worse."
+        if len(trials) == 1:
+            yield "There was no time for a second, so the counts have no range, and a run may differ widely."
         if not (simulation.truth or simulation.recorded):
             yield (
                 "There is no ground truth, so each rehearsal drew a plausible one from the model. "
                 "What the model can't see in your data, this forecast can't either."
             )
+            if self._settings.job_kind == "gather":
+                yield f"It took the whole list to have about {self._most_found:,} entries, which is only a guess."
         if self._settings.models:
             yield f"Language models were simulated as {ACCURACY:.0%} right, and their tokens are part of each sum."
         if trials[0].shortened:
@@ -184,8 +205,8 @@ def _spends(spent: float, total: float) -> bool:
 
 def _mark(log: AnswerLog, spent: float, rounds: float, summary: Summary) -> Mark:
     hours = sum(answer.seconds for answer in log.answers) / 3600
-    exact = {"spent": spent, "answers": len(log.answers), "rounds": rounds, "hours": hours, "found": summary.found}
-    return {name: Estimate(value, value, value) for name, value in exact.items()} | dict(summary.estimates)
+    exact = zip(COUNTS, (spent, len(log.answers), rounds, hours, summary.found), strict=True)
+    return {name: Estimate(value, value, value) for name, value in exact} | dict(summary.estimates)
 
 
 def _pool(figures: Sequence[Estimate]) -> Estimate:

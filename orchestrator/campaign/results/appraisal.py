@@ -1,5 +1,6 @@
-"""Keeps `status` abreast of the owner's labels, and of a dry run's truth."""
+"""Keeps `status` abreast of the owner's labels, of a dry run, and of what the report and the exports have shown."""
 
+import sqlite3
 from contextlib import suppress
 from dataclasses import asdict
 
@@ -7,7 +8,7 @@ from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.loop import binding
 from orchestrator.errors import OrchestratorError
 from orchestrator.jobs.base import Outcome
-from orchestrator.questions import AnswerLog, Json
+from orchestrator.questions import AnswerLog, Json, Summary
 from orchestrator.reports.status import Checking
 from orchestrator.review import records
 
@@ -27,6 +28,7 @@ def _note_review(desk: Desk) -> None:
     stale = owner != store.get("snapshot_of_owner", 0) or bool(
         unpaid_labels and (new_round or seen.get("inputs") != inputs)
     )
+    stale |= bool(settings.simulated and books.round and books.snapshot_is_stale)
     scored = settings.simulated and settings.simulation.truth and books.round
     if not (stale or (scored and new_round)):
         return
@@ -39,6 +41,15 @@ def _note_review(desk: Desk) -> None:
             books.take_snapshot(outcome.summary)
             store.set(snapshot_of=revision)  # a tick may have brought answers meanwhile
         store.set(appraised={"inputs": inputs, "snapshot": _latest(desk), **notes})
+
+
+def keep_summary(desk: Desk, summary: Summary, revision: int) -> None:
+    """Let `status` show a result that has been worked out anyway, unless a tick has brought answers since."""
+    books = desk.books
+    if [summary] != [each.summary for each in books.snapshots(last=1)] and books.state != "new":
+        with suppress(sqlite3.OperationalError), books.store.transaction():  # an archived campaign may be read-only
+            if books.revision == revision:
+                books.take_snapshot(summary)
 
 
 def checking(desk: Desk, log: AnswerLog, outcome: Outcome) -> Checking:

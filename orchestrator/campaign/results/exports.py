@@ -8,6 +8,7 @@ from pathlib import Path
 
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.loop import binding
+from orchestrator.campaign.results.appraisal import keep_summary
 from orchestrator.campaign.storage.books import Books
 from orchestrator.campaign.storage.ledger import Payment
 from orchestrator.errors import InputError, OrchestratorError
@@ -20,21 +21,24 @@ from orchestrator.sheets import DRY_RUN, Sheet
 
 def export(desk: Desk, writer: Writer, folder: Path) -> list[Path]:
     """The books need none of the inputs, so they are written whatever has become of those."""
-    books, failure = desk.books, None
+    books, failure, outcome = desk.books, None, None
     with ExitStack() as one_instant:
         try:
             binding.check_terms(desk)
             one_instant.enter_context(books.store.transaction("DEFERRED"))
-            sheets = dict(desk.job.outcome(desk.log()).sheets)
+            outcome = desk.job.outcome(desk.log())
         except OrchestratorError as error:
             if not books.round:
                 raise
-            sheets, failure = {}, error
+            failure = error
             with suppress(OrchestratorError):  # a change that only awaits the owner still gives answers their new ids
                 binding.check_terms(desk, decided=True)
                 books.hits.moved()
             one_instant.enter_context(books.store.transaction("DEFERRED"))
-        files = {folder / name: as_csv(sheet) for name, sheet in with_books(desk, sheets).items()}
+        revision, sheets = books.revision, with_books(desk, outcome.sheets if outcome else {})
+        files = {folder / name: as_csv(sheet) for name, sheet in sheets.items()}
+    if outcome:
+        keep_summary(desk, outcome.summary, revision)
 
     own_folder = folder.resolve() == desk.folder / "results"  # where `run` writes, which must not fail at its very end
     recorded = writer.wrote(folder / "answers.csv")

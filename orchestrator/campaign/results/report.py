@@ -6,14 +6,13 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from heapq import nlargest
 from importlib.metadata import version
-from statistics import median
 from typing import Any
 
 import numpy as np
 
 from orchestrator.arrays import Ints
 from orchestrator.campaign.desk import Desk
-from orchestrator.campaign.results.appraisal import checking, true_scores
+from orchestrator.campaign.results.appraisal import checking, keep_summary, true_scores
 from orchestrator.campaign.results.status import read_status
 from orchestrator.campaign.workers.roster import Worker, list_workers
 from orchestrator.columns import AnswerColumns
@@ -35,18 +34,30 @@ Row = dict[str, Any]
 
 def gather_report(desk: Desk, *, worker_ids: bool = False) -> Report:
     """Without `worker_ids`, workers are numbered by how much they answered."""
-    log = desk.log()
+    with desk.books.store.transaction("DEFERRED"):
+        report, revision = _report(desk, worker_ids), desk.books.revision
+    keep_summary(desk, report.status.summary, revision)
+    return report
+
+
+def _report(desk: Desk, worker_ids: bool) -> Report:
+    log, stored = desk.log(), read_status(desk)
     outcome = desk.job.outcome(log)
     status = replace(
-        read_status(desk),
+        stored,
         summary=outcome.summary,
+        result_answers=stored.answers,
         review=checking(desk, log, outcome),
         truth=true_scores(desk, log, outcome),
     )
-    history = {shot.spent / 100: shot.summary for shot in desk.books.snapshots()}
+    history = {
+        shot.spent / 100: shot.summary if shot.answers or status.machines else replace(shot.summary, estimates={})
+        for shot in desk.books.snapshots()
+    }
     history[float(status.spent)] = outcome.summary
     sheets = outcome.sheets
     decisions = _rows(sheets.get("matches.csv") or sheets.get("labels.csv"))
+    entities = list(_rows(sheets.get("entities.csv")))
     return Report(
         status,
         _design(desk),
@@ -54,15 +65,16 @@ def gather_report(desk: Desk, *, worker_ids: bool = False) -> Report:
         history=sorted(history.items()),
         sources=dict(Counter(row["source"] for row in decisions).most_common()),
         rules=_rules(outcome),
-        branches=_branches(sheets.get("remaining.csv")),
-        sample=_sample(list(_rows(sheets.get("entities.csv")))),
+        branches=_branches(sheets.get("remaining.csv")) if status.informed else [],
+        sample=_sample(entities),
+        known=max(len(entities) - outcome.summary.found, 0),
         workers=worker_rows(list_workers(desk, outcome), worker_ids),
         machines=list(_machines(desk, log)),
         comparisons=compare(desk.job, log, outcome),
         variables=[
             Classes.of(name, each.classes, each.sheets)
             for name, each in (outcome.variables or {"": outcome}).items()
-            if "shares.csv" in each.sheets
+            if "shares.csv" in each.sheets and status.informed
         ],
     )
 
@@ -115,12 +127,7 @@ def _work(desk: Desk, log: AnswerLog) -> Work:
     store, money = desk.books.store, desk.settings.money
     paid = "FROM payments WHERE state = 'paid'"
     amounts = dict(store.run(f"SELECT kind, sum(amount) {paid} GROUP BY kind"))
-    earned = dict(store.run(f"SELECT assignment_id, sum(amount) {paid} GROUP BY assignment_id"))
-    seconds = dict(store.run("SELECT assignment_id, seconds FROM assignments WHERE NOT rejected"))
-    wages = [cents * 3600 / seconds[name] for name, cents in earned.items() if seconds.get(name)]
-    hits, *times = store.run(
-        "SELECT count(*), min(created_at), max(created_at) FROM hits WHERE hit_id IS NOT NULL"
-    ).fetchone()
+    times = store.run("SELECT min(created_at), max(created_at) FROM hits WHERE submitted").fetchone()
     first, last = (datetime.fromtimestamp(time or 0, UTC).date() for time in times)
     checks = AnswerColumns.of(log.answers).checks()
     tested = [
@@ -130,13 +137,11 @@ def _work(desk: Desk, log: AnswerLog) -> Work:
     ]
     return Work(
         answers=desk.books.answers.by_kind(),
-        hits=hits,
-        hours=sum(seconds.values()) / 3600,
+        seconds=store.one("SELECT total(seconds) FROM assignments WHERE NOT rejected"),
         rewards=money(amounts.get("reward", 0)),
         bonuses=money(amounts.get("bonus", 0)),
         fees=money(store.one(f"SELECT coalesce(sum(fee), 0) {paid}")),
-        wage=money(round(median(wages))) if wages else None,
-        dates=(first, last) if hits and not desk.settings.simulated else None,
+        dates=(first, last) if times[0] and not desk.settings.simulated else None,
         gold=(sum(tested), len(tested)),
         agreement=_agreement(checks),
         left_out=store.one("SELECT count(*) FROM workers WHERE standing = 'left out'"),
@@ -144,14 +149,14 @@ def _work(desk: Desk, log: AnswerLog) -> Work:
     )
 
 
-def _agreement(checks: AnswerColumns) -> float | None:
-    """Among all pairs of answers to one tuple check, the share that agree."""
+def _agreement(checks: AnswerColumns) -> tuple[int, int]:
+    """The pairs of answers to one tuple check that agree, and all such pairs."""
     pairs = agreeing = 0
     for name in by_variable(checks.value.values[0]) if checks else ():
         said, question = checks.of_variable(name).value, checks.question.codes
         pairs += _pairs(question)
         agreeing += _pairs(question * len(said.values) + said.codes)
-    return agreeing / pairs if pairs else None
+    return agreeing, pairs
 
 
 def _pairs(codes: Ints) -> int:

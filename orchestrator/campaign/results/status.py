@@ -1,5 +1,6 @@
 """Reads a campaign's status from its database alone, so it is quick at any size."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 from math import ceil
@@ -8,12 +9,13 @@ from statistics import median
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.payments.fair_pay import FEWEST, paces, top_up
 from orchestrator.campaign.storage.ledger import Totals
-from orchestrator.hits.pricing import RECENT
 from orchestrator.money import Cents, to_cents, to_decimal
 from orchestrator.questions import Summary
 from orchestrator.reports.status import SAMPLE_SIZE, Checking, Status
 from orchestrator.system import as_typed
+from orchestrator.wording import counted
 
+WAGE_SAMPLE = 5000  # assignments
 LABEL_SECONDS = 9  # that the owner needs, where no question has been timed yet
 
 
@@ -50,8 +52,11 @@ def read_status(desk: Desk) -> Status:
             answers=store.get("answers", 0),
             rounds=books.round,
             workers=store.one("SELECT count(*) FROM workers"),
+            hits=store.one("SELECT count(*) FROM hits WHERE submitted"),
+            machines=len(settings.machines),
             open_hits=store.one("SELECT count(*) FROM hits WHERE state = 'open'"),
             summary=latest[0].summary if latest else Summary("Nothing yet", 0),
+            result_answers=latest[0].answers if latest else 0,
             attention=list(_attention(desk, review)),
             folder=str(desk.folder),
             review=review,
@@ -63,10 +68,14 @@ def read_status(desk: Desk) -> Status:
 
 
 def _hourly_wage(desk: Desk) -> Cents | None:
-    wages = desk.books.store.column(
-        "SELECT (SELECT sum(amount) FROM payments WHERE assignment_id = recent.assignment_id AND state = 'paid') "
-        "* 3600 / seconds FROM (SELECT * FROM assignments ORDER BY id DESC LIMIT ?) AS recent",
-        RECENT,
+    """The median over the paid assignments. Of very many, it takes an evenly spaced sample."""
+    store = desk.books.store
+    newest = store.one("SELECT coalesce(max(id), 0) FROM assignments")
+    wages = store.column(
+        "SELECT (SELECT sum(amount) FROM payments INDEXED BY payments_by_assignment "
+        "WHERE assignment_id = assignments.assignment_id AND state = 'paid') * 3600 / seconds "
+        "FROM assignments WHERE id IN (SELECT value FROM json_each(?))",
+        json.dumps(list(range(1, newest + 1, newest // WAGE_SAMPLE + 1))),
     )
     known = [wage for wage in wages if wage is not None]
     return round(median(known)) if known else None
@@ -81,8 +90,8 @@ def _attention(desk: Desk, review: Checking) -> Iterator[str]:
         yield f"Nobody has taken a HIT yet. If that lasts: {settings.marketplace.why_untaken}"
     if review.set_aside:
         yield (
-            f"{review.set_aside:,} of your labels are not used, because their rows or the question have changed since. "
-            "They are kept, and count again if you put those back."
+            f"{counted(review.set_aside, 'of your labels is', 'of your labels are')} not used, because the row or "
+            "the question has changed since. Nothing is deleted, and a label counts again if you put that back."
         )
     if books.state == "stopping":
         yield "It ends once the workers who hold HITs have submitted or run out of time, and are paid. Keep ticking."

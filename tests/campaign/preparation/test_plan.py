@@ -1,8 +1,11 @@
+import re
+
 import pytest
 
 from orchestrator import Campaign
 from orchestrator.campaign.preparation import plan
 from orchestrator.campaign.preparation.opening import blank_desk
+from orchestrator.questions import AnswerLog, Summary
 
 
 @pytest.fixture(autouse=True)
@@ -38,3 +41,26 @@ def test_out_of_time_it_forecasts_only_as_far_as_it_got(folder):
         forecast = plan.Forecaster(desk, seconds=0).forecast()
     assert forecast.rows[-1].budget.cents < forecast.budget.cents
     assert "time to rehearse only" in str(forecast)
+
+
+def test_it_says_what_the_budget_should_bring_and_marks_that_on_its_charts(edit, folder):
+    edit("match.toml", 'budget = "15.00"', 'budget = "3.00"')
+    forecast = Campaign("match.toml").plan("plan.html")
+    page, found = (folder / "plan.html").read_text(encoding="utf-8"), forecast.expected.figures["found"].value
+    for text in (page, str(forecast)):
+        assert f"$3.00 should bring about {found:.0f} matches" in text
+    assert "precision" not in forecast.rows[0].figures, "nobody has answered"
+    at = [row.budget for row in forecast.rows].index(forecast.budget)
+    line, beyond, dot = re.search(r'"line" points="(.*?)".*?points="(.*?)".*?d="M(.*?)h', page).groups()
+    assert (line.split()[at:], len(beyond.split())) == ([dot], len(forecast.rows) - at)
+
+
+def test_rehearsals_that_differ_widely_forecast_no_more_than_the_file_holds(folder):
+    def trial(found):
+        marks = [plan._mark(AnswerLog(), spent, 1, Summary("", found)) for spent in (0, 1500)]
+        return plan._Trial(marks, shortened=False, cut_off=False, seconds=1)
+
+    campaign = Campaign("label.toml")
+    with blank_desk(campaign.settings, campaign.folder) as desk:
+        row = plan.Forecaster(desk)._prospect([trial(5), trial(120), trial(300)], 1500)
+    assert (row.figures["found"].value, row.figures["found"].high) == (120, 800)

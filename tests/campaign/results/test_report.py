@@ -1,5 +1,6 @@
 import csv
 import re
+from dataclasses import replace
 from html import unescape
 
 import pytest
@@ -10,12 +11,13 @@ from orchestrator import Campaign
 from orchestrator.campaign.results.report import worker_rows
 from orchestrator.campaign.workers.roster import Worker
 from orchestrator.money import Money
-from orchestrator.questions import Estimate
+from orchestrator.questions import Answer, AnswerLog, Estimate, Question
 from orchestrator.reports.charts import HEIGHT, WIDTH, curve
+from orchestrator.votes.quality import assess
 
 
 def words(path):
-    return " ".join(unescape(re.sub(r"<[^>]*>", " ", path.read_text(encoding="utf-8"))).split())
+    return " ".join(unescape(re.sub(r"(?s)<style>.*?</style>|<[^>]*>", " ", path.read_text(encoding="utf-8"))).split())
 
 
 @pytest.mark.parametrize(
@@ -76,3 +78,28 @@ def test_a_curve_stays_inside_its_frame(points, scale):
         x, y = map(float, pair.split(","))
         assert 0 <= x <= WIDTH
         assert 0 <= y <= HEIGHT
+
+
+@pytest.mark.parametrize("name", ["match", "label", "codebook", "list"])
+def test_no_estimate_is_shown_before_anybody_has_answered(cli, folder, name):
+    cli("tick", f"{name}.toml")
+    cli("report", f"{name}.toml", "--out", "page.html")
+    for text in (words(folder / "page.html"), cli("status", f"{name}.toml")):
+        assert not re.search(r"\d%|at least|precision|wage", text, re.IGNORECASE)
+
+
+def test_a_solo_result_says_how_little_was_labelled_by_hand(cli, edit, folder):
+    edit("label.toml", "[simulation]", '[marketplace]\nkind = "solo"\n[simulation]')
+    truth = (folder / "data/acquisitions/truth.csv").read_text().splitlines()
+    (folder / "mine.csv").write_text("\n".join(truth[:21]))
+    cli("review", "label.toml", "--from", "mine.csv")
+    cli("report", "label.toml", "--out", "page.html")
+    for text in (words(folder / "page.html"), cli("status", "label.toml")):
+        assert "800 items labelled: 20 decided by hand, and any others by a model" in text
+
+
+def test_a_worker_with_few_answers_has_no_accuracy():
+    answers = [Answer(Question("tuple", str(at), 5.0), "busy", 1, 1, 5.0) for at in range(20)]
+    answers += [replace(each, worker="passing") for each in answers[:3]]
+    accuracy = {each.worker: each.accuracy for each in assess(AnswerLog(tuple(answers)), {}, {})}
+    assert accuracy["passing"] is None and accuracy["busy"] > 0.5

@@ -1,0 +1,1 @@
+from tests.campaign.preparation.conftest import cli, edit, folder  # noqa: F401
