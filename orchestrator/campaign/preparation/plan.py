@@ -16,6 +16,7 @@ from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.models.consent import token_cap, usual_price
 from orchestrator.campaign.preparation.opening import first_proposal, rehearsal_terms
 from orchestrator.errors import OrchestratorError
+from orchestrator.jobs.gather.job import GatherJob
 from orchestrator.money import to_cents
 from orchestrator.questions import AnswerLog, Estimate, Opinion, Proposal, Situation, Summary
 from orchestrator.reports.forecast import Forecast, ForecastRow
@@ -102,8 +103,9 @@ class Forecaster:
         stretch = max(1, self._real_rounds / most_rounds)  # the real rounds that each may stand for
         rounds = most_rounds if stretch > 1 else self._cap
         marks: list[Mark] = []
-        if isinstance(crowd, Gatherers):
-            self._most_found = int(np.count_nonzero(crowd.world.popularity))
+        if isinstance(crowd, Gatherers) and isinstance(job, GatherJob):
+            known = {crowd.world.recognise(entry.mention) for entry in job.engine.known}
+            self._most_found = len(set(np.flatnonzero(crowd.world.popularity).tolist()) - known)
 
         def mark(log: AnswerLog, spent: float, played: int, summary: Summary) -> None:
             real = min(played * stretch, max(played, spent / self._round_cost))
@@ -188,7 +190,7 @@ class Forecaster:
                 "What the model can't see in your data, this forecast can't either."
             )
             if self._settings.job_kind == "gather":
-                yield f"It took the whole list to have about {self._most_found:,} entries, which is only a guess."
+                yield f"It took there to be {self._most_found:,} entities to find, which is only a guess."
         if self._settings.models:
             yield f"Language models were simulated as {ACCURACY:.0%} right, and their tokens are part of each sum."
         if trials[0].shortened:

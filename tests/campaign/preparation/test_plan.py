@@ -64,3 +64,9 @@ def test_rehearsals_that_differ_widely_forecast_no_more_than_the_file_holds(fold
     with blank_desk(campaign.settings, campaign.folder) as desk:
         row = plan.Forecaster(desk)._prospect([trial(5), trial(120), trial(300)], 1500)
     assert (row.figures["found"].value, row.figures["found"].high) == (120, 800)
+
+
+def test_a_list_gains_no_more_than_the_truth_has_beyond_what_is_known(edit):
+    edit("list.toml", 'budget = "30.00"', 'budget = "90.00"\nmax_rounds = 4')
+    found = [row.figures["found"] for row in Campaign("list.toml").plan().rows]
+    assert 60 < max(each.high for each in found) <= 120 - 15
