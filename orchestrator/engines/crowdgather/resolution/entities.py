@@ -222,13 +222,16 @@ class EntitySet:
         self.by_mention: dict[Mention, Entity] = {}
         for head, group in groups.items():
             entity = Entity(head, _name(head), head.entries)
+            entities.append(entity)
             if len(group) > 1:
                 entity.entries = sorted((pair for variant in group for pair in variant.entries), key=itemgetter(0))
+            elif len(head.entries) == 1 and not head.given:  # as most are
+                self.by_mention[head.mention] = entity
+                continue
             for variant in group:
                 names, places = zip(*[entry.mention for _, entry in variant.entries], strict=True)
                 for pair in product({entity.name, *names}, {variant.place, *places}):
                     self.by_mention[Mention._make(pair)] = entity
-            entities.append(entity)
         return entities
 
     def _hold_back_likely_duplicates(self, entities: Sequence[Entity]) -> None:
