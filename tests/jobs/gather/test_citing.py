@@ -100,8 +100,11 @@ def test_a_seed_waits_for_a_worker_to_supply_a_required_field(tmp_path):
     assert "1 of them lack a required field" in job.describe()["Seeds"]
     answers = votes(*asked(job, [], "tuple"), 1, 10)
     assert column(job, answers, "confirmed", "doubtful.csv") == {"Cat": 0} and not asked(job, answers, "tuple")
-    answers.append(replace(listed(job, "a", {"name": "Cat", "url": "example.org/cat"}), round=3))
-    assert column(job, answers, "url") == {"Cat": "https://example.org/cat"}
+    cited = {"name": "Cat", "url": "example.org/cat"}
+    answers += [replace(listed(job, "a", cited, k=5, no_more=True), round=3) for _ in range(3)]
+    [check] = asked(job, answers, "tuple")
+    [row] = exported(job, answers + votes(check, 1, 5))
+    assert (row["url"], row["confirmed_by"]) == ("https://example.org/cat", "checked source")
 
 
 def test_a_seed_just_over_the_bar_gets_more_votes(tmp_path):

@@ -264,17 +264,16 @@ class EntitySet:
         return claimed
 
     def _replace_refuted_sources(self, entity: Entity, source: str) -> None:
-        """Move on to the next that was typed. A sole author gets no second try."""
+        """Move on to the next that was typed, also if the check showed none. A sole author gets no second try."""
         votes = self.check_votes
-        while votes.evidence(entity.check) < 0 and votes.count(entity.check) >= CONFIRMATION_VOTES:
-            refuted = (
-                *entity.refuted,
-                entity.next_source or votes.questions[entity.check].detail["fields"].get(source),
-            )
-            untried = [url for _, entry in entity.entries if (url := entry.fields.get(source)) and url not in refuted]
-            if not untried or len(self.typists(entity)) + entity.seeded < 2:
+        while entity.check in votes.questions and len(self.typists(entity)) + entity.seeded > 1:
+            shown = entity.next_source or votes.questions[entity.check].detail["fields"].get(source, "")
+            voted_down = votes.evidence(entity.check) < 0 and votes.count(entity.check) >= CONFIRMATION_VOTES
+            typed = (entry.fields.get(source) for _, entry in entity.entries)
+            untried = next((url for url in typed if url and url not in (*entity.refuted, shown)), "")
+            if not untried or (shown and not voted_down):
                 return
-            entity.refuted, entity.next_source = refuted, untried[0]
+            entity.refuted, entity.next_source = (*entity.refuted, shown), untried
 
     def _fit_seeds(self, seeds: Sequence[Entity]) -> None:
         """Those that no worker has named need votes of their own. Their prior is the share that is real, by EM."""
