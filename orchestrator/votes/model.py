@@ -44,7 +44,7 @@ class Prior:
     independent: bool = True  # False if it knows only what the same annotators taught it
     covariate: Floats | None = None  # from -1 to 1, how much the item looks like each class
     final: Ints | None = None  # a class that stands whatever the answers say, or -1
-    perception: Expectation | None = None  # in place of the usual one
+    perception: Expectation | None = None  # in place of the usual one, for annotators who are known to err
     shift_spread: float = FIRM_SHIFT
 
 
@@ -64,7 +64,7 @@ class AnnotatorModel:
         usual = prior.perception or (UNANCHORED if prior.scores is None else ANCHORED)
         self.groups = [Group(own, prior.covariate, usual) for own in _by_group(annotations, group)]
         agreements = flawless.agreements(annotations, final)
-        self.flawless = agreements is not None
+        self.flawless = agreements is not None and prior.perception is None
         if self.flawless and prior.independent and prior.scores is not None:
             self.flawless = not flawless.contradict(annotations, prior.scores, self._base_rates(prior))
         # The chance that an answer which is taken at its word is worthless after all, by the rule of succession.

@@ -1,12 +1,14 @@
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orchestrator.engines.crowdgather.queries import Mention, Query
-from orchestrator.engines.crowdgather.resolution.checks import Check
+from orchestrator.engines.crowdgather.resolution.checks import Check, weighted_checks
 from orchestrator.engines.crowdgather.spelling import fold
 from orchestrator.hits.cards import FactCard, PairCard
 from orchestrator.questions import Answer, AnswerLog
+from orchestrator.votes.annotations import Annotations
 from tests.jobs.gather.world import asked, exported, flat_job, listed, mentions, node, town_job, votes, write
 
 
@@ -169,3 +171,9 @@ def test_any_typing_gives_a_result_and_a_plan(tmp_path_factory, lists):
     assert sum(row["mentions"] for row in exported(job, answers)) <= sum(len(rows) for _, rows, _ in lists)
     for question in asked(job, answers, "enumerate") + asked(job, answers, "tuple"):
         assert job.card(question)
+
+
+def test_a_no_counts_for_less_than_a_yes_before_any_checkers_have_disagreed():
+    checks = Annotations(np.arange(12), np.arange(12) % 3, np.arange(12) % 2, 12)
+    no, yes = np.diff(weighted_checks(checks, np.tile([0.15, 0.85], (12, 1))).evidence)[:2, 0]
+    assert 0 < -no < yes / 2
