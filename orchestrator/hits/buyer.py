@@ -38,6 +38,7 @@ class Progress:
     answers_left: int | None  # None: no cap
     rounds_left: int | None
     memory: Json = None  # the engine's
+    top_up_money: float = inf  # as in `Packer`
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,7 @@ class Buyer(ABC):
             one_question_each=terms.one_question_each,
             piece_rates=terms.piece_rates,
             team=self.team(),
+            top_up_money=progress.top_up_money,
         )
         asked = {ask.question for ask in asks}
         return packer.pack(asks, (spare for spare in spares if spare.question not in asked))

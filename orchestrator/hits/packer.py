@@ -70,6 +70,7 @@ class Packer:
     one_question_each: bool = False
     piece_rates: Prices | None = None  # what each answer costs, in place of its share of a HIT
     team: frozenset[str] = frozenset()  # if known, all who are there: each gets work, and each slot a taker
+    top_up_money: float = inf  # the part of `money` that is not tied to a recruiter's open places
     _length: float = field(init=False)  # of a full HIT in this batch, in seconds
 
     def pack(self, asks: Sequence[Ask], spares: Iterable[Ask] = ()) -> list[Draft]:
@@ -126,12 +127,14 @@ class Packer:
         """Put the question in and reprice the HIT, unless that would pass a cap."""
         seconds = draft.seconds + self.tariff.seconds(question)
         reward = self.tariff.reward(seconds) if question.reward is None else question.reward
-        reserve = self.tariff.top_up_reserve(reward) if question.reward is None else 0
+        reserve = self.tariff.top_up_reserve(reward, seconds) if question.reward is None else 0
         cost = draft.slots * (reward + self.tariff.fees.on_reward(reward, draft.slots) + reserve)
         extra = draft.slots * self.piece_rates.cost(question) if self.piece_rates else cost - draft.cost
-        if extra > self.money or draft.slots > self.answers:
+        reserved = draft.slots * (reserve - draft.top_up_reserve)
+        if extra > self.money or reserved > self.top_up_money or draft.slots > self.answers:
             return False
         self.money -= extra
+        self.top_up_money -= reserved
         self.answers -= draft.slots
         draft.questions.append(question)
         draft.shut_out = draft.shut_out.union(self.answered.get(question.key, ()))
@@ -148,6 +151,7 @@ class Packer:
         if count == 1:
             check_size(draft.questions[0], draft.page)
         self.money += draft.cost
+        self.top_up_money += draft.slots * draft.top_up_reserve
         self.answers += draft.slots * count
         fits = 1 + bisect(range(2, count), MAX_BYTES, key=lambda n: len(self.render(draft.questions[:n]).encode()))
         for questions in (draft.questions[:fits], draft.questions[fits:]):

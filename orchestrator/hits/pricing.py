@@ -49,9 +49,10 @@ class Tariff:
         fair = self.wage(nominal_seconds * self.pace[kind])
         return fair - reward if fair > reward * TOLERANCE else 0
 
-    def top_up_reserve(self, reward: Cents) -> Cents:
-        """What is set aside with each slot for a top-up and its fee."""
-        bonus = ceil(reward * self.top_up_share)
+    def top_up_reserve(self, reward: Cents, seconds: float = 0.0) -> Cents:
+        """What is set aside with each slot for a top-up and its fee. One long question can outlast a frozen reward."""
+        fair = self.wage(seconds) if self.frozen_reward and self.wage(seconds) > reward * TOLERANCE else reward
+        bonus = fair - reward + ceil(fair * self.top_up_share)
         return bonus + self.fees.on_bonus(bonus) if bonus else 0
 
     def prices(self) -> Prices:

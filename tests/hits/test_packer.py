@@ -52,6 +52,13 @@ def test_a_frozen_reward_is_never_paid_for_a_half_empty_hit():
     assert sizes(packer(frozen).pack(asks(7))) == [6]
 
 
+def test_a_question_that_outlasts_a_frozen_reward_is_bought_only_with_its_top_up_reserved():
+    frozen = replace(TARIFF, frozen_reward=20, fees=Fees.flat(0))
+    long = [Ask(Question("tuple", f"q{n}", 180)) for n in range(5)]
+    assert [(draft.reward, draft.top_up_reserve) for draft in packer(frozen, money=160).pack(long)] == [(20, 55)] * 2
+    assert len(packer(frozen, top_up_money=100).pack(long)) == 1
+
+
 def test_a_question_with_a_set_price_has_a_hit_to_itself_and_may_spend_the_budget_exactly():
     drafts = packer(replace(TARIFF, fees=Fees.flat(0)), money=300).pack(asks(5, reward=100))
     assert [(len(draft.questions), draft.cost) for draft in drafts] == [(1, 100)] * 3

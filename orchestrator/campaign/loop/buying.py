@@ -69,6 +69,7 @@ class CampaignBuyer(Buyer):
             answers_left=None if most_answers is None else max(0, most_answers - books.hits.answers_ordered()),
             rounds_left=None if last_round is None else max(0, last_round - books.round),
             memory=books.store.get("memory"),
+            top_up_money=books.ledger.totals().left if marketplace else to_cents(settings.budget),
         )
 
     def log(self) -> AnswerLog:

@@ -161,7 +161,7 @@ class Reconciler:
         tariff = self._funding.tariff(self._desk.settings.tariff())
         with self._store.transaction():
             for hit in (*self._hits.in_state("open"), *self._hits.in_state("closed")):
-                wanted = hit.timed * hit.slots * tariff.top_up_reserve(hit.reward)
+                wanted = hit.timed * hit.slots * tariff.top_up_reserve(hit.reward, hit.expected_seconds)
                 self._ledger.hold(hit.top_up_hold, min(wanted, self._ledger.totals().left))
 
     def watch_overdraft(self) -> None:
