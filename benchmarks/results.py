@@ -1,19 +1,39 @@
-"""Where each benchmark leaves its section of the scoreboard."""
+"""What the benchmarks share: their options, their saved results, and tables in Markdown."""
 
 import argparse
+import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import mean, stdev
+from typing import Any
 
-SCOREBOARD = Path(__file__).parent.parent / "docs" / "scoreboard.md"
+ROOT = Path(__file__).parents[1]
+SAVED = ROOT / "benchmarks" / "saved"
+SEEDS = 2  # as many as let the whole scoreboard run in about half an hour on two cores
+PLENTY = 10**8  # cents, for a rehearsal whose cap is on answers
 
 
-def arguments(description: str | None) -> argparse.ArgumentParser:
+def arguments(description: str | None, *, needs_data: bool = True) -> argparse.ArgumentParser:
     """The options that every benchmark takes."""
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--data", type=Path, help="the folder of public data sets (see docs/benchmarks.md)")
-    parser.add_argument("--write", action="store_true", help="put the result in docs/scoreboard.md")
+    parser.add_argument("--data", type=Path, required=needs_data, help="the public data sets (docs/benchmarks.md)")
+    parser.add_argument("--seeds", type=int, default=SEEDS, help="runs of each case")
     return parser
+
+
+def seeds_of(options: argparse.Namespace, at_least: int = 1) -> range:
+    return range(1, max(options.seeds, at_least) + 1)
+
+
+def save(name: str, **results: object) -> None:
+    """Print a benchmark's results, and keep them for `benchmarks.board.pages`. A `section` is Markdown."""
+    text = json.dumps(json.loads(json.dumps(results, default=lambda each: each.tolist()), parse_float=_short))
+    print(results.get("section", text), flush=True)
+    (SAVED / f"{name}.json").write_text(f"{text}\n", encoding="utf-8")
+
+
+def load(name: str) -> dict[str, Any]:
+    return json.loads((SAVED / f"{name}.json").read_text(encoding="utf-8"))
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -27,14 +47,5 @@ def spread(values: Sequence[float], digits: int = 3) -> str:
     return f"{middle} ± {stdev(values):,.{digits}f}" if len(values) > 1 else middle
 
 
-def publish(name: str, markdown: str, *, write: bool) -> None:
-    """Print a section, and with `write` put it in place of the scoreboard's section of that name."""
-    print(markdown, flush=True)
-    if not write:
-        return
-    start, end = f"<!-- {name} -->", f"<!-- /{name} -->"
-    page = SCOREBOARD.read_text(encoding="utf-8")
-    if start not in page:
-        page += f"\n{start}{end}\n"
-    before, after = page[: page.index(start)], page[page.index(end) :]
-    SCOREBOARD.write_text(f"{before}{start}\n{markdown.strip()}\n{after}", encoding="utf-8")
+def _short(number: str) -> float:
+    return round(float(number), 6)

@@ -1,68 +1,53 @@
-"""Regenerates docs/scoreboard.md by running every benchmark in turn."""
+"""Runs every benchmark that the docs quote, and then writes the scoreboard, its charts and the README's results."""
 
-import argparse
+import os
 import subprocess
 import sys
-from pathlib import Path
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
-from benchmarks.results import SCOREBOARD
+from benchmarks.campaign.workloads import machine
+from benchmarks.peers.environments import PEERS, python
+from benchmarks.results import ROOT, arguments, save
 
-BENCHMARKS = [
-    *(
-        "match.quality",
-        "crowdgame.paper",
-        "crowdgame.game",
-        "label.quality",
-        "label.classes",
-        "machines.quality",
-        "crowds.grid",
-        "estimates.quality",
-        "gather.quality",
-        "gather.remaining",
-        "campaign.prolific",
-        "campaign.plan",
-    ),
-    *("votes.quality", "votes.priors", "votes.flags", "votes.crowd_fit"),
-    *("campaign.faults", "campaign.prolific --faults 1000"),
-    *("campaign.loop_speed", "campaign.commands_speed", "match.speed", "label.speed", "label.scale", "gather.speed"),
-    "campaign.growth_speed",
-    *("votes.speed", "market.speed", "campaign.limits_speed"),
-]
+TOGETHER = (  # the longest first
+    *("match.peers", "match.quality", "crowds.grid", "label.quality", "gather.quality", "estimates.quality"),
+    *("crowdgame.paper", "campaign.plan", "gather.remaining", "campaign.faults", "crowdgame.game", "gather.paper"),
+    *("gather.recorded", "gather.spellings", "votes.quality", "votes.priors", "votes.crowd_fit"),
+)
+ALONE = "campaign.commands_speed", "campaign.loop_speed", "market.speed"  # they measure time
+LOGS = ROOT / "build" / "logs"
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
-TITLE = """# Scoreboard
 
-Every measured figure, with its method. `python -m benchmarks.scoreboard --data DIR` regenerates this page, and each
-section names the command for its own part. [Benchmarks](benchmarks.md) says where the data is published.
-
-Crowds are **simulated** unless a section says **recorded**, which means real workers' published answers. Nothing here
-was run against Amazon's or Prolific's service. ± is a standard deviation. Times are from a machine with two cores.
-
-What falls short, in brief:
-
-- The recorded matching crowd adds nothing to the model.
-- In the grid of crowds, some cells score below a plain majority or below no answers.
-- Weighted votes lead Dawid-Skene by less than their target, and not at all with the prior held out.
-- Plain texts miss their targets for accuracy and for the time to plan a round.
-- The published game beats its own halves less clearly than in its paper.
-- With the realistic crowd, checks on misspellings miss their target.
-- In a large, steep domain the lower bound on what remains can be a tenth of the truth.
-- The defaults were developed on these data sets, so no figure is held out unless it says so.
-"""
+def run(options: list[str], name: str) -> bool:
+    started, command = time.monotonic(), [sys.executable, "-m", f"benchmarks.{name}", *options]
+    with (LOGS / f"{name}.log").open("w") as log:
+        failed = subprocess.run(command, stdout=log, stderr=log, env=os.environ | ONE_THREAD, check=False).returncode
+    print(f"{name}: {'FAILED' if failed else 'done'} after {time.monotonic() - started:.0f} s", flush=True)
+    return not failed
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
-    data = str(parser.parse_args().data)
-    SCOREBOARD.write_text(TITLE, encoding="utf-8")
-    failed = []
-    for benchmark in BENCHMARKS:
-        name, *options = benchmark.split()
-        command = [sys.executable, "-m", f"benchmarks.{name}", *options, "--data", data, "--write"]
-        if subprocess.run(command, check=False).returncode:
-            failed.append(benchmark)
-    if failed:
-        sys.exit(f"These failed, so the scoreboard lacks them: {', '.join(failed)}")
+    parser = arguments(__doc__)
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="benchmarks to run at a time")
+    options, started = parser.parse_args(), time.monotonic()
+    LOGS.mkdir(parents=True, exist_ok=True)
+    for peer in PEERS:
+        python(peer)
+    one = partial(run, ["--data", str(options.data), "--seeds", str(options.seeds)])
+    with ThreadPoolExecutor(options.jobs) as pool:
+        passed = dict(zip(TOGETHER, pool.map(one, TOGETHER), strict=True))
+    passed |= {name: one(name) for name in ALONE}
+    minutes = {"wall": (time.monotonic() - started) / 60, "processor": sum(os.times()[2:4]) / 60}
+    save("run", machine=machine(), seeds=options.seeds, minutes=minutes)
+    if failed := [name for name, ok in passed.items() if not ok]:
+        sys.exit(
+            f"These failed, and {LOGS} says why: {', '.join(failed)}. Run each alone, as `python -m benchmarks.NAME "
+            "--data DIR`, and then write the pages with `python -m benchmarks.board.pages`."
+        )
+    sys.exit(subprocess.run([sys.executable, "-m", "benchmarks.board.pages"], check=False).returncode)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.results import arguments, publish, table
+from benchmarks.results import arguments, table
 from orchestrator.engines.crowdgame.matching.records import pair_codes
 from orchestrator.jobs.base import Context, Job
 from orchestrator.jobs.label.job import LabelJob
@@ -63,7 +63,7 @@ def label_row(folder: Path, source: Path) -> list[str]:
 
 
 def main() -> None:
-    parser = arguments(__doc__)
+    parser = arguments(__doc__, needs_data=False)
     parser.add_argument("--size", type=int, default=20_000, help="records in each table")
     options = parser.parse_args()
     with TemporaryDirectory() as name:
@@ -71,7 +71,7 @@ def main() -> None:
         rows += [label_row(Path(name), options.data / "texts" / "banking")] if options.data else []
     heading = "## Data that grows\n\n`python -m benchmarks.campaign.growth_speed --data DIR`"
     method = "CPU time to load the job. The last column is what loading it costs anyway, with nothing changed."
-    publish("growth-speed", f"{heading}\n\n{method}\n\n{table(COLUMNS, rows)}", write=options.write)
+    print(f"{heading}\n\n{method}\n\n{table(COLUMNS, rows)}")
 
 
 if __name__ == "__main__":

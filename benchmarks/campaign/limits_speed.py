@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.campaign.workloads import machine
-from benchmarks.results import arguments, publish, table
+from benchmarks.results import table
 
 CAP = 2 * 10**9  # bytes of address space
 MATCH = 'budget = 1\n[match]\nleft = "data.csv"\n'
@@ -134,14 +134,13 @@ def refusal_seconds(command: list[object], limit: str) -> float:
 
 
 def main() -> None:
-    options = arguments(__doc__).parse_args()
     rows = []
     for (limit, unit), make in CASES.items():
         with TemporaryDirectory() as folder:
             rows.append((f"{limit} {unit}", f"{refusal_seconds(make(Path(folder)), limit):.1f} s"))
         print(rows[-1], flush=True)
     section = SECTION.format(machine=machine(), table=table(["Limit", "Refused in"], rows))
-    publish("limits_speed", section, write=options.write)
+    print(section)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,13 @@
-"""The loop's own cost: answers a second through boto3, a tick over a long history, and a million answers."""
+"""The loop's own cost: a tick over a long history, and a campaign of a million answers."""
 
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from unittest.mock import patch
 
-from benchmarks.campaign.workloads import campaign, command, machine, timed
-from benchmarks.results import arguments, publish, table
+from benchmarks.campaign.workloads import campaign, command, timed
+from benchmarks.results import arguments, save
 from orchestrator import Campaign
 from orchestrator.campaign.desk import Desk
 from orchestrator.campaign.records import Assignment
@@ -24,19 +23,6 @@ FORM = (
     'QuestionFormAnswers.xsd">{}</QuestionFormAnswers>'
 )
 ANSWER = "<Answer><QuestionIdentifier>{}</QuestionIdentifier><FreeText>{}</FreeText></Answer>"
-
-SECTION = """## The loop
-
-`python -m benchmarks.campaign.loop_speed` ({machine})
-
-The rate is for a simulated `[match]` campaign on generated papers, through boto3, the market and the workers' pages,
-less the time spent preparing and planning. Long histories are written straight into the campaign's database, by the
-code that records live assignments. Ticks are the median of {repeats}, with a round of HITs open on loopback.
-A tick that plans a round also reads every answer, since the engine needs them. A campaign keeps its last fit, so
-`export` and `report` need a new one only while answers are still coming in.
-
-{table}
-"""
 
 
 def add_history(desk: Desk, questions: Iterable[Question], assignments: int, votes: int = 1) -> None:
@@ -59,30 +45,7 @@ def add_history(desk: Desk, questions: Iterable[Question], assignments: int, vot
             books.hits.update(hit, state="settled", hit_id=f"OLD{number}")
 
 
-def answers_a_second(folder: Path) -> list[tuple[str, str]]:
-    api = Campaign(campaign(folder, "match", 3_000, "budget = 5000\nmax_answers = 30000\nmax_rounds = 10"))
-    api.path.write_text(api.path.read_text().replace("[match]", '[match]\nstrategy = "paper"'))
-    with api.desk() as desk:
-        job = desk.job
-    thinking = 0.0
-
-    def off_the_clock(method):
-        def call(*arguments):
-            nonlocal thinking
-            results = []
-            thinking += timed(lambda: results.append(method(*arguments)))
-            return results[0]
-
-        return call
-
-    job.propose, job.outcome = off_the_clock(job.propose), off_the_clock(job.outcome)
-    with patch.object(Desk, "job", job):
-        seconds = timed(api.run)
-    answers = api.status().answers
-    return [(f"Answers a second, over {answers:,}", f"{answers / (seconds - thinking):,.0f}")]
-
-
-def ticks(folder: Path, history: int) -> list[tuple[str, str]]:
+def ticks(folder: Path, history: int) -> dict[str, float]:
     with World(folder, numbers=600, budget="100000", toy={"batch": 600}) as world:
         world.tick()
         with world.desk() as desk:
@@ -93,36 +56,24 @@ def ticks(folder: Path, history: int) -> list[tuple[str, str]]:
             for hit in world.open_ids()[:10]:
                 world.do(f"AWORKER{number}", hit)
             busy.append(timed(world.tick))
-    return [
-        (f"After {history:,} assignments: an idle `tick` with 100 HITs open, whole process", f"{idle:.2f} s"),
-        (f"After {history:,} assignments: a tick that collects and pays 10 more, in process", f"{median(busy):.3f} s"),
-    ]
+    return {"assignments": history, "idle": idle, "collecting": median(busy)}
 
 
-def a_million_answers(folder: Path) -> list[tuple[str, str]]:
+def a_million_answers(folder: Path) -> dict[str, float]:
     api = Campaign(campaign(folder, "match", 30_000, "budget = 50000"))
     api.tick()
     with api.desk() as desk:
         pairs = map(desk.job.problem.question, range(desk.job.problem.size))
         add_history(desk, pairs, 10**6 // PER_HIT + 5, votes=5)
     export, report = ("export", "--out", folder / "out"), ("report", "--out", folder / "report.html")
-    commands = {"`status`": ("status",), "`export` with a new fit": export, "`export`": export, "`report`": report}
-    answers = api.status().answers
-    return [
-        (f"{name} at {answers:,} answers, whole process", f"{command(*words, api.path):.2f} s")
-        for name, words in commands.items()
-    ]
+    commands = {"status": ("status",), "first export": export, "export": export, "report": report}
+    return {"answers": api.status().answers} | {name: command(*words, api.path) for name, words in commands.items()}
 
 
 def main() -> None:
-    options = arguments(__doc__).parse_args()
-    rows = []
-    for part, *more in ((answers_a_second,), (ticks, 1_000), (ticks, 100_000), (a_million_answers,)):
-        with TemporaryDirectory() as folder:
-            rows += part(Path(folder), *more)
-        print(rows[-1], flush=True)
-    section = SECTION.format(machine=machine(), repeats=REPEATS, table=table(["", "Measured"], rows))
-    publish("loop_speed", section, write=options.write)
+    arguments(__doc__, needs_data=False).parse_args()
+    with TemporaryDirectory() as one, TemporaryDirectory() as other:
+        save("campaign.loop_speed", ticks=ticks(Path(one), 100_000), million=a_million_answers(Path(other)))
 
 
 if __name__ == "__main__":

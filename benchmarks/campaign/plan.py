@@ -1,4 +1,8 @@
-"""How close `plan` comes, with no ground truth, to what whole campaigns then do on public data."""
+"""How close `plan` comes, with no ground truth, to what whole campaigns then do on public data.
+
+Both use the realistic simulated crowd, so this measures the error of not knowing the data, and says nothing of how real
+workers differ. `plan` fits its rehearsals into a set time, so its figures vary with the machine.
+"""
 
 import json
 from collections.abc import Iterator
@@ -7,13 +11,12 @@ from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
 
-from benchmarks.results import arguments, publish, table
+from benchmarks.results import arguments, save, seeds_of, table
 from orchestrator import Campaign
 from orchestrator.inputs.tables import read_table
 from orchestrator.questions import Estimate
 from orchestrator.reports.forecast import STYLES
 
-SEEDS = (1, 2, 3)
 BUDGET = "40.00"
 FIGURES = ("found", "precision", "recall", "answers", "rounds", "hours")
 SHARES = ("precision", "recall")
@@ -27,7 +30,6 @@ class Case:
     truth: str
     keys: str = ""
     simulation: str = ""
-    told: bool = False  # whether `plan` gets the truth too
 
     def campaign(self, data: Path, folder: Path, seed: int, *, truth: bool) -> Campaign:
         def located(key: str, file: str) -> str:
@@ -59,7 +61,6 @@ CASES = (
         "amazon_google/truth.csv",
         LEGACY,
     ),
-    Case("Chicago childcare", "match", {"left": "chicago_childcare/sites.csv"}, "chicago_childcare/truth.csv"),
     Case(
         "Spouse",
         "label",
@@ -68,7 +69,6 @@ CASES = (
         'question = "Does this say that {{ subject }} and {{ object }} are married?"',
     ),
     Case("Cities", *CITIES),
-    Case("Cities, truth given to `plan`", *CITIES, told=True),
 )
 
 
@@ -88,15 +88,14 @@ def actual(case: Case, campaign: Campaign) -> dict[str, float]:
         true = {name for name, yes in zip(truth.ids("id"), truth.flags("label"), strict=True) if yes}
         found = {name for name, label, *_ in outcome.sheets["labels.csv"].rows if label}
     else:
-        pair = tuple if "right" in case.files else frozenset
-        true, found = ({pair(row[:2]) for row in rows} for rows in (truth.rows, outcome.sheets["matches.csv"].rows))
+        true, found = ({tuple(row[:2]) for row in rows} for rows in (truth.rows, outcome.sheets["matches.csv"].rows))
     return figures | {"precision": len(true & found) / max(len(found), 1), "recall": len(true & found) / len(true)}
 
 
-def compare(case: Case, data: Path) -> Iterator[tuple[str, Estimate, list[float]]]:
+def compare(case: Case, data: Path, seeds: range) -> Iterator[tuple[str, Estimate, list[float]]]:
     with TemporaryDirectory() as folder:
-        forecast = case.campaign(data, Path(folder), 100, truth=case.told).plan().expected
-        runs = [actual(case, case.campaign(data, Path(folder), seed, truth=True)) for seed in SEEDS]
+        forecast = case.campaign(data, Path(folder), 100, truth=False).plan().expected
+        runs = [actual(case, case.campaign(data, Path(folder), seed, truth=True)) for seed in seeds]
     for name in FIGURES:
         if name in runs[0]:
             yield name, forecast.figures[name], [run[name] for run in runs]
@@ -113,31 +112,16 @@ def row(name: str, forecast: Estimate, runs: list[float]) -> list[str]:
     ]
 
 
-def section(rows: list[list[str]]) -> str:
-    inside = sum(int(row[-1].split()[0]) for row in rows)
-    return f"""## Forecasts
-
-`python -m benchmarks.campaign.plan --data DIR`
-
-`plan` forecasts a campaign of ${BUDGET} at the default settings, without the ground truth. The campaign is then
-run {len(SEEDS)} times through the embedded marketplace, with the realistic simulated crowd answering from the
-truth, and scored against it. Both use the same model of workers, so this measures the error of not knowing the
-data, and says nothing of how real workers differ. `plan` fits its rehearsals into a set time, so its figures vary
-with the machine.
-
-{table(("Data", "Figure", "Forecast (range)", "Runs: mean (range)", "Error", "Runs in range"), rows)}
-
-{inside} of the {len(rows) * len(SEEDS)} figures fell in the forecast's range. What falls short: precision and
-recall are the engine's own estimates on a truth drawn from its own model, so they are furthest off where that
-model starts out knowing least. Where rehearsals are shortened, rounds are reckoned from the size of the first. The
-length of a list to gather is a guess, so a good forecast for a long list says nothing of a short one.
-"""
-
-
 def main() -> None:
     options = arguments(__doc__).parse_args()
-    rows = [[case.name, *row(*figure)] for case in CASES for figure in compare(case, options.data)]
-    publish("plan", section(rows), write=options.write)
+    figures = [(case.name, *each) for case in CASES for each in compare(case, options.data, seeds_of(options))]
+    columns = "Data", "Figure", "Forecast (range)", "Runs: mean (range)", "Error", "Runs in range"
+    print(table(columns, ([name, *row(*figure)] for name, *figure in figures)))
+    inside = [forecast.low <= run <= forecast.high for *_, forecast, runs in figures for run in runs]
+    errors = {
+        f"{name} on {data}": forecast.value - mean(runs) for data, name, forecast, runs in figures if name in SHARES
+    }
+    save("campaign.plan", budget=BUDGET, sets=len(CASES), seeds=options.seeds, inside=inside, errors=errors)
 
 
 if __name__ == "__main__":

@@ -1,22 +1,15 @@
-"""Abt-Buy as a Prolific campaign, on the stand-in, and the fault test with participants dropping out."""
+"""Abt-Buy as a Prolific campaign, on the stand-in, with and without participants who drop out."""
 
 import csv
 import json
-from collections import Counter
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.results import arguments, publish, spread, table
+from benchmarks.results import arguments, spread, table
 from orchestrator import Campaign
-from orchestrator.marketplaces.mturk import client as mturk_client
-from orchestrator.marketplaces.prolific.api import client as prolific_client
-from testbed.prolific_chaos import run_chaos
 
 BUDGET = "120.00"
 DROP_OUTS = (0.0, 0.3)
-FIRST_FAULT_SEED = 1000  # away from those that CI runs
-STEPS = 40
 
 CAMPAIGN = """
 budget = "{budget}"
@@ -42,20 +35,6 @@ and work on the market's pages. **Nothing here was run against the live service.
 the answers took, over the time that rewards and bonuses paid for. It can pass 100%, since a HIT may be 5%
 overfull, and the simulated time includes no reading of instructions. Mean and standard deviation
 over {seeds} seeds; the target is F1 of 0.985, with 90% of the time on questions.
-
-{table}
-"""
-
-FAULTS = """## Prolific under faults
-
-`python -m benchmarks.campaign.prolific --faults {wanted}`
-
-The walk of "Money under faults", with faults on Prolific's calls as well as the market's, and 30% of participants
-returning, timing out or handing in a code with no answers. After every step, all that the stand-in could charge must
-be spent or reserved, and no study, HIT or bonus may exist twice. At the end everyone must be paid and `audit` must be
-clean. For that, the owner adds to the budget, and pays any bonus that the campaign lists as in doubt.
-
-{campaigns} campaigns of {steps} steps came through **{total:,} faults and drop-outs with no violation**.
 
 {table}
 """
@@ -95,29 +74,9 @@ def matching(data: Path, seeds: int) -> str:
     return MATCHING.format(budget=BUDGET, seeds=seeds, table=table(["Drop-outs", *digits, "Lowest F1"], rows))
 
 
-def under_faults(wanted: int) -> str:
-    mturk_client.FIRST_PAUSE = prolific_client.FIRST_PAUSE = 0  # waiting between retries would prove nothing
-    faults: Counter[str] = Counter()
-    for campaigns in count(1):
-        with TemporaryDirectory() as folder:
-            faults += run_chaos(Path(folder), FIRST_FAULT_SEED + campaigns, STEPS)
-        if faults.total() >= wanted:
-            break
-    counts = table(["Fault", "Count"], [(kind, f"{number:,}") for kind, number in faults.most_common()])
-    return FAULTS.format(wanted=wanted, campaigns=campaigns, steps=STEPS, total=faults.total(), table=counts)
-
-
 def main() -> None:
-    parser = arguments(__doc__)
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--faults", type=int, help="run the fault test, until there have been this many")
-    options = parser.parse_args()
-    if not (options.data or options.faults):
-        parser.error("give --data, --faults or both")
-    if options.data:
-        publish("prolific", matching(options.data / "abt_buy", options.seeds), write=options.write)
-    if options.faults:
-        publish("prolific-faults", under_faults(options.faults), write=options.write)
+    options = arguments(__doc__).parse_args()
+    print(matching(options.data / "abt_buy", options.seeds))
 
 
 if __name__ == "__main__":

@@ -54,15 +54,16 @@ def campaign(folder: Path, job: str, rows: int, header: str) -> Path:
 
 
 def command(*arguments: object, module: str = "orchestrator") -> float:
-    """The seconds that a command takes as a whole process."""
+    """The processor seconds that a command takes as a whole process."""
     line = [sys.executable, "-m", module, *map(str, arguments)]
     return timed(lambda: subprocess.run(line, check=True, stdout=subprocess.DEVNULL))
 
 
 def timed(call: Callable[[], object]) -> float:
-    started = time.perf_counter()
+    """Processor seconds, with those of the processes that the call waits for."""
+    started = time.process_time() + sum(os.times()[2:4])
     call()
-    return time.perf_counter() - started
+    return time.process_time() + sum(os.times()[2:4]) - started
 
 
 def machine() -> str:

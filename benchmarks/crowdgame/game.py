@@ -1,14 +1,15 @@
 """The paper's Figure 6: the loss of Phase I's rules against its budget, for the game and for its halves."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.label.quality import ACCURACY, spouse
-from benchmarks.results import arguments, publish, spread, table
+from benchmarks.label.quality import SPOUSE
+from benchmarks.match.quality import ABT_BUY, AMAZON_GOOGLE
+from benchmarks.results import arguments, save, seeds_of, spread, table
 from orchestrator.engines.crowdgame.published.game import Position, Turn
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.label.job import LabelJob
@@ -19,16 +20,7 @@ from orchestrator.simulation import label, match
 from orchestrator.simulation.rehearsal import USUAL_PRICES
 from orchestrator.simulation.settings import SimulationSettings
 
-SEEDS = (1, 2)
 UNLIMITED = 10**9
-COMPARISON = """\
-As in the paper, Gen-Only is worst, and on pairs the refuter's choice of tuples decides the result. The rest differs.
-
-- Our candidate pairs are far fewer and all near neighbours, so a rule has little to gain. The game's loss ends near
-  that of no rules, and on Amazon-Google above it, where the paper's on Abt-Buy falls to about a third of it.
-- Ref-Only leads at small budgets, since it spends nothing on votes, and a simulated rule vote says little.
-- On Spouse the game is behind both Ref-Only and Gen-RandRef. The likely cause is that its checks seek out
-  counter-examples, which drops rules that are precise enough for so large a γ."""
 
 
 def loss(labels: np.ndarray, truth: np.ndarray, gamma: float) -> float:
@@ -69,13 +61,13 @@ class Contest:
         oracle = simulator.crowd(job, simulation.model_copy(update={"accuracy": 1.0}), 0)
         self._truth = np.array([oracle.reply("oracle", problem.question(at)).value for at in range(problem.size)])
 
-    def rows(self) -> Iterator[list[str]]:
+    def rows(self, seeds: range) -> Iterator[list[str]]:
         for method in METHODS:
-            runs = [list(self._losses(method, seed)) for seed in SEEDS]
+            runs = [list(self._losses(method, seed)) for seed in seeds]
             yield [method.name, *(spread(losses, 1) for losses in zip(*runs, strict=True))]
 
-    def section(self) -> str:
-        figures = table(["Tasks in Phase I", *(f"{budget:,}" for budget in self.budgets)], self.rows())
+    def section(self, seeds: range) -> str:
+        figures = table(["Tasks in Phase I", *(f"{budget:,}" for budget in self.budgets)], self.rows(seeds))
         gamma, size = self._terms.gamma, self._problem.size
         return f"**{self.name}**: {size:,} tuples, γ = {gamma}. With no rules: {gamma * size:.1f}.\n\n{figures}"
 
@@ -105,34 +97,29 @@ class Contest:
 
 
 def contests(data: Path) -> Iterator[Contest]:
-    for name, folder, left, right, accuracy in (
-        ("Abt-Buy", data / "abt_buy", "Abt.csv", "Buy.csv", 0.9561),
-        ("Amazon-Google", data / "amazon_google", "Amazon.csv", "Google.csv", 0.9353),
-    ):
-        settings = MatchSettings(left=folder / left, right=folder / right, encoding="cp1252", strategy="paper")
-        simulation = SimulationSettings(truth=folder / "truth.csv", accuracy=accuracy)
-        yield Contest(name, settings, match, simulation, (100, 200, 400, 800))
-    simulation = SimulationSettings(truth=data / "spouse" / "truth.csv", accuracy=ACCURACY)
-    yield Contest("Spouse", spouse(data, "paper"), label, simulation, (50, 100, 150, 200))
+    for tables in (ABT_BUY, AMAZON_GOOGLE):
+        simulation = SimulationSettings(truth=tables.truth(data), accuracy=tables.accuracy)
+        yield Contest(tables.name, tables.settings(data, "paper"), match, simulation, (100, 200, 400, 800))
+    simulation = SimulationSettings(truth=data / "spouse" / "truth.csv", accuracy=SPOUSE.accuracy)
+    yield Contest("Spouse", replace(SPOUSE, strategy="paper").settings(data), label, simulation, (50, 100, 150, 200))
 
 
 def main() -> None:
     options = arguments(__doc__).parse_args()
-    sections = "\n\n".join(contest.section() for contest in contests(options.data))
+    sections = "\n\n".join(contest.section(seeds_of(options)) for contest in contests(options.data))
     section = f"""
-## CrowdGame as published: the game against its halves
+## Replication: the game against its halves
 
 `python -m benchmarks.crowdgame.game --data DIR`,
 after the paper's Figure 6. The true loss of the accepted rules (lower is
-better) against the tasks spent in Phase I, over {len(SEEDS)} seeds, with simulated crowds of the paper's accuracies.
+better) against the tasks spent in Phase I, over {options.seeds} seeds, with simulated crowds of the paper's accuracies.
 Gen-Only checks no tuples. Ref-Only takes the widest rules as passed, for free. Gen-RandRef checks covered tuples at
 random. On Spouse every method first gets 100 checked items, uncounted, in place of the paper's known pairs.
+Our candidate pairs are far fewer than the paper's and all near neighbours, so a rule has less to gain here.
 
 {sections}
-
-{COMPARISON}
 """
-    publish("game", section, write=options.write)
+    save("crowdgame.game", section=section)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,14 @@
-"""CrowdGame as published, on Abt-Buy, as a whole campaign: through boto3, the embedded market and SQLite."""
+"""CrowdGame as published, on Spouse, and on Abt-Buy as a whole campaign through boto3, the market and SQLite."""
 
 import csv
 import time
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.results import arguments, publish, table
+from benchmarks.label.quality import ROUNDS, SPOUSE, Run
+from benchmarks.results import arguments, save, seeds_of, spread, table
 from orchestrator import Campaign
 
 CAMPAIGN = """
@@ -25,8 +27,9 @@ strategy = "paper"
 truth = '{folder}/truth.csv'
 accuracy = 0.9561
 """
-COLUMNS = ("", "Precision", "Recall", "F1", "Answers", "On rules", "Rounds", "Spent", "Time", "Processor time")
-PUBLISHED = ("The paper", "0.969", "0.951", "0.960", "79,143", "", "", "", "", "")
+COLUMNS = ("", "Precision", "Recall", "F1", "Answers", "On rules", "Rounds", "Spent", "Processor time")
+PUBLISHED = ("The paper", "0.969", "0.951", "0.960", "79,143", "", "", "", "")
+PUBLISHED_SPOUSE = 0.712, 5_529  # F1, answers
 
 
 def rows(path: Path) -> list[dict[str, str]]:
@@ -38,10 +41,10 @@ def run(folder: Path, seed: int, scratch: Path) -> tuple[list[str], str]:
     """A row of figures, and what the errors were due to."""
     path = scratch / "campaign.toml"
     path.write_text(CAMPAIGN.format(folder=folder.resolve(), seed=seed), encoding="utf-8")
-    campaign, started, computed = Campaign(path, state=scratch / "state"), time.perf_counter(), time.process_time()
+    campaign, started = Campaign(path, state=scratch / "state"), time.process_time()
     status = campaign.run()
     campaign.export(scratch / "out")
-    times = [f"{seconds:.0f} s" for seconds in (time.perf_counter() - started, time.process_time() - computed)]
+    seconds = time.process_time() - started
     truth = {tuple(row.values())[:2] for row in rows(folder / "truth.csv")}
     found = {(row["left_id"], row["right_id"]): row["source"] for row in rows(scratch / "out" / "matches.csv")}
     right = len(truth & found.keys())
@@ -55,32 +58,37 @@ def run(folder: Path, seed: int, scratch: Path) -> tuple[list[str], str]:
         f"accepted, {rules['refuted']:,} refuted and {rules['rejected']:,} rejected. It missed {len(truth) - right} "
         f"true pairs and gave {wrong.total()} false ones, {wrong['crowd']} of them by a wrong majority."
     )
-    return ["Ours", *(f"{score:.3f}" for score in scores), *counts, f"${status.spent:,}", *times], story
+    return ["Ours", *(f"{score:.3f}" for score in scores), *counts, f"${status.spent:,}", f"{seconds:.0f} s"], story
 
 
 def main() -> None:
-    parser = arguments(__doc__)
-    parser.add_argument("--seed", type=int, default=1)
-    options = parser.parse_args()
+    options = arguments(__doc__).parse_args()
+    published, answers = PUBLISHED_SPOUSE
     with TemporaryDirectory() as scratch:
-        figures, story = run(options.data / "abt_buy", options.seed, Path(scratch))
+        figures, story = run(options.data / "abt_buy", 1, Path(scratch))
+        case = replace(SPOUSE, answers=answers, strategy="paper")
+        spouse = [Run(case, options.data, seed, Path(scratch)).ours((ROUNDS,)) for seed in seeds_of(options)]
     section = f"""
-## CrowdGame as published: Abt-Buy
+## Replication: whole campaigns
 
-`python -m benchmarks.crowdgame.paper --data DIR`.
-One whole campaign with `strategy = "paper"` (seed {options.seed}), through
-boto3 and the embedded market, with simulated workers of accuracy 0.9561 and a majority of three. It is scored on
-all true pairs, and so is the paper's row. The target is F1 of 0.90 within 79,143 answers and 10 minutes.
+`python -m benchmarks.crowdgame.paper --data DIR`, with `strategy = "paper"`.
+
+**Abt-Buy.** One campaign (seed 1) through boto3 and the embedded market, with simulated workers of accuracy 0.9561 and
+a majority of three. It is scored on all true pairs, and so is the paper's row.
 
 {table(COLUMNS, [figures, PUBLISHED])}
 
 {story}
 
 The runs differ in their candidates: the paper starts from 228,805 pairs, most of them plain non-matches that a few
-rules remove, and ours from each record's nearest neighbours. So we need fewer answers, and our rules have fewer
-easy pairs to cover. The paper's workers were also real on every true match, while ours all err at the same rate.
+rules remove, and ours from each record's nearest neighbours, so our rules have fewer easy pairs to cover. The paper's
+workers were also real on every true match, while ours all err at the same rate.
+
+**Spouse.** With {answers:,} answers in {ROUNDS} rounds from simulated workers of accuracy {case.accuracy}, F1 is
+{spread([each["score"][0] for each in spouse])} over {options.seeds} seeds, and the paper reports {published}. Ours
+differs: Phase II asks the likeliest items first, and our regression labels the items that the budget doesn't reach.
 """
-    publish("paper", section, write=options.write)
+    save("crowdgame.paper", section=section)
 
 
 if __name__ == "__main__":

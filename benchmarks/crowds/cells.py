@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.crowds.tasks import Task, rows, task
+from benchmarks.results import PLENTY
 from orchestrator.arrays import Ints
 from orchestrator.jobs.label.job import LabelJob
 from orchestrator.jobs.match.job import MatchJob
@@ -21,7 +22,6 @@ from orchestrator.simulation.rehearsal import rehearse
 from testbed.crowd_families import FAMILIES, DrawnVoters, Recording, mirrored, transplanted
 
 ROUNDS = 8
-PLENTY = 10**8  # cents: the answers are the cap
 ANSWERS = {"no matches": 250, "Abt-Buy": 2_400, "book": 400}  # 250 pairs cost $10
 USUAL_ANSWERS = 800
 VOTE_SETS = ("abt_buy", "rte", "bluebird", "sentiment", "zencrowd")  # those with two classes

@@ -20,7 +20,6 @@ class Record:
 
     rows: dict[str, list[tuple[float, ...]]] = field(default_factory=lambda: defaultdict(list))
     f1: list[float] = field(default_factory=list)
-    faultless: int = 0  # draws whose sample showed no error
 
     def add(self, estimates: Mapping[str, Estimate], true: Mapping[str, float]) -> None:
         self.f1.append(true["f1"])
@@ -33,9 +32,6 @@ class Record:
 
     def width(self, name: str) -> float:
         return float(np.mean([high - low for _, _, low, high in self.rows[name]]))
-
-    def bias(self, name: str) -> float:
-        return float(np.mean([value - true for true, value, _, _ in self.rows[name]]))
 
 
 def review_of(played: Played, log: AnswerLog) -> Review:
@@ -68,12 +64,10 @@ def true_figures(played: Played, review: Review) -> dict[str, float]:
 def reviewed(played: Played, draws: int, *, refit: bool) -> Record:
     """With `refit` the labels teach, and predictions are cross-fitted. Without, the predictions stay as they are."""
     record, before = Record(), review_of(played, played.log)
-    wrong = before.population.predicted != truth_of(played, before)
     for seed in range(draws):
         sample = before.draw(LABELS, seed)
         log = labelled(played, replace(played.log, sample=sample), (each.question for each in sample))
         after = review_of(played, log) if refit else replace(before, log=log)
         figures = after.figures() if refit else before.estimator()(log)
         record.add(played.job.estimates(figures), true_figures(played, after))
-        record.faultless += not any(wrong[before.index(each.question)] for each in sample)
     return record

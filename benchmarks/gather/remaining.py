@@ -1,6 +1,5 @@
 """Gathering: how often the intervals for what remains and for the next $10 hold, on simulated and recorded crowds."""
 
-import csv
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -10,16 +9,15 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.results import arguments, publish, table
-from orchestrator.engines.crowdgather.queries import Mention, Query
+from benchmarks.gather.recorded import categories, names_in
+from benchmarks.results import arguments, save, table
+from orchestrator.engines.crowdgather.queries import Mention
 from orchestrator.engines.crowdgather.resolution.entities import EntitySet
-from orchestrator.engines.crowdgather.spelling import fold
 from orchestrator.engines.crowdgather.summary import summarise
-from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.gather.job import GatherJob
 from orchestrator.questions import USUAL_PRICES, Estimate
 from orchestrator.simulation.crowd import Crowd
-from orchestrator.simulation.recorded_lists import RecordedLists, recorded
+from orchestrator.simulation.recorded_lists import recorded
 from orchestrator.simulation.rehearsal import FRESH, rehearse
 from testbed.gather_baselines import NO_FEE, Unwatched
 from testbed.gather_domains import RECIPES, Case, Popularity, Recipe, cities, lognormal, some_cities, sparse, zipf
@@ -99,39 +97,14 @@ def held_out(data: Path, folder: Path, seed: int) -> list[Case]:
     return cases
 
 
-def free_lists(data: Path, folder: Path, seed: int) -> tuple[list[Reading], list[list[object]]]:
-    """The readings, and a row of yields for each category."""
-    source = read_table(data / "free_lists" / "lists.csv")
-    rows = list(zip(*map(source.column, ("category", "worker", "list", "item")), strict=True))
-    readings, yields = [], []
-    for category in sorted({row[0] for row in rows}):
-        path, own = folder / f"{category}.csv", [row[1:] for row in rows if row[0] == category]
-        with path.open("w", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows([("worker", "list", "name"), *own])
-        size, found = len({fold(row[-1]) for row in own}), []
+def free_lists(data: Path, folder: Path, seed: int) -> Iterator[Reading]:
+    """One who runs dry "can't name more", or in the harder case says that there are no more."""
+    for case, size in categories(data, folder):
         for name, says_no_more in {"Recorded": False, 'Recorded, saying "no more"': True}.items():
-            job = Case(category, path, {}).job(seed, prices="time")
-            crowd = recorded(job, path, seed)
+            job = case.job(seed, prices="time")
+            crowd = recorded(job, case.truth, seed)
             crowd.says_no_more = says_no_more
-            readings += play(job, crowd, _names, size, (category, name))
-            found.append(" / ".join(str(each.found) for each in readings[-len(STAGES) :]))
-        plain = " / ".join(str(_plain(job, crowd, dollars)) for dollars in STAGES)
-        yields.append([category, len(crowd.lists), size, *found, plain])
-    return readings, yields
-
-
-def _names(rows: EntitySet) -> int:
-    return len({fold(entry.mention.name) for entity in rows.entities for _, entry in entity.entries})
-
-
-def _plain(job: GatherJob, crowd: RecordedLists, dollars: int) -> int:
-    """The names that the money buys in lists of 20, with nothing excluded."""
-    query, space, names = Query((), 20), job.engine.query_space, set[str]()
-    for serial in range(int(100 * dollars / space.cost((), query.shape, USUAL_PRICES))):
-        question = space.question(query, str(serial))
-        rows = crowd.reply(next(crowd.arrivals([question])), question).value["entities"]
-        names.update(fold(row["name"]) for row in rows)
-    return len(names)
+            yield from play(job, crowd, names_in, size, (case.name, name))
 
 
 def scores(readings: Sequence[Reading]) -> list[object]:
@@ -153,41 +126,29 @@ def grouped(readings: Sequence[Reading], key: Callable[[Reading], str]) -> list[
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--seed", type=int, default=2, help="the one seed that is run")
     options = parser.parse_args()
-    if options.data is None:
-        parser.error("--data is required")
     with TemporaryDirectory() as temporary:
         data, folder, seed = options.data, Path(temporary), options.seed
         known = list(simulated(familiar(data, folder), seed))
         fresh = list(simulated(held_out(data, folder, seed), seed))
-        real, yields = free_lists(data, folder, seed)
+        real = list(free_lists(data, folder, seed))
     every = known + fresh + real
     rows = [["All", *scores(every)], ["Familiar domains", *scores(known)], ["Held-out domains", *scores(fresh)]]
     rows += grouped(every, lambda each: each.crowd) + grouped(every, lambda each: f"At ${each.dollars}")
     spends = " / ".join(f"${dollars}" for dollars in STAGES)
-    section = f"""## Gathering: what remains, and the next $10
+    section = f"""## How often the estimates held
 
 `python -m benchmarks.gather.remaining --data DIR --seed {seed}`. Each rehearsal is read at {spends},
 and each time is given $10 more. The truth counts real, distinct entities. "Lower bound / truth" is a median, and so is
-the interval's width, as a multiple of the forecast. The aims are 87% and 0.25. The method was chosen on the
+the interval's width, as a multiple of the forecast. The method was chosen on the
 familiar domains and five of the recorded categories. The held-out domains have other laws of popularity, and each seed
 draws their sizes and shapes. Seeds 0 and 1 were in view for the last two constants.
 
 {table(["", *COLUMNS], rows)}
-
-By domain. So few readings are rough.
-
-{table(["Domain", *COLUMNS], grouped(every, lambda each: each.domain))}
-
-**Recorded** lists: names that people typed from memory, from SNAFU (Zemla, Cao, Mueller and Austerweil, 2020), paid by
-time. The truth is every name in the recording, typos included, apart from case and plurals. Lists are drawn with
-replacement, and those people saw no exclude list. One who runs dry "can't name more", or in the harder case says that
-there are no more. Names found for {spends}:
-
-{table(["Category", "People", "Names", "`adaptive`", 'Saying "no more"', "Lists of 20, nothing excluded"], yields)}
 """
-    publish("gather-remaining", section, write=options.write)
+    print(table(["Domain", *COLUMNS], grouped(every, lambda each: each.domain)))
+    save("gather.remaining", section=section)
 
 
 if __name__ == "__main__":

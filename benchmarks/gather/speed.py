@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.results import arguments, publish, table
+from benchmarks.results import table
 from orchestrator.questions import Situation
 from orchestrator.simulation.rehearsal import rehearse
 from testbed.gather_baselines import NO_FEE
@@ -35,7 +35,6 @@ def measure(recipe: Recipe, dollars: int, folder: Path) -> list[object]:
 
 
 def main() -> None:
-    options = arguments(__doc__).parse_args()
     with TemporaryDirectory() as folder:
         rows = [measure(recipe, dollars, Path(folder)) for recipe, dollars in CASES]
     columns = ["Domain", "Nodes", "Spent, $", "Entities in hand", "CPU seconds", "Peak MB"]
@@ -47,7 +46,7 @@ up to that row, the simulated crowd included.
 
 {table(columns, rows)}
 """
-    publish("gather-speed", section, write=options.write)
+    print(section)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.results import arguments, save, seeds_of, spread, table
 from orchestrator.engines.crowdgather.queries import Query
 from orchestrator.engines.crowdgather.resolution.checks import Check
 from orchestrator.engines.crowdgather.spelling import fold
@@ -86,3 +87,27 @@ def measure(data: Path, seed: int, crowds: dict[str, float | None]) -> dict[str,
         end = rehearse(ChecksOnly(job), crowd, CHECK_BUDGET, prices=NO_FEE, max_rounds=CHECK_ROUNDS, after=start)
         results[name] = (*spellings.score(job, end.log), end.spent / 100)
     return results
+
+
+def main() -> None:
+    options = arguments(__doc__).parse_args()
+    crowds = {"Checks by flawless voters": 1, "Checks by voters at 0.9": 0.9, "Checks by the realistic crowd": None}
+    results = [measure(options.data, seed, crowds) for seed in seeds_of(options)]
+    rows = [
+        [name, *(spread(column, 1) for column in (np.array([each[name] for each in results]) * [100, 100, 1, 1]).T)]
+        for name in results[0]
+    ]
+    section = f"""## Real misspellings
+
+`python -m benchmarks.gather.spellings --data DIR`, on the {len(Spellings(options.data).pairs):,} corrections of animal
+names from SNAFU (Zemla, Cao, Mueller and Austerweil, 2020), over {options.seeds} seeds. Each correct name is given by
+three workers and each typo once. The voters are simulated, and have up to ${CHECK_BUDGET // 100} and {CHECK_ROUNDS}
+rounds. Some corrections are synonyms ("swine" for "pig"), which nothing here finds. The thresholds were set with this
+file in view.
+
+{table(["", "Right name, %", "Wrong name, %", "Correct names joined", "Spent, $"], rows)}"""
+    save("gather.spellings", section=section)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,129 +1,135 @@
-"""What the label job gets for its answers on the Spouse relation."""
+"""What the label job gets for its answers, beside the baseline, which has the same crowd and embeddings."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from statistics import mean, median
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from sklearn.metrics import accuracy_score, f1_score
 
-from benchmarks.results import arguments, publish, spread, table
+from benchmarks.label.baseline import baseline
+from benchmarks.results import PLENTY, arguments, save, seeds_of
+from orchestrator.arrays import Ints
+from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.label.job import LabelJob
 from orchestrator.jobs.label.settings import LabelSettings
-from orchestrator.questions import Answer, AnswerLog, Estimate
-from orchestrator.simulation.crowd import Crowd
+from orchestrator.jobs.label.vectors import Embedder
+from orchestrator.questions import USUAL_PRICES, AnswerLog, Opinion
 from orchestrator.simulation.label import crowd, true_labels
-from orchestrator.simulation.rehearsal import USUAL_PRICES, rehearse
+from orchestrator.simulation.rehearsal import FRESH, rehearse
 from orchestrator.simulation.settings import SimulationSettings
 
 QUESTION = "Does this say that {{ subject }} and {{ object }} are married?"
-ACCURACY = 0.9905  # the paper's crowd
-BUDGETS = (250, 1_000, 2_500, 5_529)  # answers
-ROUNDS = 40
-PLENTY = 10**8  # cents: the answers are the cap
-
-Buyer = Callable[[LabelJob, Crowd, int, int], AnswerLog]
+PAPER_ACCURACY = 0.9905  # of the CrowdGame paper's crowd on Spouse
+ROUNDS = 20
+CHECKPOINTS = (2, 5, 10, 15, 20)  # twentieths of the answers allowed
 
 
 @dataclass(frozen=True)
-class Score:
-    f1: float
+class Case:
+    name: str
     answers: int
-    dollars: float
-    actual: dict[str, float]  # precision and recall
-    estimates: dict[str, Estimate]
+    crowd: str = "even"  # or recorded, or realistic
+    accuracy: float = 0.9
+    machine: bool = False  # whether both methods get a language model's recorded labels
+    strategy: str = "adaptive"
 
-
-def spouse(data: Path, strategy: str) -> LabelSettings:
-    return LabelSettings(items=data / "spouse" / "items.csv", question=QUESTION, strategy=strategy)
-
-
-def by_strategy(job: LabelJob, workers: Crowd, answers: int, _seed: int) -> AnswerLog:
-    return rehearse(job, workers, PLENTY, max_answers=answers, max_rounds=ROUNDS).log
-
-
-def at_random(job: LabelJob, workers: Crowd, answers: int, seed: int) -> AnswerLog:
-    """One answer on each item in a random order, and second answers only when all have had one."""
-    log, order = [], np.random.default_rng(seed).permutation(job.problem.size).tolist()
-    for turn in range(answers):
-        lap, at = divmod(turn, len(order))
-        question = job.problem.question(order[at])
-        worker = next(islice(workers.arrivals([question]), lap, None))
-        log.append(Answer(question, worker, workers.reply(worker, question).value, 1))
-    return AnswerLog(log)
-
-
-def score(settings: LabelSettings, buy: Buyer, accuracy: float | None, answers: int, seed: int, cache: Path) -> Score:
-    job, truth_file = LabelJob(settings, Context(seed, cache=cache)), settings.items.with_name("truth.csv")
-    log = buy(job, crowd(job, SimulationSettings(truth=truth_file, accuracy=accuracy), seed), answers, seed)
-    labelling = job.strategy.labelling(log)
-    found, truth = np.array([row[1] for row in job.sheets(labelling)["labels.csv"].rows]), true_labels(job, truth_file)
-    right = int(found @ truth)
-    return Score(
-        2 * right / int(found.sum() + truth.sum()),
-        len(log.answers),
-        sum(USUAL_PRICES.cost(answer.question) for answer in log.answers) / 100,
-        {"precision": right / max(1, found.sum()), "recall": right / truth.sum()},
-        dict(job.summary(labelling, log).estimates),
-    )
-
-
-def intervals(scores: Sequence[Score], name: str) -> str:
-    pairs = [(each.actual[name], each.estimates[name]) for each in scores]
-    inside = sum(guess.low <= actual <= guess.high for actual, guess in pairs)
-    width = median(guess.high - guess.low for _, guess in pairs)
-    return f"the true {name} in {inside} of {len(pairs)}, with a median width of {width:.2f}"
-
-
-def report(data: Path, seeds: int, cache: Path) -> str:
-    results = {
-        (who, name): [
-            [score(spouse(data, strategy), buy, accuracy, answers, seed, cache) for seed in range(1, seeds + 1)]
-            for answers in BUDGETS
-        ]
-        for who, accuracy in ((f"Accuracy {ACCURACY}", ACCURACY), ("Realistic", None))
-        for name, strategy, buy in (
-            ("`adaptive`", "adaptive", by_strategy),
-            ("`paper`", "paper", by_strategy),
-            ("Random items", "adaptive", at_random),
+    def settings(self, data: Path) -> LabelSettings:
+        if self.name == "Spouse":
+            return LabelSettings(items=data / "spouse" / "items.csv", question=QUESTION, strategy=self.strategy)
+        folder = data / "texts" / self.name
+        codebook, question = folder / "codebook.csv", (folder / "question.txt").read_text(encoding="utf-8").strip()
+        return LabelSettings(
+            items=folder / "items.csv", question=question, codebook=codebook if codebook.exists() else None
         )
+
+
+SPOUSE = Case("Spouse", 1_000, accuracy=PAPER_ACCURACY)
+CASES = (
+    Case("book", 200, "recorded"),
+    Case("cause", 800, "recorded"),
+    Case("emotion", 600),
+    Case("banking", 600),
+    *(Case(name, 200, machine=machine) for name in ("stance", "feelings") for machine in (False, True)),
+    replace(SPOUSE, crowd="realistic"),
+    SPOUSE,
+)
+
+
+class Run:
+    """One case and seed. Scores are over all rows, asked or not: F1 for yes or no, and otherwise accuracy."""
+
+    def __init__(self, case: Case, data: Path, seed: int, cache: Path) -> None:
+        settings = case.settings(data)
+        recorded = settings.items.with_name("recorded.csv") if case.crowd == "recorded" else None
+        truth, context = settings.items.with_name("truth.csv"), Context(seed, cache=cache, replay=recorded)
+        self.case, self.seed, self.job = case, seed, LabelJob(settings, context)
+        accuracy = case.accuracy if case.crowd == "even" else None
+        self.crowd = crowd(self.job, SimulationSettings(truth=truth, accuracy=accuracy, recorded=recorded), seed)
+        self.truth, self.classes = true_labels(self.job, truth), self.job.problem.classes
+        self.vectors = Embedder(settings, context, self.job.items).of_items()
+        self.machine = self._recorded_labels(settings.items.with_name("machine.csv")) if case.machine else None
+
+    def score(self, labels: Ints) -> float:
+        measure = f1_score if len(self.classes) == 2 else accuracy_score
+        return float(measure(self.truth, labels[self.job.items.tuple_of]))
+
+    def ours(self, checkpoints: tuple[int, ...] = CHECKPOINTS) -> dict[str, list[float]]:
+        job, allowed, start = self.job, self.case.answers, FRESH
+        if self.machine is not None:
+            opinions = {job.problem.question(at): Opinion(self.classes[said]) for at, said in enumerate(self.machine)}
+            start = replace(FRESH, log=AnswerLog(machines={"machine": opinions}))
+        log = rehearse(job, self.crowd, PLENTY, max_answers=allowed, max_rounds=ROUNDS, after=start).log
+        logs = [replace(log, answers=log.answers[: allowed * each // ROUNDS]) for each in checkpoints]
+        return {
+            "answers": [len(each.answers) for each in logs],
+            "dollars": [sum(USUAL_PRICES.cost(answer.question) for answer in each.answers) / 100 for each in logs],
+            "score": [self.score(job.strategy.labelling(each).posterior.argmax(axis=1)) for each in logs],
+        }
+
+    def baseline(self) -> dict[str, list[float]]:
+        """A machine's label is one more feature."""
+        vectors, batch = self.vectors, self.case.answers // ROUNDS
+        if self.machine is not None:
+            vectors = np.hstack([vectors, np.eye(len(self.classes))[self.machine]])
+        costs = []
+
+        def answer(at: int) -> int:
+            question = self.job.problem.question(at)
+            costs.append(USUAL_PRICES.cost(question) / 100)
+            return self.classes.index(self.crowd.reply(next(self.crowd.arrivals([question])), question).value)
+
+        rounds = list(islice(baseline(vectors, answer, batch, self.seed), ROUNDS))
+        return {
+            "dollars": [sum(costs[: each * batch]) for each in CHECKPOINTS],
+            "score": [self.score(rounds[each - 1]) for each in CHECKPOINTS],
+        }
+
+    def _recorded_labels(self, path: Path) -> Ints:
+        table, items = read_table(path), self.job.items
+        said = dict(zip(table.filled("id"), table.filled("label"), strict=True))
+        return np.array([self.classes.index(said[items.ids[row]]) for row in items.first_row])
+
+
+def measure(case: Case, data: Path, seeds: range, cache: Path) -> dict[str, object]:
+    """A relation has no baseline, since a sentence's embedding is the same for every pair of names in it."""
+    runs = [Run(case, data, seed, cache) for seed in seeds]
+    return {
+        **{"data": case.name, "crowd": case.crowd, "accuracy": case.accuracy, "allowed": case.answers},
+        "classes": len(runs[0].classes),
+        "machine": runs[0].score(runs[0].machine) if case.machine else None,
+        "runs": [run.ours() for run in runs],
+        "baseline": [run.baseline() for run in runs if run.vectors.size],
     }
-    rows = [[*key, *(spread([each.f1 for each in runs]) for runs in budgets)] for key, budgets in results.items()]
-    even, realistic = (budgets for (_, name), budgets in results.items() if name == "`adaptive`")
-    costs = "; ".join(
-        f"{mean(each.answers for each in runs):,.0f} for ${mean(each.dollars for each in runs):,.0f}" for runs in even
-    )
-    adaptive = [each for runs in even + realistic for each in runs]
-    return f"""
-## Labelling: Spouse
-
-`python -m benchmarks.label.quality --data DIR`.
-F1 over all 5,279 items, against the cap on answers: the mean and standard
-deviation of {seeds} seeds, each budget a campaign of its own, in at most {ROUNDS} rounds, with no `known` labels. Both
-crowds are simulated, and answer without a marketplace. "Random items" gives one answer to items drawn at random, and
-lets the same model label the rest. The targets for `adaptive` at accuracy {ACCURACY} are 0.85 with 1,000 answers and
-0.93 with 2,500. The paper reports 0.712 with 5,529.
-
-{table(["Crowd", "Method", *(f"{answers:,}" for answers in BUDGETS)], rows)}
-
-At accuracy {ACCURACY} and $12 an hour plus a 20% fee, `adaptive` bought these answers: {costs}. Over all its runs, the
-90% intervals held {intervals(adaptive, "precision")}, and {intervals(adaptive, "recall")}.
-
-Our `paper` differs from the paper's own run: Phase II asks the likeliest items first, and the items that the budget
-doesn't reach are labelled by the regression. The model's settings were chosen on Spouse and on three sets of plain
-text, so another real relation has not been measured.
-"""
 
 
 def main() -> None:
-    parser = arguments(__doc__)
-    parser.add_argument("--seeds", type=int, default=5)
-    options = parser.parse_args()
+    options = arguments(__doc__).parse_args()
     with TemporaryDirectory() as cache:
-        publish("label", report(options.data, options.seeds, Path(cache)), write=options.write)
+        cases = [measure(case, options.data, seeds_of(options), Path(cache)) for case in CASES]
+    save("label.quality", rounds=ROUNDS, cases=cases)
 
 
 if __name__ == "__main__":

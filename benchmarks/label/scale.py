@@ -7,14 +7,15 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-
-from benchmarks.label.classes import PLENTY, WORKERS, Case, answer, load
-from benchmarks.results import arguments, publish, table
-from orchestrator.engines.crowdgame.adaptive import Adaptive
+from benchmarks.results import PLENTY, arguments, table
 from orchestrator.inputs.tables import read_table
+from orchestrator.jobs.base import Context
+from orchestrator.jobs.label.job import LabelJob
 from orchestrator.jobs.label.settings import LabelSettings
-from orchestrator.questions import USUAL_PRICES, Answer, AnswerLog, Situation
+from orchestrator.questions import USUAL_PRICES, Situation
+from orchestrator.simulation.label import crowd
+from orchestrator.simulation.rehearsal import rehearse
+from orchestrator.simulation.settings import SimulationSettings
 
 ANSWERS = 1_000
 
@@ -25,7 +26,6 @@ def enlarge(source: Path, folder: Path, size: int) -> None:
     label, texts = dict(zip(truth.filled("id"), truth.filled("label"), strict=True)), items.filled("text")
     words, pairs = " ".join(texts).split(), list(zip(items.filled("id"), texts, strict=True))
     drawn = [(chance.choice(pairs), chance.sample(words, 3)) for _ in range(size)]
-    folder.mkdir(parents=True)
     for name, column, cells in (
         ("items", "text", [" ".join([text, *more]) for (_, text), more in drawn]),
         ("truth", "label", [label[name] for (name, _), _ in drawn]),
@@ -36,20 +36,15 @@ def enlarge(source: Path, folder: Path, size: int) -> None:
 
 def row(data: Path, size: int) -> list[str]:
     with TemporaryDirectory() as name:
-        enlarge(data / "texts" / "banking", Path(name, "texts", "large"), size)
+        enlarge(source := data / "texts" / "banking", folder := Path(name), size)
+        settings = LabelSettings(items=folder / "items.csv", question="About what?", codebook=source / "codebook.csv")
         started = time.process_time()
-        problem, truth, _ = load(Path(name), Case("large", ANSWERS, question="About what?"), Path(name, "cache"))
-    prepared, chance, classes = time.process_time() - started, np.random.default_rng(0), problem.classes
-    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    answers = [
-        Answer(
-            problem.question(at), f"w{chance.integers(WORKERS)}", classes[answer(truth[at], len(classes), chance)], 1
-        )
-        for at in chance.choice(problem.size, ANSWERS).tolist()
-    ]
-    strategy = Adaptive(problem, LabelSettings(items=Path(), question="?").parameters)
+        job = LabelJob(settings, Context(cache=folder / "cache"))
+        prepared, memory = time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        workers = crowd(job, SimulationSettings(truth=folder / "truth.csv", accuracy=0.9), 0)
+    log = rehearse(job, workers, PLENTY, max_answers=ANSWERS, max_rounds=2).log
     started = time.process_time()
-    strategy.propose(Situation(AnswerLog(answers), USUAL_PRICES, PLENTY, ANSWERS, 5, 10))
+    job.propose(Situation(log, USUAL_PRICES, PLENTY, ANSWERS, 5, 10))
     return [f"{size:,}", f"{prepared:.0f} s", f"{memory:.1f} GB", f"{time.process_time() - started:.1f} s"]
 
 
@@ -58,7 +53,7 @@ def section(rows: list[list[str]]) -> str:
 ## Labelling: speed with embeddings
 
 `python -m benchmarks.label.scale --data DIR`. Texts of `banking`, each with three random words added, and its 77
-classes. The times are processor time, summed over two busy cores, and a round is planned on {ANSWERS:,} answers. The
+classes. The times are processor time, and a round is planned on {ANSWERS:,} answers. The
 targets for 100,000 texts are 3 minutes and 2 GB to prepare, and 2 s for a round.
 
 {table(("Texts", "Prepared in", "Peak memory", "A round planned in"), rows)}
@@ -69,7 +64,7 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=(10_000, 100_000))
     options = parser.parse_args()
-    publish("label-scale", section([row(options.data, size) for size in sorted(options.sizes)]), write=options.write)
+    print(section([row(options.data, size) for size in sorted(options.sizes)]))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.results import arguments, publish, table
+from benchmarks.results import arguments, table
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.label.job import LabelJob
 from orchestrator.jobs.label.settings import LabelSettings
@@ -64,7 +64,7 @@ def row(size: int) -> list[str]:
 
 
 def main() -> None:
-    parser = arguments(__doc__)
+    parser = arguments(__doc__, needs_data=False)
     parser.add_argument("--sizes", type=int, nargs="+", default=SIZES)
     options = parser.parse_args()
     figures = table(("Items", "Prepared in", "A round planned in", "Peak memory"), map(row, options.sizes))
@@ -77,7 +77,7 @@ offsets given. Preparing runs from the CSV file to the stored cache. A round is 
 
 {figures}
 """
-    publish("label-speed", section, write=options.write)
+    print(section)
 
 
 if __name__ == "__main__":

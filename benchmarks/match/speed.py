@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.match.quality import PLENTY, public
-from benchmarks.results import arguments, publish, table
+from benchmarks.match.quality import PUBLIC
+from benchmarks.results import PLENTY, arguments, table
 from orchestrator.engines.crowdgame.matching.records import pair_codes
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.match.job import MatchJob
@@ -52,21 +52,19 @@ def generated_row(size: int) -> list[str]:
 
 
 def main() -> None:
-    parser = arguments(__doc__)
+    parser = arguments(__doc__, needs_data=False)
     parser.add_argument("--sizes", type=int, nargs="+", default=SIZES)
     options = parser.parse_args()
-    cases = [case for case in public(options.data) if case.accuracy and not case.recorded] if options.data else []
+    cases = PUBLIC if options.data else ()
     rows = [
-        *(row(case.name, case.settings, case.folder, case.answers) for case in cases),
+        *(row(case.name, case.settings(options.data), options.data / case.folder, case.answers) for case in cases),
         *map(generated_row, options.sizes),
     ]
-    publish(
-        "match-speed",
+    print(
         "## Matching: speed\n\n`python -m benchmarks.match.speed --data DIR`\n\n"
         "CPU time, each row in a process of its own. Preparing is reading the tables and finding the candidates, their "
         "features and the rules; a campaign does it once. The round is planned with the matching benchmark's number "
-        f"of answers in hand, or {ANSWERS:,} on generated tables.\n\n{table(COLUMNS, rows)}",
-        write=options.write,
+        f"of answers in hand, or {ANSWERS:,} on generated tables.\n\n{table(COLUMNS, rows)}"
     )
 
 

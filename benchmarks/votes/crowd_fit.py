@@ -9,14 +9,14 @@ import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import logsumexp, ndtr, ndtri, xlogy
 
-from benchmarks.results import arguments, publish, spread, table
+from benchmarks.results import arguments, save, spread, table
 from orchestrator.arrays import Floats, Ints
 from orchestrator.inputs.tables import read_table
 from orchestrator.questions import Question
 from orchestrator.simulation.voters import VoterPopulation, voters
 from orchestrator.votes.annotations import Annotations
 
-SEEDS = range(20)
+SEEDS = range(10)
 SPAMMER_SIGNAL = 0.1  # a spammer's sensitivity and specificity add up to less than 1 plus this
 HABIT_BOUNDS = (0.25, 0.75)  # spammers say mostly no, either, or mostly yes
 REGULAR = 100  # answers, enough to measure one worker's rates
@@ -162,7 +162,7 @@ gave at least {REGULAR} answers. The recording has no times, drop-outs or rule v
 A simulated item is hard at random, whereas a real one tends to be hard for a model too.
 
 {table(["Statistic", "Recorded", "Simulated"], rows)}"""
-    publish("crowd-fit", section, write=options.write)
+    save("votes.crowd_fit", section=section)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.results import arguments, publish, spread, table
+from benchmarks.results import arguments, spread, table
 from benchmarks.votes.crowd_fit import recorded
 from orchestrator.questions import Answer, AnswerLog, Question
 from orchestrator.votes.quality import assess
@@ -83,7 +83,7 @@ by their {BY_ANSWER}th answer (the aim is 90%), and an honest worker if ever fla
 The recorded Abt-Buy crowd, with no gold and no model. 12% of its pairs match, so always saying no scores 0.88.
 
 {among_recorded(options.data)}"""
-    publish("flags", section, write=options.write)
+    print(section)
 
 
 if __name__ == "__main__":

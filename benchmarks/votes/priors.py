@@ -4,11 +4,11 @@ from itertools import product
 
 import numpy as np
 
-from benchmarks.results import arguments, publish, table
+from benchmarks.results import arguments, save
 from benchmarks.votes.sets import VoteSet, public_sets, text_set
 from orchestrator.votes.model import AnnotatorModel, Prior
 from orchestrator.votes.perception import UNANCHORED
-from orchestrator.votes.weighted import UNSEEN, with_unseen_errors
+from orchestrator.votes.weighted import with_unseen_errors
 
 SPREADS = list(product([0.3, 0.5, 0.7], [0.35, 0.5, 0.7]))  # of noise and of bias
 ALLOWANCES = np.arange(0, 1.55, 0.05)
@@ -33,30 +33,9 @@ def main() -> None:
     runs = np.array([scores(votes) for votes in sets.values()])
     chosen = [best(np.delete(runs, at, 0)) for at in range(len(sets))]
     held_out = np.array([run[choice] for run, choice in zip(runs, chosen, strict=True)])
-    rows = [
-        [name, *SPREADS[spreads], f"{ALLOWANCES[allowance]:.2f}", f"{accuracy:.3f}", f"{claimed:.3f}"]
-        for name, (spreads, allowance), (accuracy, _, claimed) in zip(sets, chosen, held_out, strict=True)
-    ]
-    shipped = runs[
-        :, SPREADS.index((UNANCHORED.noise_spread, UNANCHORED.bias_spread)), abs(ALLOWANCES - UNSEEN).argmin()
-    ]
-
-    def summary(name: str, figures: np.ndarray) -> list[str]:
-        gap = figures[:, 2] - figures[:, 0]
-        return [name, f"{figures[:-1, 0].mean():.3f}", f"{gap.mean():+.3f}", f"{abs(gap).mean():.3f}"]
-
-    spreads, allowance = best(runs)
-    columns = ["Prior", "Mean accuracy, without book", "Claimed less true", "The same, unsigned"]
-    section = f"""## Votes: the prior, held out
-
-`python -m benchmarks.votes.priors --data DIR`. Three parameters are chosen by the mean Brier score on the other
-sets. The model's form and its other constants were settled with all these sets in view. On all eight, the choice is
-spreads of {SPREADS[spreads][0]} and {SPREADS[spreads][1]} and an allowance of {ALLOWANCES[allowance]:.2f}.
-
-{table(["Set left out", "Spread of noise", "Spread of bias", "Allowance", "Accuracy", "Claimed"], rows)}
-
-{table(columns, [summary("Held out", held_out), summary("The defaults", shipped)])}"""
-    publish("votes-priors", section, write=options.write)
+    for name, (spreads, allowance), (accuracy, _, claimed) in zip(sets, chosen, held_out, strict=True):
+        print(f"{name}: {accuracy:.3f}, claimed {claimed:.3f}, with {SPREADS[spreads]} and {ALLOWANCES[allowance]:.2f}")
+    save("votes.priors", accuracy=dict(zip(sets, held_out[:, 0], strict=True)))
 
 
 if __name__ == "__main__":

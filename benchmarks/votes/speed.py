@@ -1,4 +1,4 @@
-"""How long votes take: in process beside crowd-kit, and on a million answers from file to file."""
+"""How long votes take: in a round, and on a million answers from file to file."""
 
 import os
 import subprocess
@@ -12,9 +12,8 @@ from timeit import repeat
 
 import numpy as np
 
-from benchmarks.results import arguments, publish, table
-from benchmarks.votes import crowd_kit
-from benchmarks.votes.sets import Shape, public_sets
+from benchmarks.results import table
+from benchmarks.votes.sets import Shape
 from orchestrator.questions import Answer, AnswerLog, Question
 from orchestrator.votes.annotations import Annotations
 from orchestrator.votes.quality import assess
@@ -26,19 +25,6 @@ CAMPAIGN = Shape(2000, 50, 1, 2, "perceiving")
 
 def cpu_seconds(work: Callable[[], object], runs: int = 3) -> float:
     return min(repeat(work, timer=process_time, number=1, repeat=runs))
-
-
-def beside_crowd_kit(data: Path) -> str:
-    times = {
-        name: (
-            cpu_seconds(partial(crowd_kit.dawid_skene, crowd_kit.frame(each.annotations))),
-            cpu_seconds(partial(weighted, each.annotations)),
-        )
-        for name, each in public_sets(data).items()
-    }
-    times["**All**"] = tuple(np.sum(list(times.values()), axis=0))
-    rows = [(name, f"{peer:.3f}", f"{ours:.3f}", f"{peer / ours:.1f}") for name, (peer, ours) in times.items()]
-    return table(["Set", "Dawid-Skene, s", "weighted, s", "Times as fast"], rows)
 
 
 def from_file_to_file(annotations: Annotations) -> list[str]:
@@ -62,7 +48,6 @@ def log_of(annotations: Annotations) -> AnswerLog:
 
 
 def main() -> None:
-    options = arguments(__doc__).parse_args()
     large = [shape.generate(0).annotations for shape in MILLIONS]
     rows = [(f"{len(each.item):,}", each.classes, *from_file_to_file(each)) for each in large]
     prior = np.random.default_rng(0).dirichlet([1, 1], CAMPAIGN.items)
@@ -70,18 +55,14 @@ def main() -> None:
     assessing = cpu_seconds(partial(assess, log_of(large[0]), {}, {}), runs=1)
     section = f"""## The speed of votes
 
-`python -m benchmarks.votes.speed --data DIR`, on {os.cpu_count()} cores. CPU time in process, the best of three,
-beside crowd-kit 1.4.2 on the recorded sets:
-
-{beside_crowd_kit(options.data)}
-
+`python -m benchmarks.votes.speed`, on {os.cpu_count()} cores.
 `orchestrator aggregate` on generated answers, from file to file:
 
 {table(["Answers", "Classes", "Wall time, s", "CPU time, s", "Peak memory, MB"], rows)}
 
 A weighted vote on {CAMPAIGN.items:,} answers with a prior takes {1000 * in_a_round:.0f} ms of CPU time. Assessing
 the workers behind a million answers takes {assessing:.1f} s."""
-    publish("votes-speed", section, write=options.write)
+    print(section)
 
 
 if __name__ == "__main__":

@@ -1,1 +1,0 @@
-"""Machines beside the crowd."""
