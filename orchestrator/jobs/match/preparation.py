@@ -50,7 +50,9 @@ def prepare(settings: MatchSettings, context: Context, tables: Tables, contents:
     known = np.full(len(candidates), -1)
     known[np.searchsorted(codes[candidates], list(decided))] = list(decided.values())
     model = (
-        Deduplication(pairs, start, words) if records.one_table else Linking(pairs, start, words, settings.one_to_one)
+        Deduplication(pairs, start, words)
+        if records.one_table
+        else Linking(pairs, start, words, settings.one_to_one, records.copies())
     )
     rules = candidate_rules(
         settings,

@@ -61,6 +61,16 @@ def test_identical_rows_of_one_table_all_find_their_partner_in_the_other(tmp_pat
     assert matches(job) == {(str(n), str(n)) for n in range(100)} | {("0", str(n)) for n in range(100, 400)}
 
 
+@pytest.mark.parametrize("copies", [3, 8])
+def test_a_row_that_both_tables_repeat_is_linked_in_full_unless_told_otherwise(tmp_path, copies):
+    rows = people(100)
+    repeated = [str(n) for n in (0, *range(100, 99 + copies))]
+    tables = [table(rows + rows[:1] * (copies - 1))] * 2
+    singles = {(str(n), str(n)) for n in range(1, 100)}
+    assert matches(load(tmp_path, *tables)) == singles | {(one, other) for one in repeated for other in repeated}
+    assert len(matches(load(tmp_path, *tables, one_to_one=True)) - singles) <= copies
+
+
 def test_with_many_blanks_the_claimed_recall_is_near_the_truth(tmp_path):
     generate(tmp_path, Shape(person, [(1, 1)], 0.02, 300))
     luck, tables = random.Random(0), []

@@ -13,6 +13,7 @@ from orchestrator.engines.crowdgame.matching.partners import (
     judged_tolerance,
     link_count_prior,
     propagate,
+    rivalries,
     rivals_features,
     sensitivity,
 )
@@ -82,10 +83,11 @@ class Linking(PairModel):
     TEMPERING = 0.75  # the starting odds were fitted to tell a partner from its rivals, which propagation does too
     STRICT, RARE, LAX = -60.0, -3.0, 0.0  # log-tolerances
 
-    def __init__(self, pairs: Comparisons, start: Floats, words: Ints, one_to_one: bool | None) -> None:
+    def __init__(self, pairs: Comparisons, start: Floats, words: Ints, one_to_one: bool | None, copies: Ints) -> None:
         start = start * self.TEMPERING
         ends = pairs.left, pairs.right
         leads = [np.tanh(lead(end, start) / scale) for end in ends for scale in (1, 4)]
+        self.rivalries = ends if one_to_one else rivalries(ends, start, copies)
         judged = judged_tolerance(ends, start)
         self.tolerance = {None: judged, True: np.full(2, self.STRICT), False: np.full(2, self.LAX)}[one_to_one]
         left, right = ("seldom more than one" if rare else "often several" for rare in judged < self.RARE)
@@ -98,13 +100,13 @@ class Linking(PairModel):
         asked = _examples(evidence)
         rows = _row_weights(evidence[asked], weight)
         start, tolerance = self.start + offset, self.tolerance
-        odds, messages = start, propagate(self.ends, start + evidence, tolerance)
+        odds, messages = start, propagate(self.rivalries, start + evidence, tolerance)
         freedom = _freedom((start + messages.sum(axis=0))[asked], evidence[asked])
         spreads = freedom * np.append(self.spreads, [self.tolerance_spread] * 2)
         weights = np.zeros(len(spreads))
         for turn in range(self.PASSES if len(asked) else 0):
             # The messages are taken as linear in the weights, and in the tolerances, which makes them two more.
-            rivals = rivals_features(self.ends, odds + evidence, tolerance, messages, self.design, asked)
+            rivals = rivals_features(self.rivalries, odds + evidence, tolerance, messages, self.design, asked)
             design = np.hstack([self.design[asked] - rivals, sensitivity(messages[:, asked], tolerance).T])
             weights[-2:] = tolerance - self.tolerance
             fixed = odds[asked] + messages[:, asked].sum(axis=0) - design @ weights
@@ -113,7 +115,7 @@ class Linking(PairModel):
             if turn == self.PASSES - 1:
                 odds += self._wording.correction(asked, evidence, fixed + design @ weights, rows)
             tolerance = np.minimum(self.tolerance + weights[-2:], self.LAX)
-            messages = propagate(self.ends, odds + evidence, tolerance, messages)
+            messages = propagate(self.rivalries, odds + evidence, tolerance, messages)
         return np.asarray(odds + messages.sum(axis=0))
 
 

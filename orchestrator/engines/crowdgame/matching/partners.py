@@ -31,6 +31,25 @@ def propagate(ends: Ends, odds: Floats, log_tolerance: Floats, start: Floats | N
     return messages
 
 
+def rivalries(ends: Ends, odds: Floats, copies: Ints) -> Ends:
+    """The ends by which pairs compete. Where both tables repeat a row, its copies must not crowd each other out.
+
+    So if a record and its best candidate both have copies, one such pair competes, and each other gets its own end.
+    """
+    repeated = np.bincount(copies)[copies] > 1
+    both = repeated[ends[0]] & repeated[ends[1]]
+    if not both.any():
+        return ends
+
+    def freed(record: Ints, other: Ints) -> Ints:
+        _, first, group = np.unique(record * len(copies) + copies[other], return_index=True, return_inverse=True)
+        repeats = both & np.isin(group, group[lead(record, odds) >= 0])
+        repeats[first] = False
+        return np.where(repeats, len(copies) + repeats.cumsum(), record)
+
+    return freed(*ends), freed(*ends[::-1])
+
+
 def judged_tolerance(ends: Ends, odds: Floats) -> Floats:
     """Each table's log-tolerance, from how often two records of the other make the same clear choice in it.
 

@@ -36,6 +36,12 @@ class Records:
     def one_table(self) -> bool:
         return self.lefts == self.size
 
+    def copies(self) -> Ints:
+        """For each record, the first of its table that has the same cells."""
+        first: dict[object, int] = {}
+        rows = enumerate(zip(*self.fields, strict=True))
+        return np.array([first.setdefault((at < self.lefts, row), at) for at, row in rows])
+
     def comparable(self) -> float:
         """The share of pairs that fill some column in common. Matches among the rest can seldom be found."""
         sides = [slice(None)] * 2 if self.one_table else [slice(self.lefts), slice(self.lefts, None)]
