@@ -116,6 +116,6 @@ def test_a_word_that_parts_answered_pairs_parts_the_others_and_no_answer_teaches
     wording = Wording(np.append(np.full(100, -1), np.where(upgrade, 0, 1))[:, None], left, right)
     evidence = np.where(upgrade, -4.0, 4.0) * (left < 60)
     evidence[0] = -4
-    correction = wording.correction(evidence, np.zeros(60), np.ones((60, 1)))
+    correction = wording.correction(np.flatnonzero(evidence), evidence, np.zeros(60), np.ones((60, 1)))
     assert (correction[upgrade] < -0.5).all()
     assert (correction[~upgrade] > 0.5).all()
