@@ -14,23 +14,33 @@ from scipy.sparse import csr_array, issparse
 
 from orchestrator.digests import short_digest
 
-Arrays = dict[str, NDArray[Any]]
+Prepared = dict[str, Any]
+"""Arrays, sparse matrices, lists of texts and numbers, by name."""
 
 _PARTS = ("data", "indices", "indptr")
 KEPT = 8  # files of one name, so that data which changes daily does not fill the disk
 
 
-def cached(folder: Path | None, name: str, inputs: Iterable[object], build: Callable[[], Arrays]) -> Arrays:
-    """Call `build` once for each set of `inputs`. A path among them stands for its file's content."""
+def digest(parts: Iterable[object]) -> str:
+    """A path stands for its file's content. Unlike a `repr`, it takes in the whole of an array."""
+    found = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, Path):
+            content = part.read_bytes()
+        else:
+            content = part.tobytes() if isinstance(part, np.ndarray) else ascii(part).encode()
+        found.update(hashlib.sha256(content).digest())
+    return found.hexdigest()[:20]
+
+
+def cached(folder: Path | None, name: str, inputs: Iterable[object], build: Callable[[], Prepared]) -> Prepared:
+    """Call `build` once for each `digest` of the `inputs`. The result has the same types whether it was kept or not."""
     if folder is None:
-        return build()
-    digest = hashlib.sha256(f"{version('crowd-orchestrator')} {np.__version__}".encode())
-    for value in inputs:
-        digest.update(value.read_bytes() if isinstance(value, Path) else repr(value).encode())
-    path = folder / f"{name}-{digest.hexdigest()[:20]}.npz"
-    with suppress(FileNotFoundError), np.load(path) as stored:
-        return dict(stored)
-    arrays = build()
+        return _unpacked(_packed(build()))
+    path = folder / f"{name}-{digest([version('crowd-orchestrator'), np.__version__, *inputs])}.npz"
+    if kept := _read(path):
+        return kept
+    arrays = _packed(build())
     folder.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(f".{os.getpid()}.partial")
     with partial.open("wb") as file:
@@ -40,15 +50,12 @@ def cached(folder: Path | None, name: str, inputs: Iterable[object], build: Call
     partial.replace(path)
     for older in _newest_first(folder, name)[KEPT:]:
         older.unlink(missing_ok=True)
-    return arrays
+    return _unpacked(arrays)
 
 
-def latest(folder: Path | None, name: str) -> Arrays | None:
+def latest(folder: Path | None, name: str) -> Prepared | None:
     """What was last built under a name, whatever its inputs."""
-    for path in _newest_first(folder, name)[:1] if folder else ():
-        with suppress(FileNotFoundError), np.load(path) as stored:
-            return dict(stored)
-    return None
+    return next(map(_read, _newest_first(folder, name)), None) if folder else None
 
 
 def cached_rows(
@@ -56,7 +63,7 @@ def cached_rows(
 ) -> NDArray[Any]:
     """A row for each key. `build` is given the places of those keys that the last call did not have."""
 
-    def complete() -> Arrays:
+    def complete() -> Prepared:
         earlier = latest(folder, name) or {"keys": np.zeros(0)}
         had = {key: at for at, key in enumerate(earlier["keys"].tolist())}
         numbers = [int(short_digest([key]), 16) for key in keys]
@@ -66,12 +73,17 @@ def cached_rows(
         places[new] = len(rows) - len(new) + np.arange(len(new))
         return {"keys": np.array(numbers, np.uint64), "rows": rows[places]}
 
-    return cached(folder, name, [short_digest(keys)], complete)["rows"]
+    return np.asarray(cached(folder, name, [short_digest(keys)], complete)["rows"])
 
 
-def packed(**values: Any) -> Arrays:
-    """Sparse matrices, lists of texts and numbers, as plain arrays."""
-    arrays: Arrays = {}
+def _read(path: Path) -> Prepared | None:
+    with suppress(FileNotFoundError), np.load(path) as stored:
+        return _unpacked(dict(stored))
+    return None
+
+
+def _packed(values: Prepared) -> dict[str, NDArray[Any]]:
+    arrays: dict[str, NDArray[Any]] = {}
     for name, value in values.items():
         if issparse(value):
             arrays |= {f"{name}.{part}": np.asarray(getattr(value, part)) for part in (*_PARTS, "shape")}
@@ -82,8 +94,8 @@ def packed(**values: Any) -> Arrays:
     return arrays
 
 
-def unpacked(arrays: Arrays) -> dict[str, Any]:
-    values: dict[str, Any] = {}
+def _unpacked(arrays: dict[str, NDArray[Any]]) -> Prepared:
+    values: Prepared = {}
     for key, array in arrays.items():
         name, _, part = key.partition(".")
         if part == "shape":

@@ -21,7 +21,8 @@ from orchestrator.estimates.agreement import krippendorff_alpha
 from orchestrator.estimates.figures import Figures
 from orchestrator.hits.cards import Card, RuleCard, Statement, TupleCard
 from orchestrator.jobs.base import Context, Job, Outcome
-from orchestrator.jobs.fits import WORTH_KEEPING, digest, kept_fit
+from orchestrator.jobs.cache import digest
+from orchestrator.jobs.fits import WORTH_KEEPING, kept_fit
 from orchestrator.jobs.game_settings import GameSettings
 from orchestrator.jobs.reviewing import Review
 from orchestrator.questions import NO_ANSWERS, AnswerLog, Draw, Estimate, Json, Proposal, Question, Situation, Summary

@@ -14,7 +14,7 @@ from orchestrator.engines.crowdgame.labelling.passages import Passages
 from orchestrator.engines.crowdgame.labelling.texts import RuleTexts, Texts
 from orchestrator.engines.crowdgame.problem import YES_NO
 from orchestrator.jobs.base import Context
-from orchestrator.jobs.cache import Arrays, cached, packed, unpacked
+from orchestrator.jobs.cache import Prepared, cached
 from orchestrator.jobs.label.inputs.items import Items
 from orchestrator.jobs.label.inputs.own_rules import OwnRule, is_pattern, pattern_covers
 from orchestrator.jobs.label.settings import LabelSettings
@@ -48,24 +48,20 @@ def prepare(settings: LabelSettings, context: Context, items: Items, schemes: Se
     embedder, own = Embedder(settings, context, items), [rule for scheme in schemes for rule in scheme.rules]
     described = [scheme.described for scheme in schemes]
 
-    def build() -> Arrays:
+    def build() -> Prepared:
         patterns = {rule.text: pattern_covers(rule, items) for rule in own if is_pattern(rule.text)}
         passages = Passages.read(items.texts, items.mentions)
         texts, covers = keywords(passages, sorted({rule.text for rule in own} - patterns.keys()))
         features, starts = _learnable(passages, embedder, embedder.of_items(), schemes, len(passages))
-        return packed(
-            **vars(features),
-            starts=np.hstack(starts),
-            covers=vstack([*patterns.values(), covers], format="csr"),
-            rule_texts=[*patterns, *texts],
-        )
+        covers = vstack([*patterns.values(), covers], format="csr")
+        return vars(features) | {"starts": np.hstack(starts), "covers": covers, "rule_texts": [*patterns, *texts]}
 
     inputs = *embedder.inputs, described, [rule.text for rule in own]
-    arrays = unpacked(cached(context.cache, "features", inputs, build))
-    features = Features(**{field.name: arrays[field.name] for field in fields(Features)})
-    texts, covers = arrays["rule_texts"], arrays["covers"]
+    found = cached(context.cache, "features", inputs, build)
+    features = Features(**{field.name: found[field.name] for field in fields(Features)})
+    texts, covers = found["rule_texts"], found["covers"]
     places, ids = {text: at for at, text in enumerate(texts)}, [items.ids[row] for row in items.first_row.tolist()]
-    starts, problems = np.hsplit(arrays["starts"], np.cumsum([len(each) for each in described])), []
+    starts, problems = np.hsplit(found["starts"], np.cumsum([len(each) for each in described])), []
     for scheme, start in zip(schemes, starts, strict=False):
         proposed = np.zeros((len(texts), len(scheme.classes)), bool)
         for rule in scheme.rules:

@@ -41,7 +41,7 @@ class Pretrained:
     """From a model's ONNX file, or NAME@REVISION. Nothing is fetched or loaded until it is needed."""
 
     def __init__(self, source: Path | str) -> None:
-        self._source = source
+        self.source = source
 
     def embed(self, texts: Sequence[str], readable: Floats, batch: int = BATCH) -> Vectors:
         """Each text's vector, at the length of how `readable` it is."""
@@ -61,7 +61,7 @@ class Pretrained:
         import onnxruntime
         from tokenizers import Tokenizer
 
-        if isinstance(model := self._source, Path):
+        if isinstance(model := self.source, Path):
             beside = model.with_name("tokenizer.json")
             vocabulary = beside if beside.exists() else model.parent.parent / beside.name
         else:

@@ -1,15 +1,13 @@
 """The items' embeddings, whichever way the campaign gets them."""
 
 from collections.abc import Sequence
-from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
 
-from orchestrator.digests import short_digest
 from orchestrator.errors import InputError
 from orchestrator.jobs.base import Context
-from orchestrator.jobs.cache import cached_rows
+from orchestrator.jobs.cache import cached_rows, digest
 from orchestrator.jobs.label.inputs.items import Items
 from orchestrator.jobs.label.pretrained import Pretrained, own_vectors, resolve
 from orchestrator.jobs.label.settings import NO_EMBEDDINGS, LabelSettings
@@ -27,9 +25,7 @@ class Embedder:
         self._model = None if self._file or source == NO_EMBEDDINGS else Pretrained(source)
         if isinstance(source, Path) and not source.is_file():
             raise InputError(f"[label] embeddings names {source}, and there is no such file.")
-        self.inputs = settings.items, settings.encoding, settings.text, items.first_row.tobytes(), source
-        model = sha256(source.read_bytes()).hexdigest() if self._model and isinstance(source, Path) else str(source)
-        self._name = f"vectors-{short_digest([model])}"
+        self.inputs = settings.items, settings.encoding, settings.text, items.first_row, source
 
     def of_items(self) -> Vectors:
         """A row for each tuple. They are kept apart from the features, so that a text is embedded only once."""
@@ -45,7 +41,7 @@ class Embedder:
         def embed(new: list[int]) -> Vectors:
             return model.embed([texts[row] for row in rows[new]], np.ones(len(new)))
 
-        found = cached_rows(self._cache, self._name, [texts[row] for row in rows], embed)
+        found = cached_rows(self._cache, f"vectors-{digest([model.source])}", [texts[row] for row in rows], embed)
         vectors = np.zeros((len(texts), found.shape[1]), np.float32)
         vectors[rows] = found * readable[rows, None]
         return vectors

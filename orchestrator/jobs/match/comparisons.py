@@ -9,16 +9,16 @@ from orchestrator.engines.crowdgame.matching.features import Comparer, Compariso
 from orchestrator.engines.crowdgame.matching.records import Records, pair_codes
 from orchestrator.engines.crowdgame.matching.starting import starting_odds, starting_weights
 from orchestrator.errors import InputError
-from orchestrator.jobs.cache import Arrays, packed, unpacked
+from orchestrator.jobs.cache import Prepared
 
 MOST_DRIFT = 0.2  # of the records may come or go before all are compared again, since words' weights shift
 
 
-def comparisons_in(arrays: Arrays) -> Comparisons:
-    return Comparisons(*(arrays[name] for name in Comparisons.__annotations__))
+def comparisons_in(prepared: Prepared) -> Comparisons:
+    return Comparisons(*(prepared[name] for name in Comparisons.__annotations__))
 
 
-def compared(records: Records, given: Ints) -> Arrays:
+def compared(records: Records, given: Ints) -> Prepared:
     """The nearest neighbours, and then the pairs that their likely matches bring in, with the starting odds."""
     comparer = Comparer(records, given)
     if not len(comparer.candidates):
@@ -29,10 +29,10 @@ def compared(records: Records, given: Ints) -> Arrays:
     pairs = comparer.compare(comparer.candidates)
     weights = starting_weights(pairs)
     further = indirect_pairs(pairs.left, pairs.right, starting_odds(pairs, weights), records.size, records.lefts)
-    return _arrays(comparer, _joined(pairs, comparer, further), weights, digests(records), 0)
+    return _prepared(comparer, _joined(pairs, comparer, further), weights, digests(records), 0)
 
 
-def extended(records: Records, given: Ints, earlier: Arrays) -> Arrays | None:
+def extended(records: Records, given: Ints, earlier: Prepared) -> Prepared | None:
     """Only new records look for neighbours, and only new pairs are compared. None if too much has changed for that."""
     now, size = digests(records), records.size
     place, old = places(earlier["digests"], now), comparisons_in(earlier)
@@ -43,14 +43,14 @@ def extended(records: Records, given: Ints, earlier: Arrays) -> Arrays | None:
     left, right = np.sort([place[old.left], place[old.right]], axis=0)
     kept = left >= 0
     codes = pair_codes(left, right, size)[kept]
-    comparer = Comparer(records, np.append(given, codes), unpacked(earlier), places(now, earlier["digests"]))
+    comparer = Comparer(records, np.append(given, codes), earlier, places(now, earlier["digests"]))
     if not (kept.any() and np.array_equal(comparer.state["layout"], earlier["layout"])):
         return None
     pairs = Comparisons(left[kept], right[kept], old.features[kept], old.rarity[kept], old.partial[kept])
     pairs, weights = _joined(pairs, comparer, np.setdiff1d(comparer.candidates, codes)), earlier["weights"]
     further = indirect_pairs(pairs.left, pairs.right, starting_odds(pairs, weights), size, records.lefts)
     further = further[np.isin(np.divmod(further, size), fresh).any(axis=0)]
-    return _arrays(comparer, _joined(pairs, comparer, further), weights, now, drift)
+    return _prepared(comparer, _joined(pairs, comparer, further), weights, now, drift)
 
 
 def digests(records: Records) -> Ints:
@@ -75,6 +75,6 @@ def _joined(pairs: Comparisons, comparer: Comparer, codes: Ints) -> Comparisons:
     return Comparisons(**{name: part[order] for name, part in joined.items()})
 
 
-def _arrays(comparer: Comparer, pairs: Comparisons, weights: Floats, digests: Ints, drift: int) -> Arrays:
-    rest = packed(**comparer.state, words=comparer.corpus.keywords())
-    return vars(pairs) | rest | {"weights": weights, "digests": digests, "drift": np.array(drift)}
+def _prepared(comparer: Comparer, pairs: Comparisons, weights: Floats, digests: Ints, drift: int) -> Prepared:
+    rest = {"words": comparer.corpus.keywords(), "weights": weights, "digests": digests, "drift": drift}
+    return vars(pairs) | comparer.state | rest

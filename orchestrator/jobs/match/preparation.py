@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 
 from orchestrator.arrays import Ints
-from orchestrator.digests import short_digest
 from orchestrator.engines.crowdgame.matching.candidates import MAX_PAIRS, MAX_RECORDS
 from orchestrator.engines.crowdgame.matching.model import Deduplication, Linking
 from orchestrator.engines.crowdgame.matching.pairs import Pairs
@@ -13,7 +12,7 @@ from orchestrator.engines.crowdgame.matching.records import pair_codes
 from orchestrator.engines.crowdgame.matching.starting import starting_odds
 from orchestrator.errors import InputError
 from orchestrator.jobs.base import Context
-from orchestrator.jobs.cache import Arrays, cached, latest
+from orchestrator.jobs.cache import Prepared, cached, digest, latest
 from orchestrator.jobs.match.comparisons import compared, comparisons_in, extended
 from orchestrator.jobs.match.contents import Contents
 from orchestrator.jobs.match.rules import candidate_rules
@@ -40,11 +39,11 @@ def prepare(settings: MatchSettings, context: Context, tables: Tables, contents:
 
     earlier = context.asked(tables.edition)
     asked = np.array([*filter(None, (contents.records(*each) for each in earlier if not own))], np.int64).reshape(-1, 2)
-    arrays = _comparisons(
+    found = _comparisons(
         context, tables, given, pair_codes(asked[:, 0], asked[:, 1], records.size) if earlier else None
     )
-    pairs, words = comparisons_in(arrays), arrays["words"]
-    start = starting_odds(pairs, arrays["weights"])
+    pairs, words = comparisons_in(found), found["words"]
+    start = starting_odds(pairs, found["weights"])
     codes = pair_codes(pairs.left, pairs.right, records.size)
     candidates = np.searchsorted(codes, given) if own else np.arange(len(codes))
     known = np.full(len(candidates), -1)
@@ -60,25 +59,25 @@ def prepare(settings: MatchSettings, context: Context, tables: Tables, contents:
         tables,
         pairs.left[candidates],
         pairs.right[candidates],
-        grown=bool(earlier and arrays["drift"]),
+        grown=bool(earlier and found["drift"]),
     )
     return Pairs(tables.ids, tables.numbers, model, candidates, known, rules)
 
 
-def _comparisons(context: Context, tables: Tables, given: Ints, asked: Ints | None) -> Arrays:
+def _comparisons(context: Context, tables: Tables, given: Ints, asked: Ints | None) -> Prepared:
     """Once the data has changed, the last edition's pairs are extended. Those `asked` about stay candidates."""
-    records, name = tables.compared, f"comparisons-{short_digest([ascii(tables.compared_headings)])}"
-    inputs = *tables.source, given.tobytes()
+    records, name = tables.compared, f"comparisons-{digest(tables.compared_headings)}"
+    inputs = *tables.source, given
     if asked is None:
         return cached(context.cache, name, inputs, lambda: compared(records, given))
 
-    def grown(earlier: Arrays | None) -> Arrays:
+    def grown(earlier: Prepared | None) -> Prepared:
         wanted = np.union1d(given, asked)
         return (earlier and extended(records, wanted, earlier)) or compared(records, wanted)
 
-    arrays = cached(context.cache, name, [*inputs, "grown"], lambda: grown(latest(context.cache, name)))
-    missing = np.setdiff1d(asked, pair_codes(arrays["left"], arrays["right"], records.size))
-    return cached(context.cache, name, [*inputs, missing.tobytes()], lambda: grown(arrays)) if len(missing) else arrays
+    found = cached(context.cache, name, [*inputs, "grown"], lambda: grown(latest(context.cache, name)))
+    missing = np.setdiff1d(asked, pair_codes(found["left"], found["right"], records.size))
+    return cached(context.cache, name, [*inputs, missing], lambda: grown(found)) if len(missing) else found
 
 
 def _own_pairs(tables: Tables, path: Path) -> Ints:

@@ -2,19 +2,17 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy.sparse import hstack
 
 from orchestrator.arrays import Ints
-from orchestrator.digests import short_digest
 from orchestrator.engines.crowdgame.matching.keyword_rules import Keywords, parse
 from orchestrator.engines.crowdgame.matching.records import Records, pair_codes
 from orchestrator.engines.crowdgame.problem import Rules
 from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.base import Context
-from orchestrator.jobs.cache import Arrays, cached, latest, packed, unpacked
+from orchestrator.jobs.cache import Prepared, cached, digest, latest
 from orchestrator.jobs.match.comparisons import digests, places
 from orchestrator.jobs.match.settings import MatchSettings
 from orchestrator.jobs.match.tables import Tables
@@ -28,20 +26,20 @@ def candidate_rules(
     if context.replay:
         return Rules.none(len(left))
 
-    def build() -> Arrays:
+    def build() -> Prepared:
         now, earlier = digests(tables.shown), latest(context.cache, name) if grown else None
         if earlier:
-            rules = _carried_over(unpacked(earlier), tables.shown, now, left, right)
+            rules = _carried_over(earlier, tables.shown, now, left, right)
         else:
             rules = Keywords(tables.shown).rules(left, right, own)
-        return packed(text=list(rules.text), covers=rules.covers, digests=now, ends=np.stack([left, right]))
+        return {"text": list(rules.text), "covers": rules.covers, "digests": now, "ends": np.stack([left, right])}
 
-    name = f"keyword-rules-{short_digest([ascii(tables.shown_headings), *own])}"
-    found = unpacked(cached(context.cache, name, [*tables.source, grown, left.tobytes(), right.tobytes()], build))
+    name = f"keyword-rules-{digest([tables.shown_headings, own])}"
+    found = cached(context.cache, name, [*tables.source, grown, left, right], build)
     return Rules(found["text"], np.zeros(len(found["text"]), np.int64), found["covers"], frozenset(own))
 
 
-def _carried_over(earlier: dict[str, Any], records: Records, now: Ints, left: Ints, right: Ints) -> Rules:
+def _carried_over(earlier: Prepared, records: Records, now: Ints, left: Ints, right: Ints) -> Rules:
     """The same rules. Only the records of new pairs are read."""
     one, other = places(earlier["digests"], now)[earlier["ends"]]
     column = places(pair_codes(left, right, records.size), pair_codes(one, other, records.size))
@@ -59,9 +57,10 @@ def _own(path: Path, encoding: str) -> list[str]:
     """From an exported rules.csv, only the accepted rules are taken, and any whose status is blank."""
     table = read_table(path, encoding=encoding, required=["rule"])
     labels = table.flags("label") if table.has("label") else [0] * len(table)
-    statuses = table.column("status") if table.has("status") else [""] * len(table)
     own = []
-    for row, (text, label, status) in enumerate(zip(table.filled("rule"), labels, statuses, strict=True)):
+    for row, (text, label, status) in enumerate(
+        zip(table.filled("rule"), labels, table.optional("status"), strict=True)
+    ):
         if label:
             raise table.problem(row, "a rule for [match] says that two records differ, so its label is 0.")
         try:
