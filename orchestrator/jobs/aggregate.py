@@ -49,6 +49,8 @@ def aggregate(
     """
     if wide not in (None, "coders", "items"):
         raise InputError(f'wide is {wide!r}. Say what the columns are: "coders" or "items".')
+    if method not in METHODS:
+        raise InputError(f'method is {method!r}. Choose "weighted" or "majority".')
     with as_file(answers) as path:
         if wide:
             given = read_wide(path, encoding, wide, task if wide == "coders" else worker, labels)

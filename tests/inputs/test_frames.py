@@ -46,6 +46,8 @@ def test_aggregate_takes_a_frame_and_names_it_in_errors(library):
         orchestrator.aggregate(library.DataFrame(votes), without=["c"])
     with pytest.raises(orchestrator.InputError, match="A dict is no table"):
         orchestrator.aggregate(votes)
+    with pytest.raises(orchestrator.InputError, match='Choose "weighted" or "majority"'):
+        orchestrator.aggregate(library.DataFrame(votes), method="Majority")
 
 
 def test_a_campaign_from_a_frame_gives_frames(library, tmp_path):
