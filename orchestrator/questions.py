@@ -123,6 +123,11 @@ class Situation:
     open: Mapping[Question, int] = field(default_factory=dict)  # answers ordered and not yet in
     memory: Json = None  # what the last proposal asked us to keep
 
+    def affordable(self, question: Question) -> float:
+        """How many answers to such a question the money and the cap still allow."""
+        answers = self.money_left / max(self.prices.cost(question), 1e-9)
+        return answers if self.answers_left is None else min(answers, self.answers_left)
+
 
 @dataclass(frozen=True, slots=True)
 class Ask:

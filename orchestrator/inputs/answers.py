@@ -96,10 +96,10 @@ def read_wide(
 def _responses(table: Table, named: Sequence[str | None]) -> Table:
     """A Qualtrics export without the owner's previews, or the columns about each visit."""
     marks = [table.position(name) for name in ("Status", "DistributionChannel") if table.has(name)]
-    rows = [at for at, row in enumerate(table.rows) if not any("preview" in row[mark].lower() for mark in marks)]
+    table = table.where([not any("preview" in row[mark].lower() for mark in marks) for row in table.rows])
     kept = [not QUALTRICS.fullmatch(name) or name in named for name in table.columns]
-    cells, lines = [list(compress(table.rows[at], kept)) for at in rows], [table.lines[at] for at in rows]
-    return replace(table, columns=list(compress(table.columns, kept)), rows=cells, lines=lines)
+    rows = [list(compress(row, kept)) for row in table.rows]
+    return replace(table, columns=list(compress(table.columns, kept)), rows=rows)
 
 
 def _stacked(table: Table, task: str, worker: str, labels: Mapping[str, list[str]]) -> GivenAnswers:
@@ -113,7 +113,7 @@ def _stacked(table: Table, task: str, worker: str, labels: Mapping[str, list[str
 def _batch_results(table: Table, task: str, worker: str, labels: Sequence[str]) -> GivenAnswers:
     status = next(filter(table.has, ("AssignmentStatus", "Assignment Status", "Status")), None)
     kept = [cell.casefold() != "rejected" for cell in table.column(status)] if status else [True] * len(table)
-    table = replace(table, rows=list(compress(table.rows, kept)), lines=list(compress(table.lines, kept)))
+    table = table.where(kept)
     fields = [column for name in labels for column in _named_fields(table, name)] or _answer_columns(table)
     answers = _stacked(table, task, worker, _radio_groups({name: table.column(name) for name in fields}))
     shown = [name for name in table.columns if name.casefold().startswith("input.")]

@@ -56,6 +56,10 @@ class Table:
             raise InputError(f"{self.path}, line {line}: {self.columns[at]} is {_RECALCULATE}")
         return [row[at] for row in self.rows]
 
+    def optional(self, name: str) -> list[str]:
+        """A column that is blank if the table lacks it."""
+        return self.column(name) if self.has(name) else [""] * len(self)
+
     def filled(self, name: str) -> list[str]:
         """A column in which no cell is blank."""
         cells = self.column(name)
@@ -96,8 +100,12 @@ class Table:
 
     def only(self, names: Sequence[str]) -> "Table":
         """These columns, of which any that it lacks is blank."""
-        cells = [self.column(name) if self.has(name) else [""] * len(self) for name in names]
+        cells = map(self.optional, names)
         return replace(self, columns=list(names), rows=[row for _, *row in zip(self.lines, *cells, strict=True)])
+
+    def where(self, kept: Sequence[bool]) -> "Table":
+        """These rows, which keep their lines."""
+        return replace(self, rows=list(compress(self.rows, kept)), lines=array("q", compress(self.lines, kept)))
 
     def row_digests(self) -> Iterator[bytes]:
         """Each row's content, wherever it stands and however the file was saved. No cell holds a NUL."""
@@ -174,7 +182,7 @@ def _body(path: Path, header: Row, numbered: Numbered) -> Table:
 def _without_margins(table: Table) -> Table:
     start, end = header_rows(table.columns, table.rows), data_end(table.rows)
     kept = [False] * start + [not (is_fence(row) or is_subtotal(row)) for row in table.rows[start:end]]
-    table = replace(table, rows=list(compress(table.rows, kept)), lines=array("q", compress(table.lines, kept)))
+    table = table.where(kept)
     if len(table) > 1 and may_be_total(table.rows[-1]):
         raise table.problem(-1, "this last row may be a total. Remove it, or if it is data, move it further up.")
     return table

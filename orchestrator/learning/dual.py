@@ -15,9 +15,8 @@ from orchestrator.learning.word_vectors import Vectors
 STEPS = 30
 NEGLIGIBLE = -18.0  # log-odds: products of smaller chances would underflow, which is slow
 LONGEST_STEP = 3.0  # in any score: further out, the curvature is no guide
-ENOUGH = (
-    1e-3  # a gain in log-posterior, for each row and bit of its label, below which two steps running end the search
-)
+# A gain in log-posterior, for each row and bit of its label, below which two steps running end the search.
+ENOUGH = 1e-3
 
 
 def fit_dual(

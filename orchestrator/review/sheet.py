@@ -49,7 +49,7 @@ def read_labels(
 ) -> dict[Question, Json]:
     """The filled rows of a sheet. The InputError names each wrong line."""
     table = read_table(path, encoding=encoding, required=[*job.id_columns, "label"], errors="replace")
-    refs, prompts = (table.column(name) if table.has(name) else [""] * len(table) for name in ("ref", "question"))
+    refs, prompts = table.optional("ref"), table.optional("question")
     handed_out: dict[tuple[str, ...], set[Question | None]] = {}
     for each in by_ref.values():
         handed_out.setdefault(each.ids, set()).add(each.question)

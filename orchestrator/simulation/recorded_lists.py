@@ -70,9 +70,8 @@ def recorded(job: GatherJob, path: Path, seed: int) -> RecordedLists:
     table = read_table(path, encoding=job.settings.encoding, required=["worker", "name", *job.domain.columns, *needed])
     if not len(table):
         raise InputError(f"{table.path} has no rows. Give it one for each name that a worker typed.")
-    numbers = table.column("list") if table.has("list") else [""] * len(table)
     lists: defaultdict[str, defaultdict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
     entries = read_entities(table, job.domain, job.fields)
-    for worker, number, entry in zip(table.filled("worker"), numbers, entries, strict=True):
+    for worker, number, entry in zip(table.filled("worker"), table.optional("list"), entries, strict=True):
         lists[worker][number].append(entry)
     return RecordedLists(job.domain, {worker: list(own.values()) for worker, own in lists.items()}, seed)

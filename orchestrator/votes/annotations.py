@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from orchestrator.arrays import Floats, Ints
+from orchestrator.columns import Coded
 
 
 @dataclass(frozen=True)
@@ -41,5 +42,5 @@ def shares(weights: Floats | Ints) -> Floats:
 
 def codes(names: Sequence[str]) -> tuple[list[str], Ints]:
     """The distinct names in the order of first use, and each entry's place among them."""
-    places = {name: place for place, name in enumerate(dict.fromkeys(names))}
-    return list(places), np.fromiter(map(places.__getitem__, names), np.int64, len(names))
+    coded = Coded.of(names)
+    return list(coded.values), coded.codes

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import softmax
 
 from orchestrator.arrays import Bools, Floats
-from orchestrator.engines.crowdgame.answers import final_labels, indexed_answers
+from orchestrator.engines.crowdgame.answers import final_labels, indexed_answers, places
 from orchestrator.engines.crowdgame.machines import Machine
 from orchestrator.engines.crowdgame.parameters import GameParameters
 from orchestrator.engines.crowdgame.posterior import Inference, TuplePosterior
@@ -74,7 +74,7 @@ class Adaptive:
             return []
         margin = np.minimum(posterior.lead(posterior.scores), np.abs(posterior.lead(posterior.prior)))
         wanted = np.ones(problem.size, bool) if problem.appearance is None else margin < DOUBTFUL
-        wanted[[at for at in map(problem.index, log.machines.get(name, ())) if at is not None]] = False
+        wanted[places(problem.index, log.machines.get(name, ()))] = False
         tuples = np.random.default_rng(self.seed).permutation(np.flatnonzero(wanted))
         ranked = tuples[np.lexsort((margin[tuples], posterior.final[tuples] < 0))]
         return list(map(problem.question, ranked[:count].tolist()))

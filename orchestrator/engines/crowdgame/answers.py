@@ -1,6 +1,6 @@
 """The answer log as annotations on tuples or on rules."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from orchestrator.arrays import Ints
 from orchestrator.columns import column
 from orchestrator.engines.crowdgame.problem import YES_NO, Problem
-from orchestrator.questions import AnswerLog, Json, Question
+from orchestrator.questions import AnswerLog, Ask, Json, Question
 from orchestrator.votes.annotations import Annotations
 
 
@@ -35,6 +35,15 @@ def indexed_answers(
     asked, item = np.unique(place[kept], return_inverse=True)
     worker = column(log.answers, "worker").take(kept).codes
     return IndexedAnswers(asked, Annotations(item, worker, label[kept], len(asked), len(classes)))
+
+
+def places(index: Callable[[Question], int | None], questions: Iterable[Question]) -> list[int]:
+    """Of those that `index` gives one."""
+    return [at for at in map(index, questions) if at is not None]
+
+
+def obtainable(log: AnswerLog, asks: Iterable[Ask]) -> list[Ask]:
+    return [ask for ask in asks if ask.question.key not in log.unanswerable]
 
 
 def final_labels(log: AnswerLog, problem: Problem) -> Ints:

@@ -61,7 +61,7 @@ class Rules:
 
 
 class Source(IntEnum):
-    """What decided a tuple's label. Exports show the name in lower case."""
+    """What decided a tuple's label."""
 
     MODEL = 0
     RULE = 1
@@ -70,6 +70,11 @@ class Source(IntEnum):
     OWNER = 4
     UNASKED = 5  # nothing did: it has neither answers nor features
     MACHINE = 6
+
+    @classmethod
+    def names(cls, sources: Ints) -> list[str]:
+        """As exports show them."""
+        return list(map([each.name.lower() for each in cls].__getitem__, sources.tolist()))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What the `adaptive` strategy buys in one round."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from math import ceil, exp
 
 import numpy as np
@@ -8,6 +8,7 @@ from scipy.special import expit, softmax
 
 from orchestrator.arrays import Bools, Floats, Ints, ranks
 from orchestrator.columns import column
+from orchestrator.engines.crowdgame.answers import obtainable, places
 from orchestrator.engines.crowdgame.posterior import TuplePosterior
 from orchestrator.engines.crowdgame.problem import Clustered, Problem
 from orchestrator.questions import Ask, Question, Situation
@@ -44,7 +45,8 @@ class Selection:
         self._rounds = situation.rounds_left or USUAL_ROUNDS
         self._unchecked = exp(-len(situation.log.answers) / UNCHECKED_ANSWERS)
         self._margin, self._prior_margin = posterior.lead(posterior.scores), posterior.lead(posterior.prior)
-        self._cost = situation.prices.cost(problem.question(int(self._margin.argmin())))
+        usual = problem.question(int(self._margin.argmin()))
+        self._cost, self._left = situation.prices.cost(usual), situation.affordable(usual)
         found = problem.size - np.bincount(posterior.leaders[:, 0]).max()
         self._least = LEAST_DOUBT * float(np.clip(found / FEW_FOUND, 0.1, 1))
         self._answers = posterior.tally.sum(axis=1)
@@ -59,6 +61,7 @@ class Selection:
     def asks(self, validations: Sequence[tuple[Question, float]]) -> tuple[list[Ask], list[Ask]]:
         """The round's asks and its spares, given rule validations and the errors that each would remove."""
         ranked, worth, worthy = self._ranked()
+        log, question = self._situation.log, self._problem.question
         chosen = ranked[worthy]
         probing = self._probing()
         room = self.size - round(probing * self.size)
@@ -70,33 +73,24 @@ class Selection:
             probes = probes[:-repeats]
             checks |= dict.fromkeys(self._random.choice(list(checks), repeats, replace=False).tolist(), 2)
         order = np.insert(list(checks), self._random.integers(len(checks) or 1, size=len(probes)), probes)
-        asks = self._obtainable(Ask(self._problem.question(at), checks.get(at, 1)) for at in order.tolist())
+        asks = obtainable(log, (Ask(question(at), checks.get(at, 1)) for at in order.tolist()))
         rest = ranked[: len(order) + SPARES]
-        spares = self._obtainable(Ask(self._problem.question(at)) for at in rest[~np.isin(rest, order)].tolist())
+        spares = obtainable(log, (Ask(question(at)) for at in rest[~np.isin(rest, order)].tolist()))
         return rules + asks, spares if asks else []
 
     def _size(self) -> int:
         """An even share of the answers that are left."""
-        size = min(ceil(self._left() / self._rounds), MOST_ANSWERS * self._problem.size)
+        size = min(ceil(self._left / self._rounds), MOST_ANSWERS * self._problem.size)
         if self._rounds > USUAL_ROUNDS / 2:
             size = min(size, FIRST_ROUND + len(self._situation.log.answers))
         return max(SMALLEST_ROUND, size)
 
-    def _left(self) -> float:
-        """The answers that the money and the cap still allow."""
-        situation = self._situation
-        left = situation.money_left / max(self._cost, 1e-9)
-        return left if situation.answers_left is None else min(left, situation.answers_left)
-
     def _still_askable(self) -> Bools:
         problem, log, group = self._problem, self._situation.log, self._group
-
-        def places(questions: Iterable[Question]) -> list[int]:
-            return [at for at in map(problem.index, questions) if at is not None]
-
-        askable = (self._posterior.final < 0) & ~np.isin(group, group[places(self._situation.open)])
+        askable = (self._posterior.final < 0) & ~np.isin(group, group[places(problem.index, self._situation.open)])
         askable &= self._answers < ENOUGH_ANSWERS
-        askable[places(each for each in column(log.answers, "question").values if each.key in log.unanswerable)] = False
+        gone = (each for each in column(log.answers, "question").values if each.key in log.unanswerable)
+        askable[places(problem.index, gone)] = False
         return np.asarray(askable)
 
     def _power(self) -> Floats:
@@ -117,7 +111,7 @@ class Selection:
         agrees = chance * self._right + (1 - chance) * self._rival
         worth = doubt / np.sqrt(agrees * (1 - agrees) + 1e-4)
         advised = max(self._posterior.advice.useful.values(), default=0) > 0.5 and len(self._problem.classes) > 2
-        if advised and self._left() + len(self._situation.log.answers) > WITHIN_REACH * self._problem.size:
+        if advised and self._left + len(self._situation.log.answers) > WITHIN_REACH * self._problem.size:
             worth = (1 - self._posterior.probability.max(axis=1)) * self._power()
         doubt[self._owed] = worth[self._owed] = 1  # more than any other answer's
         doubt[bare[doubt[bare] < self._bare_least]] = 0  # settled, and not even a spare
@@ -154,7 +148,7 @@ class Selection:
         most = max(PROBING[0], PROBING[1] / (len(self._problem.classes) - 1))  # chance agreement is rarer among many
         early = most * exp(-answers / FIRST_ROUND)
         usual = np.interp(self._power().mean(), [0.6, 1], [most, PROBING[0]])
-        spare = max(0, 1 - self._owed.sum() / max(self._left(), 1))
+        spare = max(0, 1 - self._owed.sum() / max(self._left, 1))
         return float(min(spare, max(usual, early)))
 
     def _probes(self, count: int, taken: Sequence[int]) -> list[int]:
@@ -186,9 +180,6 @@ class Selection:
         ]
         order = np.concatenate([kind[:count] for kind in kinds])[np.argsort(np.concatenate(turns))]
         return list(dict.fromkeys(order.tolist()))[:count]
-
-    def _obtainable(self, asks: Iterable[Ask]) -> list[Ask]:
-        return [ask for ask in asks if ask.question.key not in self._situation.log.unanswerable]
 
 
 def by_doubt(problem: Problem, posterior: TuplePosterior, seed: int) -> Ints:

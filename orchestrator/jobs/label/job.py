@@ -10,6 +10,7 @@ from textwrap import shorten
 import numpy as np
 
 from orchestrator.arrays import Ints
+from orchestrator.engines.crowdgame.answers import places
 from orchestrator.engines.crowdgame.problem import YES_NO, Labelling, Source
 from orchestrator.estimates.figures import Figures
 from orchestrator.estimates.population import ReviewPopulation
@@ -99,7 +100,7 @@ class LabelJob(GameJob):
         return replace(self.tuple_card(question), rule_marks=wording.marks(rule, self.items, self._tuple(question)))
 
     def statement(self, rule: str, label: Json) -> Statement:
-        examples = [at for at in map(self.problem.index, self._examples(rule, self.covered(rule))) if at is not None]
+        examples = places(self.problem.index, self._examples(rule, self.covered(rule)))
         return wording.statement(rule, label, self._question, self.items, examples)
 
     def review(self, labelling: Labelling, log: AnswerLog) -> Review:
@@ -195,7 +196,7 @@ class LabelJob(GameJob):
 
     def _standing(self, log: AnswerLog) -> Ints:
         """Each row's label in `known`, or -1 where it has none or a review has replaced it."""
-        reviewed = [at for at in map(self.problem.index, log.final) if at is not None]
+        reviewed = places(self.problem.index, log.final)
         return np.where(np.isin(self.items.tuple_of, reviewed), -1, self._decided)
 
     def _labels(self, labelling: Labelling, decided: Ints) -> Ints:
@@ -210,12 +211,11 @@ class LabelJob(GameJob):
         source = labelling.source[items.tuple_of]
         copy = items.first_row[items.tuple_of] != np.arange(len(source))
         source = np.select([decided >= 0, copy & (source == Source.CROWD)], [Source.OWNER, Source.INFERRED], source)
-        names = {kind.value: kind.name.lower() for kind in Source}
         agreeing = labelling.tally[items.tuple_of, shown] * ~copy
         others = labelling.tally.sum(axis=1)[items.tuple_of] * ~copy - agreeing
         given = np.where(
             source == Source.UNASKED, np.array(None), [np.array(classes, object)[labels], probability.round(4)]
         )
-        cells = *given.tolist(), map(names.get, source.tolist())
+        cells = *given.tolist(), Source.names(source)
         counts = ("yes_answers", "no_answers") if classes == YES_NO else ("agreeing", "disagreeing")
         return Sheet((*COLUMNS, *counts), list(zip(items.ids, *cells, agreeing.tolist(), others.tolist(), strict=True)))

@@ -13,7 +13,7 @@ from orchestrator.engines.crowdgame.matching.pairs import Pairs
 from orchestrator.engines.crowdgame.problem import Labelling, Source
 from orchestrator.jobs.match.merging import deduplicated, linked
 from orchestrator.jobs.match.tables import Tables
-from orchestrator.questions import NO_ANSWERS, AnswerLog
+from orchestrator.questions import AnswerLog
 from orchestrator.sheets import Sheet
 
 Pair: TypeAlias = tuple[int, int]  # two records' numbers, the lower first
@@ -28,7 +28,7 @@ class Matches:
     The owner's word on a pair stands, whether or not it is a candidate and whatever its cluster implies.
     """
 
-    def __init__(self, tables: Tables, pairs: Pairs, labelling: Labelling, log: AnswerLog = NO_ANSWERS) -> None:
+    def __init__(self, tables: Tables, pairs: Pairs, labelling: Labelling, log: AnswerLog) -> None:
         self.ids, self._pairs, self._labelling = tables.ids, pairs, labelling
         self._tables = tables
         self._found = np.flatnonzero(labelling.probability > 0.5)
@@ -91,9 +91,9 @@ class Matches:
         return zip(self._pairs.left[which].tolist(), self._pairs.right[which].tolist(), strict=True)
 
     def _rows(self, which: Ints) -> list[tuple[Any, ...]]:
-        labelling, names = self._labelling, {kind.value: kind.name.lower() for kind in Source}
+        labelling = self._labelling
         ids = ([self.ids[at] for at in side[which].tolist()] for side in (self._pairs.left, self._pairs.right))
-        sources, (no, yes) = map(names.get, labelling.source[which].tolist()), labelling.tally[which].T.tolist()
+        sources, (no, yes) = Source.names(labelling.source[which]), labelling.tally[which].T.tolist()
         return list(zip(*ids, labelling.probability[which].round(4).tolist(), sources, yes, no, strict=True))
 
     def _weakest(self, cluster: Ints) -> Floats:

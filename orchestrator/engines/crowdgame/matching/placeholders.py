@@ -10,6 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from orchestrator.arrays import Bools, Floats, Ints
+from orchestrator.columns import Coded
 from orchestrator.learning.tfidf import incidence
 
 LEAST_HOLDERS = 5  # records
@@ -20,7 +21,7 @@ LEAST_STABLE = 0.1  # columns that differ even between true copies, such as the 
 
 def without_placeholders(fields: Sequence[Sequence[str]]) -> list[list[str]]:
     """The same cells, each given as its words, with the placeholders blank."""
-    values = np.array([_numbered(field) for field in fields])
+    values = np.array([Coded.of(["", *field]).codes[1:] for field in fields])  # a blank is 0
     result = [list(field) for field in fields]
     suspects = [(column, value) for column, cells in enumerate(values) for value in _outliers(cells)]
     words = [incidence(map(str.split, field))[0] for field in fields] if suspects else []
@@ -34,12 +35,6 @@ def without_placeholders(fields: Sequence[Sequence[str]]) -> list[list[str]]:
             for record in np.flatnonzero(holders):
                 result[column][record] = ""
     return result
-
-
-def _numbered(cells: Sequence[str]) -> Ints:
-    """A number for each distinct value, and 0 for a blank."""
-    numbers = {"": 0}
-    return np.array([numbers.setdefault(cell, len(numbers)) for cell in cells])
 
 
 def _outliers(values: Ints) -> Ints:

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from orchestrator.arrays import Floats, Ints
-from orchestrator.engines.crowdgame.answers import final_labels, indexed_answers
+from orchestrator.engines.crowdgame.answers import final_labels, indexed_answers, obtainable, places
 from orchestrator.engines.crowdgame.parameters import Beta, GameParameters
 from orchestrator.engines.crowdgame.problem import Labelling, Plan, Problem, Source
 from orchestrator.engines.crowdgame.published.generator import generate
@@ -52,7 +52,7 @@ class Votes:
 
     def close(self, questions: Iterable[Question]) -> None:
         """No more answers are to be ordered for these."""
-        self.missing[[at for at in map(self._index, questions) if at is not None]] = 0
+        self.missing[places(self._index, questions)] = 0
 
     @property
     def wanting(self) -> Ints:
@@ -196,9 +196,8 @@ class Turn:
         held = best(position.in_play, position.precision[position.accepted] - threshold)
         chosen = generate(position.rules.only(wanting), margin, held, count)
         rules = [int(wanting[at]) for at, gain in chosen if gain >= margin]
-        return self._obtainable(
-            Ask(rule_question(position.rules, rule), int(position.validations.missing[rule])) for rule in rules
-        )
+        asks = (Ask(rule_question(position.rules, rule), int(position.validations.missing[rule])) for rule in rules)
+        return obtainable(self.situation.log, asks)
 
     def refuter(self, count: int) -> list[Ask]:
         position, accepted = self.position, self.position.accepted
@@ -235,17 +234,12 @@ class Turn:
         return position.tuples.begun + position.validations.begun - int((position.final >= 0).sum())
 
     def _affordable_tasks(self) -> int:
-        situation = self.situation
-        answers = situation.money_left / situation.prices.cost(self.problem.question(0))
-        return int(answers if situation.answers_left is None else min(answers, situation.answers_left)) // VOTES
+        return int(self.situation.affordable(self.problem.question(0))) // VOTES
 
     def _likeliest_first(self, tuples: Ints) -> Ints:
         return tuples[np.argsort(-self.position.guess[tuples], kind="stable")]
 
     def _checks(self, tuples: Ints, count: int) -> list[Ask]:
-        missing = self.position.tuples.missing
-        some = tuples[: count + len(self.situation.log.unanswerable)].tolist()
-        return self._obtainable(Ask(self.problem.question(at), int(missing[at])) for at in some)[:count]
-
-    def _obtainable(self, asks: Iterable[Ask]) -> list[Ask]:
-        return [ask for ask in asks if ask.question.key not in self.situation.log.unanswerable]
+        missing, log = self.position.tuples.missing, self.situation.log
+        some = tuples[: count + len(log.unanswerable)].tolist()
+        return obtainable(log, (Ask(self.problem.question(at), int(missing[at])) for at in some))[:count]

@@ -73,16 +73,14 @@ def read_codebook(path: Path | None, encoding: str) -> list[Variable]:
     table = read_table(path, encoding=encoding, required=["label"])
     if not table.rows:
         raise InputError(f"{path} has no classes. Add a row for each, under the header.")
-    rows: dict[str, list[int]] = {}
-    name, names = "", _cells(table, "variable")
-    for row, cell in enumerate(names):
-        name = spelling(cell) or name  # a blank is the variable above, as merged cells are saved
-        if any(names) and not name:
-            raise table.problem(row, "variable is blank. Name the variable that this class belongs to.")
-        rows.setdefault(name, []).append(row)
-    if len(rows) > MAX_VARIABLES:
-        raise InputError(f"{path} has {len(rows)} variables, and at most {MAX_VARIABLES} are accepted. Split the job.")
-    variables = [_variable(_only(table, each)) for each in rows.values()]
+    names = [spelling(cell) for cell in _cells(table, "variable")]
+    for row in range(1, len(names)):
+        names[row] = names[row] or names[row - 1]  # a blank is the variable above, as merged cells are saved
+    if any(names) and not names[0]:
+        raise table.problem(0, "variable is blank. Name the variable that this class belongs to.")
+    if (count := len(set(names))) > MAX_VARIABLES:
+        raise InputError(f"{path} has {count} variables, and at most {MAX_VARIABLES} are accepted. Split the job.")
+    variables = [_variable(table.where([each == name for each in names])) for name in dict.fromkeys(names)]
     return variables if len(variables) > 1 else [replace(variables[0], name="")]
 
 
@@ -100,11 +98,11 @@ def labelled(table: Table, variables: Sequence[Variable], *, unsure: bool = Fals
             if name not in names:
                 raise table.problem(row, f"{cells[row]!r} is no variable of the codebook. Correct or remove it.")
         for name, variable in zip(names, variables, strict=True):
-            part = _only(table, [row for row, each in enumerate(given) if each == name])
+            part = table.where([each == name for each in given])
             yield part, variable.read(part, "label", unsure)
     elif any(table.has(variable.name) for variable in variables):
         for variable in variables:
-            part = _only(table, [row for row, cell in enumerate(_cells(table, variable.name)) if cell])
+            part = table.where(list(map(bool, _cells(table, variable.name))))
             yield part, variable.read(part, variable.name, unsure) if part.rows else []
     else:
         wide = ", ".join(variable.name for variable in variables)
@@ -138,8 +136,4 @@ def _variable(table: Table) -> Variable:
 
 def _cells(table: Table, name: str) -> list[str]:
     """An optional column, which may be headed in the plural."""
-    return next((table.column(each) for each in (name, f"{name}s") if table.has(each)), [""] * len(table))
-
-
-def _only(table: Table, rows: Sequence[int]) -> Table:
-    return replace(table, rows=[table.rows[row] for row in rows], lines=[table.lines[row] for row in rows])
+    return table.optional(name if table.has(name) else f"{name}s")

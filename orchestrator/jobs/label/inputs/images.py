@@ -25,7 +25,7 @@ def read_images(table: Table, column: str, cache: Path | None) -> list[ImageFile
 
 def captions(table: Table, settings: LabelSettings) -> list[str]:
     """The texts of items that have images. A row may lack its text or its image, but not both."""
-    texts = table.column(settings.text) if settings.text and table.has(settings.text) else [""] * len(table)
+    texts = table.optional(settings.text)
     for row, (text, image) in enumerate(zip(texts, table.column(settings.image), strict=True)):
         if not (text or image):
             raise table.problem(row, f"{settings.image} is blank. Fill it in, or remove the row.")
