@@ -48,23 +48,20 @@ class Gateway(Protocol):
     def hit(self, hit_id: str) -> RemoteHit:
         """Raises Refused if there is no such HIT."""
 
-    def hits(self, after: str | None = None) -> Iterator[RemoteHit]:
-        """The account's HITs. Those no newer than the HIT `after` may be left out."""
+    def hits(self) -> Iterator[RemoteHit]:
+        """The account's HITs."""
 
     def hits_in_bulk(self, hit_ids: Set[str]) -> dict[str, RemoteHit]:
         """Those of these HITs that are cheaper to fetch together than one by one, which may be none."""
 
     def tally(self, annotation_part: str) -> Tally | None:
         """Of the HITs whose annotation holds this text. None where they can only be listed."""
-        return None
 
     def receipt(self, hit_id: str) -> str | None:
         """What was left with the HIT, if the marketplace keeps that."""
-        return None
 
     def send_images(self, names: Sequence[str], find: Callable[[str], ImageFile]) -> None:
         """Leave those that it lacks, before the page that names them."""
-        raise OrchestratorError("This marketplace can't serve images.")
 
     def expire(self, hit_id: str) -> None:
         """Nobody new can accept it. Whoever holds it can still submit."""

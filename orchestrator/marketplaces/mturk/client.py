@@ -7,7 +7,6 @@ what all operations share: the protocol, the signature and the errors. Their mem
 import json
 import re
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
 from pathlib import Path
@@ -25,7 +24,6 @@ ATTEMPTS = 10
 FIRST_PAUSE = 0.02  # seconds; it doubles, to about nine seconds in all
 THROTTLED = {"ThrottlingException", "Throttling", "TooManyRequestsException", "ServiceUnavailable"}
 LOOPBACK = {"127.0.0.1", "::1", "localhost"}
-TIMES = ("Time", "Expiration", "Deadline")  # how the names of timestamps end
 
 CLOSED = (
     "Amazon closed Mechanical Turk on 2026-09-30. The kinds of marketplace that work are "
@@ -57,7 +55,7 @@ class MturkClient:
         self.url, self._amazon = url, amazon
         self._request: tuple[str, Mapping[str, object]] = "", {}
         self._clock: float | None = None
-        self.reply: Any = None  # the latest HTTP reply
+        self._reply = b""  # the body of the latest
         try:
             self._host = urlsplit(url).hostname or ""
             config = Config(
@@ -82,9 +80,9 @@ class MturkClient:
     def key_id(self) -> str:
         return str(self._boto._get_credentials().access_key)
 
-    def call(self, operation: str, extra: Mapping[str, object] | None = None, **params: object) -> Any:
-        """`extra` holds members of the request that only our own market knows."""
-        self._request = operation, {**params, **(extra or {})}
+    def call(self, operation: str, **members: object) -> Any:
+        """The reply's members, without those that are null. Times are epoch seconds."""
+        self._request = operation, members
         try:
             return with_backoff(lambda: self._once(operation), ATTEMPTS, FIRST_PAUSE)
         except GaveUp as error:
@@ -92,16 +90,11 @@ class MturkClient:
                 raise OrchestratorError(str(error.__cause__)) from None
             raise
 
-    def call_ours(self, operation: str, **members: object) -> Any:
-        """An operation that only our own market has. Its times stay in seconds."""
-        self.call(operation, members)
-        return json.loads(self.reply.content)
-
     def listing(self, operation: str, member: str, **params: object) -> Iterator[Any]:
         """Every item of a paged list. An empty page may still have a next one."""
         token: dict[str, str] = {}
         while True:
-            page = self.call(operation, None, MaxResults=100, **params, **token)
+            page = self.call(operation, MaxResults=100, **params, **token)
             yield from page.get(member, ())
             if not page.get("NextToken"):
                 return
@@ -113,7 +106,7 @@ class MturkClient:
     def _once(self, operation: str) -> Any:
         try:
             self._boto.call()
-            return json.loads(self.reply.content or "{}", object_hook=_members)
+            return json.loads(self._reply or "{}", object_hook=_without_nulls)
         except json.JSONDecodeError:
             raise TryAgain(self._blame("the reply is cut short, or is not from MTurk's API")) from None
         except exceptions.ClientError as error:
@@ -136,10 +129,10 @@ class MturkClient:
     def _fill_in(self, params: dict[str, Any], **_: object) -> None:
         operation, members = self._request
         params["headers"]["X-Amz-Target"] = params["headers"]["X-Amz-Target"].removesuffix("Call") + operation
-        params["body"] = json.dumps(members, default=datetime.timestamp).encode()
+        params["body"] = json.dumps(members).encode()
 
     def _note_reply(self, http_response: Any, **_: object) -> None:
-        self.reply = http_response
+        self._reply = http_response.content
         if http_response.status_code != 200:
             return
         whole = http_response.content.rstrip().endswith(b"}") or http_response.headers.get("Content-Length") == "0"
@@ -150,10 +143,5 @@ class MturkClient:
             self._clock = parsedate_to_datetime(dates[-1]).timestamp()
 
 
-def _members(raw: dict[str, Any]) -> dict[str, Any]:
-    """As boto3 gives them: without nulls, and with timestamps as datetimes."""
-    return {
-        name: datetime.fromtimestamp(value, UTC) if name.endswith(TIMES) and isinstance(value, int | float) else value
-        for name, value in raw.items()
-        if value is not None
-    }
+def _without_nulls(members: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in members.items() if value is not None}

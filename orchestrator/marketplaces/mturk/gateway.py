@@ -1,12 +1,11 @@
 """The gateway to any marketplace that serves MTurk's requester API."""
 
-import json
 import re
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
-from itertools import islice, takewhile
+from itertools import islice
 from typing import Any
 
 from orchestrator.campaign.marketplaces.gateway import Gateway, Refused, suppress_refusal
@@ -50,12 +49,12 @@ class MturkGateway(Gateway):
         reply = self.client.call("GetAccountBalance")
         if "AvailableBalance" not in reply:
             raise OrchestratorError(f"{self.client.url} does not serve MTurk's API. Check marketplace.url.")
-        balance, more = to_cents(reply["AvailableBalance"]), json.loads(self.client.reply.content)
-        if "AccountId" not in more:
+        balance = to_cents(reply["AvailableBalance"])
+        if "AccountId" not in reply:
             return Account(self.client.key_id, balance)
-        percents = (Decimal(str(more[name])) for name in ("FeePercent", "LargeHitFeePercent"))
-        fees = Fees(next(percents), next(percents), to_cents(more["MinimumFee"]))
-        return Account(more["AccountId"], balance, fees, to_cents(more["TotalCharged"]), more.get("InvitedWorkers"))
+        percents = (Decimal(str(reply[name])) for name in ("FeePercent", "LargeHitFeePercent"))
+        fees = Fees(next(percents), next(percents), to_cents(reply["MinimumFee"]))
+        return Account(reply["AccountId"], balance, fees, to_cents(reply["TotalCharged"]), reply.get("InvitedWorkers"))
 
     # HITs
 
@@ -65,13 +64,13 @@ class MturkGateway(Gateway):
         try:
             reply = self.client.call(
                 "CreateHITWithHITType",
-                _members(hit.extensions) if self.ours else None,
                 HITTypeId=hit_type,
                 Question=hit.page,
                 MaxAssignments=hit.slots,
                 LifetimeInSeconds=hit.lifetime,
                 RequesterAnnotation=hit.annotation,
                 UniqueRequestToken=hit.token,
+                **(_members(hit.extensions) if self.ours else {}),
             )
         except Refused as refusal:
             if not refusal.because("HitAlreadyExists"):
@@ -89,10 +88,9 @@ class MturkGateway(Gateway):
     def hit(self, hit_id: str) -> RemoteHit:
         return _hit(self.client.call("GetHIT", HITId=hit_id)["HIT"])
 
-    def hits(self, after: str | None = None) -> Iterator[RemoteHit]:
-        """The account's HITs. Only our market promises newest first, so only there can we stop at a HIT's id."""
-        everything = map(_hit, self.client.listing("ListHITs", "HITs"))
-        return takewhile(lambda hit: hit.id != after, everything) if self.ours else everything
+    def hits(self) -> Iterator[RemoteHit]:
+        """Only our own market promises newest first."""
+        return map(_hit, self.client.listing("ListHITs", "HITs"))
 
     def hits_in_bulk(self, hit_ids: Set[str]) -> dict[str, RemoteHit]:
         """Those of many recent HITs that can be had by the hundred, which is cheaper than a call for each."""
@@ -104,15 +102,15 @@ class MturkGateway(Gateway):
     def tally(self, annotation_part: str) -> Tally | None:
         if not self.ours:
             return None
-        raw = self.client.call_ours("GetTally", AnnotationPart=annotation_part)
+        raw = self.client.call("GetTally", AnnotationPart=annotation_part)
         return Tally(raw["NumberOfHITs"], raw["Digest"], raw["NumberSubmitted"], to_cents(raw["Paid"]))
 
     def receipt(self, hit_id: str) -> str | None:
-        return self.client.call_ours("GetReceipt", HITId=hit_id)["Receipt"] if self.ours else None
+        return self.client.call("GetReceipt", HITId=hit_id).get("Receipt") if self.ours else None
 
     def claim(self, names: list[str], holder: str) -> list[str]:
         """Those of the names that no other holder has claimed within a day."""
-        return list(self.client.call_ours("Claim", Names=names, Holder=holder)["Names"])
+        return list(self.client.call("Claim", Names=names, Holder=holder)["Names"])
 
     def expire(self, hit_id: str) -> None:
         with suppress_refusal("HITDoesNotExist", "InvalidHITState", "DuplicateCall"):
@@ -169,21 +167,21 @@ class MturkGateway(Gateway):
 
     def team(self, requirements: Sequence[Requirement]) -> Team:
         wanted = list(map(_requirement, requirements))
-        reply = self.client.call_ours("ListAvailableWorkers", QualificationRequirements=wanted)
+        reply = self.client.call("ListAvailableWorkers", QualificationRequirements=wanted)
         able = reply["Workers"]
         members = frozenset(each["WorkerId"] for each in [each for each in able if each["Present"]] or able)
         idle = sum(each["Idle"] for each in able)
         return Team(members, len(able) - len(members), reply["NumUnqualified"], idle, reply["InvitedNames"])
 
     def send_images(self, names: Sequence[str], find: Callable[[str], ImageFile]) -> None:
-        missing = self.client.call_ours("ListMissingImages", Names=names)["Names"]
+        missing = self.client.call("ListMissingImages", Names=names)["Names"]
         with ThreadPoolExecutor(THREADS) as pool:
             for name, content in zip(missing, pool.map(ImageFile.copy, map(find, missing)), strict=True):
-                self.client.call_ours("PutImage", Name=name, Content=b64encode(content).decode())
+                self.client.call("PutImage", Name=name, Content=b64encode(content).decode())
 
     def announce(self, project: str, outlook: Outlook, requirements: Sequence[Requirement]) -> None:
         wanted = list(map(_requirement, requirements))
-        self.client.call_ours("SetProjectStatus", Name=project, Status=outlook, QualificationRequirements=wanted)
+        self.client.call("SetProjectStatus", Name=project, Status=outlook, QualificationRequirements=wanted)
 
     # Qualifications
 
@@ -191,7 +189,7 @@ class MturkGateway(Gateway):
         scored = {"Test": test[0], "AnswerKey": test[1], "TestDurationInSeconds": TEST_SECONDS} if test else {}
         with suppress_refusal("QualificationTypeAlreadyExists"):
             members = {"Name": name, "Description": description, "QualificationTypeStatus": "Active", **scored}
-            reply = self.client.call("CreateQualificationType", None, **members)
+            reply = self.client.call("CreateQualificationType", **members)
             return str(reply["QualificationType"]["QualificationTypeId"])
         mine = {"Query": name, "MustBeRequestable": False, "MustBeOwnedByCaller": True}
         for raw in self.client.listing("ListQualificationTypes", "QualificationTypes", **mine):
@@ -219,7 +217,7 @@ def _hit(raw: Any) -> RemoteHit:
         annotation=raw.get("RequesterAnnotation", ""),
         reward=to_cents(raw["Reward"]),
         slots=raw["MaxAssignments"],
-        created_at=raw["CreationTime"].timestamp(),
+        created_at=raw["CreationTime"],
         submitted=raw["MaxAssignments"] - raw["NumberOfAssignmentsAvailable"] - raw["NumberOfAssignmentsPending"],
         deleted=raw["HITStatus"] == "Disposed",
         claimable=raw["HITStatus"] in {"Assignable", "Unassignable"},
@@ -227,12 +225,12 @@ def _hit(raw: Any) -> RemoteHit:
 
 
 def _assignment(raw: Any) -> Assignment:
-    submitted = raw["SubmitTime"].timestamp()
+    accepted, submitted = round(raw["AcceptTime"], 6), round(raw["SubmitTime"], 6)
     return Assignment(
         id=raw["AssignmentId"],
         worker=raw["WorkerId"],
         status=raw["AssignmentStatus"],
-        seconds=round(submitted - raw["AcceptTime"].timestamp(), 3),
+        seconds=round(submitted - accepted, 3),
         submitted_at=submitted,
         answer=raw.get("Answer", ""),
     )

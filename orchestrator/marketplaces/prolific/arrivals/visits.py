@@ -21,19 +21,16 @@ class VisitGateway:
 
     def open_pool(self, pool: str, terms: Mapping[str, str]) -> None:
         """Give the market's admission hook what it needs to know of a pool."""
-        self._client.call_ours("SetPoolTerms", Pool=pool, Terms=terms)
+        self._client.call("SetPoolTerms", Pool=pool, Terms=terms)
 
     def release(self, pool: str, visit_id: str) -> RemoteVisit | None:
         """Free the visit's HIT, unless it was submitted. None if nobody came."""
         with suppress_refusal("VisitDoesNotExist"):
-            return _visit(self._client.call_ours("ReleaseVisit", Pool=pool, VisitId=visit_id)["Visit"])
+            return _visit(self._client.call("ReleaseVisit", Pool=pool, VisitId=visit_id)["Visit"])
         return None
 
     def all(self, pool: str) -> Iterator[RemoteVisit]:
-        token: dict[str, str] = {}
-        while (page := self._client.call_ours("ListVisits", Pool=pool, MaxResults=100, **token))["Visits"]:
-            yield from map(_visit, page["Visits"])
-            token = {"NextToken": page["NextToken"]}
+        return map(_visit, self._client.listing("ListVisits", "Visits", Pool=pool))
 
 
 def _visit(raw: Any) -> RemoteVisit:
