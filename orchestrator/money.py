@@ -12,6 +12,7 @@ Cents: TypeAlias = int
 Picos: TypeAlias = int  # 10^-12 of the currency, in which the price of a token is whole
 PICOS_PER_CENT = 10**10
 
+LARGE_HIT = 10  # slots, from which MTurk's fee is higher
 SYMBOLS = {"USD": "$", "GBP": "£", "EUR": "€"}
 
 
@@ -54,7 +55,7 @@ class Fees:
         return cls(Decimal(percent), Decimal(0), 0)
 
     def on_reward(self, reward: Cents, slots: int = 1) -> Cents:
-        return self._charge(reward, self.percent + (self.large_hit_percent if slots >= 10 else 0))
+        return self._charge(reward, self.percent + (self.large_hit_percent if slots >= LARGE_HIT else 0))
 
     def on_bonus(self, bonus: Cents) -> Cents:
         return self._charge(bonus, self.percent)

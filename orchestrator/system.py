@@ -1,4 +1,4 @@
-"""What differs between Linux, macOS and Windows."""
+"""This computer, and what differs between Linux, macOS and Windows."""
 
 import os
 import shlex
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from orchestrator.errors import OrchestratorError
 
+LOOPBACK = {"localhost", "127.0.0.1", "::1"}  # the names of this computer
 WINDOWS_SOCKETS = 512  # that select() can watch
 WANTED_DESCRIPTORS = 10_240  # the most that every macOS grants
 

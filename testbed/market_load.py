@@ -14,8 +14,8 @@ from orchestrator.errors import TryAgain
 from orchestrator.market.core import Market
 from orchestrator.market.office import Office
 from orchestrator.market.requester.hit_operations import HitOperations
-from orchestrator.market.work.documents import namespace
 from orchestrator.market.work.hits import HitExtensions
+from orchestrator.mturk_formats import namespace
 from orchestrator.simulation.market.browser import Browser
 
 CONTROLS = '<p>What animal is this?</p><input name="animal"><input type="submit">'

@@ -9,9 +9,9 @@ from math import ceil, inf
 from orchestrator.errors import InputError
 from orchestrator.hits.pricing import Tariff
 from orchestrator.money import Cents
+from orchestrator.mturk_formats import MAX_BYTES
 from orchestrator.questions import Ask, Kind, Prices, Question
 
-MAX_BYTES = 65_535  # MTurk's limit on a question's XML
 MOST_UNFILLED = 32  # HITs tried for each question, which keeps packing linear
 SHORTEST_SHARE = 15  # seconds of work; less is not worth a HIT of its own, whose pay is rounded up
 OVERFILL = 1.05  # so that a pace just over 1 doesn't cost each HIT a whole question

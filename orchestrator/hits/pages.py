@@ -26,8 +26,8 @@ from orchestrator.hits.cards import (
     choices_of,
 )
 from orchestrator.hits.direction import direction
-from orchestrator.hits.documents import document, legal, narrow
 from orchestrator.images import named_in
+from orchestrator.mturk_formats import document, legal, narrow
 from orchestrator.questions import Kind
 
 REST_BYTES = 16_000  # of a page, for the folded parts of one card's long cells
@@ -120,7 +120,7 @@ class Pages:
         """The HTMLQuestion. It may be longer than a HIT holds."""
         page = narrow(self.html(items)).replace("]]>", "]]]]><![CDATA[>")
         content = f"<HTMLContent><![CDATA[{page}]]></HTMLContent><FrameHeight>0</FrameHeight>"
-        return document("HTMLQuestion", "2011-11-11", content)
+        return document("HTMLQuestion", content)
 
     def _render(self, items: Sequence[tuple[str, Card]]) -> str:
         questions = [Item(field, card, kind_of(card)) for field, card in items]

@@ -9,6 +9,7 @@ from statistics import median
 from orchestrator.money import Cents, Fees
 from orchestrator.questions import KINDS, Kind, Prices, Question
 
+MINIMUM_HOURLY = {"USD": 800, "GBP": 600}  # Prolific's, and so the least that we call fair
 LOWEST_PACE = 0.5  # a rush of careless workers must not halve the pay of careful ones again and again
 HIGHEST_PACE = 10.0
 NOTIONAL_HOURLY = 1200  # what engines take unpaid time to cost, so that they still weigh gain against it

@@ -4,13 +4,11 @@ from collections.abc import Mapping, Sequence
 from html import escape
 
 from orchestrator.hits.cards import FactCard, PairCard, TextCard, TupleCard, choices_of
-from orchestrator.hits.documents import document, legal, narrow
 from orchestrator.hits.forms import choice_name
 from orchestrator.hits.highlighting import CELL_LIMIT
 from orchestrator.images import ImageFile
+from orchestrator.mturk_formats import document, legal, narrow
 from orchestrator.questions import Json, by_variable
-
-_VERSION = "2005-10-01"
 
 
 def screening_test(instructions: str, items: Sequence[tuple[str, TupleCard, Json]]) -> tuple[str, str]:
@@ -26,7 +24,7 @@ def screening_test(instructions: str, items: Sequence[tuple[str, TupleCard, Json
     key = "".join(scored) + _tag(
         "QualificationValueMapping", _tag("PercentageMapping", _tag("MaximumSummedScore", len(scored)))
     )
-    return document("QuestionForm", _VERSION, form), document("AnswerKey", _VERSION, key)
+    return document("QuestionForm", form), document("AnswerKey", key)
 
 
 def _definitions(card: TupleCard) -> list[str]:

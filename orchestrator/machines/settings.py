@@ -8,11 +8,11 @@ from pydantic import Field, model_validator
 
 from orchestrator.inputs.sections import Section, UserFile, spelled
 from orchestrator.money import Picos
+from orchestrator.system import LOOPBACK
 
 MAX_MACHINES = 50
 NAME_ADVICE = 'use only letters, digits, spaces and . : / _ -, as in name = "chatgpt"'
 KEY_ADVICE = 'give the name of an environment variable, as in key_env = "OPENAI_API_KEY", and never the key'
-THIS_COMPUTER = (None, "localhost", "127.0.0.1", "::1")
 FILE_KEYS = {"name", "answers"}
 
 
@@ -50,6 +50,6 @@ class MachineSettings(Section):
         address = urlsplit(self.url or "")
         if address.username or address.query or address.port == 0:
             raise ValueError("leave any password or query out of `url`. A key goes in the variable named by key_env")
-        if address.hostname not in THIS_COMPUTER and not {"input_price", "output_price"} <= self.model_fields_set:
+        if address.hostname not in {None, *LOOPBACK} and not {"input_price", "output_price"} <= self.model_fields_set:
             raise ValueError('give input_price and output_price, so that the budget holds. If it is free, write "0"')
         return self

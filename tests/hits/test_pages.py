@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from orchestrator.errors import InputError
 from orchestrator.hits.cards import Blank, FactCard, ListCard, PairCard, RuleCard, TextCard
 from orchestrator.hits.highlighting import differences, excerpt, highlight
-from orchestrator.hits.packer import MAX_BYTES
 from orchestrator.hits.pages import Pages
 from orchestrator.hits.screening import screening_test
+from orchestrator.mturk_formats import MAX_BYTES
 
 PAGES = Pages("Compare products", "Colour does not matter.")
 PAIR = PairCard("Same?", [("name", "Acme KT-200 kettle", "acme kettle KT200, red")])

@@ -4,8 +4,8 @@ from orchestrator.hits.cards import TextCard
 from orchestrator.hits.screening import screening_test
 from orchestrator.market.office import Office
 from orchestrator.market.work import qualification_tests
-from orchestrator.market.work.documents import namespace
-from orchestrator.market.work.qualifications import APPROVAL_RATE, APPROVED_HITS, LOCALE, satisfies
+from orchestrator.market.work.qualifications import LOCALE, satisfies
+from orchestrator.mturk_formats import APPROVAL_RATE, APPROVED_HITS, namespace
 from tests.market.harness import HOUR, refused, requirement
 
 TEST, KEY = screening_test("Be careful.", [(f, TextCard("An animal?", "<otter>"), 1) for f in ("qa", "qb", "qc")])

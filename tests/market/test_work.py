@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.hits.forms import parse_answers
-from orchestrator.market.work.documents import NOT_XML, namespace, write_answers
+from orchestrator.market.work.documents import write_answers
 from orchestrator.market.work.offers import MAX_HELD
+from orchestrator.mturk_formats import NOT_XML, namespace
 from tests.market.harness import html_question
 
 

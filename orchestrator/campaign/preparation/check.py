@@ -15,12 +15,12 @@ from orchestrator.campaign.preparation.opening import first_proposal
 from orchestrator.campaign.preparation.starter import UNWRITTEN
 from orchestrator.campaign.workers.screening import screening_questions
 from orchestrator.errors import InputError, OrchestratorError
-from orchestrator.hits.packer import MAX_BYTES, Draft
+from orchestrator.hits.packer import Draft
+from orchestrator.hits.pricing import MINIMUM_HOURLY
 from orchestrator.inputs.tables import read_table
 from orchestrator.money import Cents, to_cents
+from orchestrator.mturk_formats import MAX_BYTES
 from orchestrator.wording import counted, duration
-
-LOWEST_FAIR_WAGE = {"USD": 800, "GBP": 600}  # cents an hour: Prolific's minimum
 
 
 @dataclass
@@ -143,7 +143,7 @@ class Preflight:
             self._judge_wage(wage, 'Pay by time instead, with prices = "time".')
 
     def _judge_wage(self, wage: Cents, advice: str) -> None:
-        floor = LOWEST_FAIR_WAGE[self._settings.currency]
+        floor = MINIMUM_HOURLY[self._settings.currency]
         if wage < floor:
             self._found.warnings.append(
                 f"{self._money(wage)} an hour is a low wage: under {self._money(floor)}. {advice}"

@@ -14,7 +14,7 @@ from starlette.responses import Response
 
 from orchestrator.market.core import Market
 from orchestrator.market.limits import Throttles, TooFast, read_body
-from orchestrator.market.refusals import RequestError, TurnedAway
+from orchestrator.market.refusals import RequestError, TurnedAway, invalid
 from orchestrator.market.requester.assignment_operations import AssignmentOperations
 from orchestrator.market.requester.hit_operations import HitOperations
 from orchestrator.market.requester.image_operations import ImageOperations
@@ -112,7 +112,7 @@ class RequesterApi:
         message = f"The value is not valid for the parameter {member}: {why}."
         if member == "Question" and problem["type"] == "value_error":
             return 400, _error("ParameterValidationError", message.replace(member, "QuestionXML", 1))
-        return self._describe(RequestError("InvalidParameterValue", message))
+        return self._describe(invalid(message))
 
 
 def _members(body: bytes) -> Reply:
@@ -121,7 +121,7 @@ def _members(body: bytes) -> Reply:
     except (ValueError, RecursionError):
         members = None
     if not isinstance(members, dict):
-        raise RequestError("InvalidParameterValue", "The body of the request must be a JSON object.")
+        raise invalid("The body of the request must be a JSON object.")
     return members
 
 

@@ -1,13 +1,12 @@
 """The API's parameters and their limits. boto3 checks neither patterns nor lengths, so the server has to."""
 
-import re
 from typing import Annotated, Any, Literal, NotRequired, TypeAlias
 
 from pydantic import AfterValidator, Field
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
-from orchestrator.market.work.documents import NOT_XML
 from orchestrator.money import Cents, to_decimal
+from orchestrator.mturk_formats import NOT_XML, WIDE
 
 YEAR, MONTH = 31_536_000, 2_592_000  # seconds
 MAX_SLOTS = 1_000_000_000
@@ -22,7 +21,7 @@ def _plain(text: str) -> str:
 
 
 def _narrow(xml: str) -> str:
-    if re.search("[\U00010000-\U0010ffff]", xml):
+    if WIDE.search(xml):
         raise ValueError("it holds a character above U+FFFF; write a reference such as &#128512; instead")
     return xml
 

@@ -12,17 +12,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml.ElementTree import fromstring
 
 from orchestrator.market.refusals import RequestError, invalid
-
-MAX_BYTES = 65_535
-SCHEMAS = "http://mechanicalturk.amazonaws.com/AWSMechanicalTurkDataSchemas"
-VERSIONS = {
-    "HTMLQuestion": "2011-11-11",
-    "ExternalQuestion": "2006-07-14",
-    "QuestionForm": "2005-10-01",
-    "AnswerKey": "2005-10-01",
-    "QuestionFormAnswers": "2005-10-01",
-}
-NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+from orchestrator.mturk_formats import MAX_BYTES, document, legal, namespace
 
 
 @dataclass(frozen=True)
@@ -32,10 +22,6 @@ class Task:
     html: str | None
     url: str | None
     height: int  # pixels; 0 fits the window
-
-
-def namespace(root: str) -> str:
-    return f"{SCHEMAS}/{VERSIONS[root]}/{root}.xsd"
 
 
 def malformed(problem: str) -> RequestError:
@@ -97,8 +83,5 @@ def write_answers(form: Iterable[tuple[str, str]]) -> str:
         f"<FreeText>{escape('|'.join(texts), False)}</FreeText></Answer>"
         for name, texts in values.items()
     )
-    body = NOT_XML.sub(" ", answers).replace("\r", "&#13;").encode("ascii", "xmlcharrefreplace").decode()
-    return (
-        '<?xml version="1.0" encoding="ASCII"?>'
-        f'<QuestionFormAnswers xmlns="{namespace("QuestionFormAnswers")}">{body}</QuestionFormAnswers>'
-    )
+    body = legal(answers).replace("\r", "&#13;").encode("ascii", "xmlcharrefreplace").decode()
+    return '<?xml version="1.0" encoding="ASCII"?>' + document("QuestionFormAnswers", body)

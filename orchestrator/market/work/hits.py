@@ -9,8 +9,7 @@ from orchestrator.market.accounts import Accounts
 from orchestrator.market.refusals import RequestError
 from orchestrator.market.storage.store import MarketStore, Row
 from orchestrator.market.work.documents import read_task
-
-LARGE_HIT = 10  # slots; the fee is higher from here, so a smaller HIT may never grow to it
+from orchestrator.money import LARGE_HIT
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ class Hits:
 
     def add_slots(self, hit_id: str, more: int) -> None:
         hit = self.in_state(hit_id)
-        if hit["slots"] < LARGE_HIT <= hit["slots"] + more:
+        if hit["slots"] < LARGE_HIT <= hit["slots"] + more:  # its fee was set for a small HIT
             raise RequestError(
                 "InvalidMaximumAssignmentsIncrease",
                 f"A HIT created with fewer than {LARGE_HIT} assignments cannot grow to {LARGE_HIT} or more.",

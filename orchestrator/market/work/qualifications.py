@@ -8,9 +8,8 @@ from typing import Any, TypeAlias
 from orchestrator.market.refusals import RequestError, TurnedAway
 from orchestrator.market.storage.store import MarketStore, Row
 from orchestrator.market.work import qualification_tests
+from orchestrator.mturk_formats import APPROVAL_RATE, APPROVED_HITS
 
-APPROVAL_RATE = "000000000000000000L0"
-APPROVED_HITS = "00000000000000000040"
 LOCALE = "00000000000000000071"
 WORKED_OUT = {APPROVAL_RATE, APPROVED_HITS, LOCALE}
 # Adult and the two Masters. Amazon vouched for these; here the requester grants them like any other.

@@ -12,8 +12,9 @@ from orchestrator.campaign.records import Requirement
 from orchestrator.campaign.settings import Settings
 from orchestrator.marketplaces.mturk.client import MturkClient
 from orchestrator.marketplaces.mturk.funding import RequesterFunding
-from orchestrator.marketplaces.mturk.gateway import APPROVAL_RATE, APPROVED_HITS, MturkGateway
+from orchestrator.marketplaces.mturk.gateway import MturkGateway
 from orchestrator.money import Fees
+from orchestrator.mturk_formats import APPROVAL_RATE, APPROVED_HITS
 
 
 class Amazon(MarketplaceSettings):

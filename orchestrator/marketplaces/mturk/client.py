@@ -19,11 +19,11 @@ from botocore import exceptions
 from orchestrator.campaign.marketplaces.gateway import Refused
 from orchestrator.errors import OrchestratorError, TryAgain
 from orchestrator.marketplaces.retries import GaveUp, Unreachable, with_backoff
+from orchestrator.system import LOOPBACK
 
 ATTEMPTS = 10
 FIRST_PAUSE = 0.02  # seconds; it doubles, to about nine seconds in all
 THROTTLED = {"ThrottlingException", "Throttling", "TooManyRequestsException", "ServiceUnavailable"}
-LOOPBACK = {"127.0.0.1", "::1", "localhost"}
 
 CLOSED = (
     "Amazon closed Mechanical Turk on 2026-09-30. The kinds of marketplace that work are "

@@ -27,8 +27,6 @@ from orchestrator.images import THREADS, ImageFile
 from orchestrator.marketplaces.mturk.client import MturkClient
 from orchestrator.money import Fees, to_cents, to_decimal
 
-APPROVAL_RATE = "000000000000000000L0"
-APPROVED_HITS = "00000000000000000040"
 AUTO_APPROVAL_SECONDS = 3 * 86_400  # workers are paid even if the campaign never ticks again
 TEST_SECONDS = 1800
 FEWEST_IN_BULK = 15  # a page of a hundred HITs costs about as much as this many calls

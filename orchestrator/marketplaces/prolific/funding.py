@@ -10,7 +10,7 @@ from orchestrator.campaign.records import Assignment, Requirement
 from orchestrator.campaign.storage.books import Books
 from orchestrator.campaign.storage.hits import Hit
 from orchestrator.errors import OrchestratorError
-from orchestrator.hits.pricing import Tariff
+from orchestrator.hits.pricing import MINIMUM_HOURLY, Tariff
 from orchestrator.marketplaces.prolific.account import ProlificAccount
 from orchestrator.marketplaces.prolific.arrivals.probe import probe
 from orchestrator.marketplaces.prolific.payments.adjustments import book_adjustments
@@ -20,7 +20,7 @@ from orchestrator.marketplaces.prolific.payments.recovery import Recovery
 from orchestrator.marketplaces.prolific.payments.review import SubmissionReview
 from orchestrator.marketplaces.prolific.recruiting.drafting import MANY_PLACES
 from orchestrator.marketplaces.prolific.recruiting.study_control import StudyControl
-from orchestrator.marketplaces.prolific.settings import ABOVE_MINIMUM, MINIMUM_HOURLY
+from orchestrator.marketplaces.prolific.settings import ABOVE_MINIMUM
 from orchestrator.marketplaces.prolific.storage.studies import Studies, Study, StudyTerms
 from orchestrator.marketplaces.prolific.storage.submissions import Submissions
 from orchestrator.marketplaces.self_hosted import OwnMarket

@@ -11,15 +11,14 @@ from pydantic import AfterValidator, Field
 
 from orchestrator.campaign.marketplaces.base import MarketplaceSettings
 from orchestrator.campaign.settings import Settings
-from orchestrator.hits.pricing import Tariff
+from orchestrator.hits.pricing import MINIMUM_HOURLY, Tariff
 from orchestrator.money import Fees, to_cents
+from orchestrator.system import LOOPBACK
 
 TOKEN = "PROLIFIC_API_TOKEN"
 API_URL = "https://api.prolific.com"
 APP_URL = "https://app.prolific.com"
-MINIMUM_HOURLY = {"USD": 800, "GBP": 600}
 ABOVE_MINIMUM = Decimal("1.05")  # a HIT may be 5% overfull, or run 5% over, without a top-up
-LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 
 
 def _address(url: str) -> str:

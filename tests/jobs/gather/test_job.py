@@ -5,10 +5,10 @@ from orchestrator import Campaign
 from orchestrator.engines.crowdgather.queries import Mention, Query
 from orchestrator.errors import InputError
 from orchestrator.hits.cards import Blank, FactCard, ListCard
-from orchestrator.hits.packer import MAX_BYTES
 from orchestrator.hits.pages import Pages
 from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.gather.settings import GatherSettings
+from orchestrator.mturk_formats import MAX_BYTES
 from orchestrator.questions import AnswerLog, Situation
 from orchestrator.simulation.gather import crowd
 from orchestrator.simulation.settings import SimulationSettings

@@ -4,7 +4,7 @@ from email.utils import parsedate_to_datetime
 
 import pytest
 
-from orchestrator.market.work.documents import namespace
+from orchestrator.mturk_formats import namespace
 from testbed.market_load import html_question, stock
 from tests.market.harness import DAY, HIT, HOUR, PAGE, refused, requirement
 
