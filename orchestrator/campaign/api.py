@@ -65,8 +65,7 @@ class Campaign:
     @property
     def folder(self) -> Path:
         """Each kind of marketplace has its own, so a dry run never stands in the way of the live one."""
-        state = self._state or self.path.parent / f"{self.settings.name}.campaign"
-        return state / self.settings.marketplace.kind
+        return (self._state or self.settings.usual_state) / self.settings.marketplace.kind
 
     @contextmanager
     def desk(self) -> Iterator[Desk]:
@@ -201,8 +200,7 @@ class Campaign:
             binding.amend(driver.desk, earlier_answers, decided=True)
             books = driver.desk.books
             books.store.set(changes_said=len(books.store.get("changes", [])))
-            if books.snapshot_is_stale:
-                books.take_snapshot(driver.desk.job.outcome(driver.desk.log()).summary)
+            driver.desk.update_snapshot()
         return self.status()
 
     def pause(self) -> Status:
@@ -216,8 +214,7 @@ class Campaign:
         """Undo a pause or a stop, from the next tick on."""
         with open_desk(self._reload(), self.folder) as desk:
             books = desk.books
-            short_handed = any(alert.name == "short-handed" for alert in books.alerts.active())
-            if books.store.get("ending") == "stopped" or short_handed:
+            if books.store.get("ending") == "stopped" or books.alerts.message("short-handed"):
                 books.reopen()
             if not books.move(("running", "paused", "stopping"), "running"):
                 advice = "Start it with `run` or `tick`" if books.state == "new" else "Raise its caps to go on"
@@ -361,7 +358,7 @@ class Campaign:
         """
         with self.desk() as desk:
             set_standing(desk, workers, standing)
-            desk.books.take_snapshot(desk.job.outcome(desk.log()).summary)
+            desk.update_snapshot()
 
 
 def init(

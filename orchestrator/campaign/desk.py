@@ -20,6 +20,7 @@ from orchestrator.jobs.registry import JOBS
 from orchestrator.machines.files import read_opinions
 from orchestrator.questions import AnswerLog, Json, Opinion, Question
 from orchestrator.review.records import FOLDER, ReviewRecords, revision
+from orchestrator.system import as_typed
 
 if TYPE_CHECKING:
     from orchestrator.hits.pages import Pages
@@ -134,6 +135,16 @@ class Desk:
         self.books.owner_revision = revision(self.review_folder)
         crowd, experts = self.crowd_answers()
         return self.records.join(crowd, experts) if experts or self.books.owner_revision else crowd
+
+    def update_snapshot(self) -> None:
+        """Store the result as of now, if anything has changed since it was last stored."""
+        if self.books.snapshot_is_stale:
+            self.books.take_snapshot(self.job.outcome(self.log()).summary)
+
+    def command(self, name: str) -> str:
+        """As the owner would type it for this campaign."""
+        state = "" if self.folder.parent == self.settings.usual_state else f" --state {as_typed(self.folder.parent)}"
+        return f"orchestrator {name} {as_typed(self.settings.path)}{state}"
 
     def replies(self, machine: str) -> dict[str, tuple[Question, Opinion | None]]:
         """A language model's, by key. Until the first round, a new wording alone does not set them aside."""

@@ -36,8 +36,7 @@ def load_settings(path: Path) -> Settings:
     for conflict in (*settings.conflicts(), *marketplace.conflicts(settings)) if marketplace else ():
         file.complain(*conflict)
     file.finish()
-    state = settings.path.parent / f"{settings.name}.campaign" / settings.marketplace.kind
-    if "name" in top or settings.simulated or state.exists():
+    if "name" in top or settings.simulated or (settings.usual_state / settings.marketplace.kind).exists():
         return settings
     return under_first_name(settings, set(map(_name_in, settings.path.parent.glob(f"*{path.suffix}"))))
 

@@ -176,6 +176,11 @@ class Settings(Header):
         return Money(cents, self.currency)
 
     @property
+    def usual_state(self) -> Path:
+        """Where the state lies unless --state says otherwise."""
+        return self.path.with_name(f"{self.name}.campaign")
+
+    @property
     def files(self) -> list[Path]:
         """The campaign file, and every file that it names."""
         tables = (self, *self.machines, *(value for _, value in self if isinstance(value, Section)))

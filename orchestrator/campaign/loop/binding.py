@@ -16,7 +16,6 @@ from orchestrator.errors import InputError, OrchestratorError
 from orchestrator.inputs.sections import Section
 from orchestrator.money import to_cents
 from orchestrator.review import records
-from orchestrator.system import as_typed
 
 AMENDABLE = {
     "budget",
@@ -94,9 +93,7 @@ def _may_change(desk: Desk, name: str, old: dict[str, str], new: dict[str, str])
 
 def _doubt(desk: Desk, changed: list[str], old: dict[str, str], terms: dict[str, str]) -> str | None:
     """What the owner must look at before the change takes effect."""
-    job, command = desk.settings.job, f"orchestrator amend {as_typed(desk.settings.path)}"
-    if desk.folder.parent != desk.settings.path.parent / f"{desk.settings.name}.campaign":
-        command += f" --state {as_typed(desk.folder.parent)}"
+    job, command = desk.settings.job, desk.command("amend")
     if worded := [name for name in changed if _job_key(desk, name) in job.worded]:
         return (
             f"{_listed(desk, worded, old, terms)}. If the answers so far still stand, run `{command} "

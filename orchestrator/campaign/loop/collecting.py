@@ -53,7 +53,7 @@ class Collector:
         if len(assignments) == hit.submitted and not over:
             return 0
         with books.store.transaction():
-            known = set(books.store.column("SELECT assignment_id FROM assignments WHERE hit = ?", hit.id))
+            known = books.answers.assignments_of(hit)
             new = [assignment for assignment in assignments if assignment.id not in known]
             for assignment in sorted(new, key=lambda each: (each.submitted_at, each.worker)):
                 books.answers.record(hit, assignment)

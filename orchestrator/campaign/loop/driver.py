@@ -137,8 +137,7 @@ class Driver:
             self.consulting = tick.consulting
             return
         self._look_back()
-        if books.snapshot_is_stale:
-            books.take_snapshot(desk.job.outcome(desk.log()).summary)
+        desk.update_snapshot()
 
     def _work_alone(self) -> None:
         desk, books, reason = self.desk, self.desk.books, "Nobody is hired, so there is nothing to run."
@@ -153,8 +152,7 @@ class Driver:
             self.consulting = books.state == "running" and consult(desk)
             if self.consulting:
                 return
-            if books.snapshot_is_stale:
-                books.take_snapshot(desk.job.outcome(desk.log()).summary)
+            desk.update_snapshot()
             reason = "Nobody is hired, and no machine has more to do."
         books.move(("running", "stopping"), "finished", reason)
 

@@ -183,27 +183,23 @@ class Reconciler:
     def _review(self, hit: Hit, remote: RemoteHit) -> list[Assignment]:
         """The HIT's assignments. An older marketplace offers work again that is done, so that is withdrawn."""
         assignments = self._gateway.assignments(hit.hit_id, hit.slots)
-        theirs, ours = {each.id for each in assignments}, self._assignments_of(hit)
-        over = hit.state in {"closed", "settled"}
-        if remote.claimable and (over or ours - theirs or not hit.expires_at):
+        theirs, ours = {each.id for each in assignments}, self._books.answers.assignments_of(hit)
+        if remote.claimable and (hit.is_over or ours - theirs or not hit.expires_at):
             self._gateway.expire(hit.hit_id)
             self._hits.update(hit, expires_at=0)
-        if hit.state == "lost" or (over and (remote.claimable or theirs - ours)):
+        if hit.state == "lost" or (hit.is_over and (remote.claimable or theirs - ours)):
             with self._store.transaction():
                 self._hits.update(hit, state="open")
-                if over:
+                if hit.is_over:
                     self._funding.reserve(hit)
         return assignments
-
-    def _assignments_of(self, hit: Hit) -> set[str]:
-        return set(self._store.column("SELECT assignment_id FROM assignments WHERE hit = ?", hit.id))
 
     def _note_losses(self, missing: Sequence[Hit], work: dict[Hit, list[Assignment]]) -> None:
         """A missing HIT that was open keeps its money, since the marketplace may yet be put right."""
         lost = [
             (name,)
             for hit in (*missing, *work)
-            for name in self._assignments_of(hit) - {each.id for each in work.get(hit, ())}
+            for name in self._books.answers.assignments_of(hit) - {each.id for each in work.get(hit, ())}
         ]
         with self._store.transaction():
             self._store.run("DELETE FROM lost_assignments")
@@ -234,6 +230,4 @@ class Reconciler:
 
 
 def _went_back(hit: Hit, remote: RemoteHit) -> bool:
-    return remote.submitted < hit.submitted or (
-        remote.claimable and hit.state in {"closed", "settled"} and hit.vacant > 0
-    )
+    return remote.submitted < hit.submitted or (remote.claimable and hit.is_over and hit.vacant > 0)

@@ -57,9 +57,9 @@ def _hits(books: Books, marketplace: Marketplace) -> Iterator[str]:
                 f"HIT {remote.id} has {remote.slots} slots at {to_decimal(remote.reward)}; "
                 f"the ledger has {hit.slots} at {to_decimal(hit.reward)}."
             )
-        elif hit.state in {"closed", "settled"} and remote.claimable:
+        elif hit.is_over and remote.claimable:
             yield f"HIT {remote.id} can still be claimed, but no money is reserved for it."
-        elif hit.state in {"closed", "settled"} and remote.submitted > hit.submitted:
+        elif hit.is_over and remote.submitted > hit.submitted:
             yield f"HIT {remote.id} has {remote.submitted} assignments; the ledger has {hit.submitted}."
     for annotation, hit in ours.items():
         if hit.hit_id and not copies[annotation]:

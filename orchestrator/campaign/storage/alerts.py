@@ -24,7 +24,7 @@ class Alerts:
 
     def post(self, name: str, message: str, event: Event = "stalled") -> None:
         """Raise the alert, or reword it if it is already up."""
-        if self._store.one("SELECT message FROM alerts WHERE name = ?", name) != message:
+        if self.message(name) != message:
             log.warning(message)
             self._store.run(
                 "INSERT INTO alerts VALUES (?, ?, ?, 0, 0) ON CONFLICT DO UPDATE SET message = excluded.message",
@@ -32,6 +32,10 @@ class Alerts:
                 event,
                 message,
             )
+
+    def message(self, name: str) -> str:
+        """Blank unless the alert is up."""
+        return self._store.one("SELECT message FROM alerts WHERE name = ?", name) or ""
 
     def clear(self, name: str) -> None:
         self._store.run("DELETE FROM alerts WHERE name = ?", name)

@@ -73,6 +73,9 @@ class Answers:
         self._store.add("rejections")
         self._store.add("revision")
 
+    def assignments_of(self, hit: Hit) -> set[str]:
+        return set(self._store.column("SELECT assignment_id FROM assignments WHERE hit = ?", hit.id))
+
     def votes(self, hit: Hit) -> dict[str, int]:
         """How many votes the HIT brought for each of its questions."""
         rows = self._store.run(

@@ -47,15 +47,20 @@ class Hit:
         return self.slots - self.submitted
 
     @property
+    def is_over(self) -> bool:
+        return self.state in {"closed", "settled"}
+
+    @property
     def top_up_hold(self) -> str:
         return f"top-up:{self.id}"
 
 
 class HitRepository:
+    present: Callable[[], Present]  # given by the desk, since it loads the job
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._questions: dict[str, Question] = {}
-        self.present: Callable[[], Present | None] = lambda: None  # the desk's, which loads the job
         self.forget_data()
 
     def forget_data(self) -> None:
@@ -101,7 +106,7 @@ class HitRepository:
                 self._fields.setdefault(key, []).append(field)
             elif now := moved[field]:
                 self._fields.setdefault(now.key, []).append(field)
-        when = f"{present.job.edition}{present.wording}{self._store.get('decisions', '')}" if present else ""
+        when = f"{present.job.edition}{present.wording}{self._store.get('decisions', '')}"
         return [
             self._fields.get(key) or ["q" + blake2b(f"{when}{key}".encode(), key=self._salt, digest_size=8).hexdigest()]
             for key in (question.key for question in questions)
@@ -111,7 +116,7 @@ class HitRepository:
         """A question stays as it was first asked, unless it names its authors, who may have grown in number."""
         asked, present = list(questions), self.present()
         for question, (field, *_) in zip(asked, self.fields(asked), strict=True):
-            self.keep(field, question, present.origin(question) if present else None)
+            self.keep(field, question, present.origin(question))
 
     def keep(self, field: str, question: Question, origin: Origin | None) -> None:
         detail = json.dumps(question.detail)
@@ -135,7 +140,8 @@ class HitRepository:
         Unless it may `load` the job, it gives what it last found.
         """
         newest = self._store.one("SELECT coalesce(max(rowid), 0) FROM origins")
-        if load and newest > self._moved_to and (present := self.present()):
+        if load and newest > self._moved_to:
+            present = self.present()
             other = "rowid > ? AND (edition != ? OR wording != ?)", self._moved_to, present.job.edition, present.wording
             self._moved |= {field: present.find(*each) for field, each in self.origins(*other).items()}
             self._moved_to = newest
@@ -205,9 +211,8 @@ class HitRepository:
         return str(self._store.one("SELECT page FROM pages WHERE hit = ?", hit.id))
 
     def update(self, hit: Hit, **columns: object) -> None:
-        changes = ", ".join(f"{name} = ?" for name in columns)
         with self._store.transaction():
-            self._store.run(f"UPDATE hits SET {changes} WHERE id = ?", *columns.values(), hit.id)
+            self._store.update("hits", "id", hit.id, columns)
             if hit.state == "intended" and "state" in columns:
                 self._store.run("DELETE FROM pages WHERE hit = ?", hit.id)
 

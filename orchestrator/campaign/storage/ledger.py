@@ -112,8 +112,7 @@ class Ledger:
             counted = old.amount + old.fee if old and old.state in {"due", "sent", "paid"} else 0
             self._store.add("top_ups", paid.amount + paid.fee - counted)
             if old:
-                change = "UPDATE payments SET amount = ?, fee = ?, state = 'paid' WHERE ref = ?"
-                self._store.run(change, paid.amount, paid.fee, paid.ref)
+                self.mark(paid, "paid")
             else:
                 self.promise(paid)
 

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -50,6 +50,10 @@ class Store:
     def run_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
         with self.transaction():
             self.db.conn.executemany(sql, rows)
+
+    def update(self, table: str, key: str, value: object, columns: Mapping[str, object]) -> None:
+        changes = ", ".join(f"{name} = ?" for name in columns)
+        self.run(f"UPDATE {table} SET {changes} WHERE {key} = ?", *columns.values(), value)
 
     def one(self, sql: str, *params: object) -> Any:
         """The first column of the first row, or None."""

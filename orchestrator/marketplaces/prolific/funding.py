@@ -119,7 +119,7 @@ class ProlificFunding(Funding):
 
     def _list_decisions(self, studies: list[Study]) -> None:
         decisions = [*self._review.undecided(), *(line for study in studies for line in self._bonuses.in_doubt(study))]
-        told = next((alert.message for alert in self.books.alerts.active() if alert.name == "undecided"), "")
+        told = self.books.alerts.message("undecided")
         if not decisions or any(line not in told for line in decisions):
             self.books.alerts.clear("undecided")  # so that a new one is printed and delivered afresh
         if decisions:

@@ -23,7 +23,7 @@ class Interventions:
         unexplained = remote.status in STOPPED or (remote.status == "PAUSED" and not study.paused)
         if remote.status != "PAUSED":
             self._alerts.clear("paused by hand")
-        if any(alert.name == "paused by hand" for alert in self._alerts.active()):
+        if self._alerts.message("paused by hand"):
             return True
         if unexplained:
             self._submissions.refresh(study)

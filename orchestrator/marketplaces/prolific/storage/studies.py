@@ -91,8 +91,7 @@ class Studies:
         return self.where("number = ?", study.number)[0]
 
     def update(self, study: Study, **columns: object) -> Study:
-        changes = ", ".join(f"{name} = ?" for name in columns)
-        self._store.run(f"UPDATE studies SET {changes} WHERE number = ?", *columns.values(), study.number)
+        self._store.update("studies", "number", study.number, columns)
         return self.fresh(study)
 
     # Places

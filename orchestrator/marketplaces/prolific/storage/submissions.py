@@ -54,8 +54,7 @@ class Submissions:
         return next(iter(self.where("assignment_id = ?", assignment_id)), None)
 
     def update(self, entry: StoredSubmission, **columns: object) -> StoredSubmission:
-        changes = ", ".join(f"{name} = ?" for name in columns)
-        self._store.run(f"UPDATE submissions SET {changes} WHERE id = ?", *columns.values(), entry.id)
+        self._store.update("submissions", "id", entry.id, columns)
         return self.where("id = ?", entry.id)[0]
 
     def refresh(self, study: Study) -> None:
