@@ -1,6 +1,7 @@
 """Prolific's test study, as the first live check."""
 
 import pytest
+from PIL import Image
 
 from orchestrator.errors import OrchestratorError
 from orchestrator.marketplaces.prolific.recruiting import trial
@@ -32,3 +33,19 @@ def test_answers_that_are_not_handed_in_do_not_pass(world, monkeypatch):
     with pytest.raises(OrchestratorError, match="Visits to the market: Submitted"):
         w.campaign.test_study(EMAIL, say=lambda _: w.arrive().say_yes_to_all())
     assert w.study.status == "COMPLETED"
+
+
+def test_the_images_of_its_hit_reach_the_market(world):
+    w = world()
+    w.service.test_participants = set()
+    Image.new("RGB", (8, 6), "red").save(w.folder / "red.png")
+    (w.folder / "items.csv").write_text("id,photo\na,red.png\n")
+    del w.settings["toy"]
+    w.amend(label={"items": "items.csv", "image": "photo", "question": "Is it red?"})
+
+    def look(_):
+        with w.market.core.transaction():
+            raise InterruptedError(w.market.core.store.value("SELECT count(*) FROM images"))
+
+    with pytest.raises(InterruptedError, match=r"^1$"):
+        w.campaign.test_study(EMAIL, say=look)

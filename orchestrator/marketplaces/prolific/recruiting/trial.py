@@ -15,6 +15,7 @@ from orchestrator.campaign.loop.buying import CampaignBuyer
 from orchestrator.campaign.preparation.opening import first_proposal
 from orchestrator.campaign.records import Extensions, HitType, NewHit
 from orchestrator.errors import InputError, OrchestratorError
+from orchestrator.images import named_in
 from orchestrator.marketplaces.prolific.account import ProlificAccount
 from orchestrator.marketplaces.prolific.api.client import Declined, ProlificClient
 from orchestrator.marketplaces.prolific.api.gateway import ProlificGateway
@@ -54,6 +55,8 @@ def run_trial(desk: Desk, email: str, say: Callable[[str], None]) -> None:
 
         visits = VisitGateway(market.gateway.client)
         visits.open_pool(study.id, pool_terms(account, terms, prolific.study(draft), code))
+        if images := named_in(pages[0].page):
+            market.gateway.send_images(images, desk.job.image)
         hit_type = HitType(settings.job.title, "A test.", terms.reward, PATIENCE)
         hit = NewHit(hit_type, pages[0].page, 1, PATIENCE, code, f"test {code}", Extensions(pool=study.id))
         stack.callback(_tidy, market.gateway.expire, market.gateway.publish(hit))
