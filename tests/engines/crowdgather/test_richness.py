@@ -93,3 +93,9 @@ def test_only_a_part_that_several_workers_close_has_an_upper_bound(tmp_path):
     summary = job.outcome(AnswerLog(answers)).summary
     highs = {name: part.high for name, part in summary.breakdown.items() if part.high is not None}
     assert highs == {"country: Monaco": 1} and summary.estimates["remaining"].high is None
+
+
+def test_lists_that_could_not_have_repeated_a_name_promise_little():
+    job = flat_job()
+    lists = [listed(job, f"w{at}", *NAMES[at : at + 10], k=10, exclude=NAMES[:at]) for at in range(0, 90, 10)]
+    assert 0 < estimates(job, lists)["remaining"].low <= 10

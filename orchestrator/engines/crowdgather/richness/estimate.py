@@ -25,6 +25,9 @@ TILT, MOST_REACH = 3.0, 4  # the profile is followed that many times as far as t
 RAREST_SHARE = 0.15  # of the entities seen: among these the count of the unseen fades out, and below them it is 0
 MISFIT = 0.3  # a deviation of the log, for the shape of popularity, which more answers don't pin down
 MOST_THINNING = 2.0
+# Lists that exclude all that is known can't repeat a name, and leave the total to its prior. Then the lower bound is
+# only that, nine times in ten, a tenth is still to come (Gott, 1993). Each chance of a repeat may raise it a little.
+BLIND_SHARE, NO_REPEATS = 1 / 9, 2.3  # the second is the 90% limit on the mean of a Poisson count of 0
 LEAST_HIDDEN = 3  # entities, behind a false "there are no more"
 CLOSED = 0.035  # the most that all the claims on a place may be in doubt, for an upper bound
 
@@ -71,16 +74,15 @@ class RichnessEstimate:
         fall = (values - tilted).clip(0) * min(ONE_SIDED / sqrt(TILT * moved), MOST_REACH)
         means = np.expm1(values - np.hypot(fall, ONE_SIDED * np.sqrt(self.shares.variance(array) + MISFIT**2))).clip(0)
         means *= self.exhaustion.fluency
-        lows = (means - ONE_SIDED * np.sqrt(means)).clip(0)
+        founds = self.entity_set.inside(array).sum(1)
+        lows = (means - ONE_SIDED * np.sqrt(means)).clip(0, founds * BLIND_SHARE + self._repeat_chances / NO_REPEATS)
 
         doubts = np.exp(members.T @ np.log([self.exhaustion.false_claims.get(node, 1.0) for node in nodes]))
         closed = own @ (doubts > CLOSED) == 0
         highs = np.where(closed, self._most_hidden(tops) if closed.any() else 0, inf)
         return [
             Part(*next(iter(domain.conditions(node).items()), ("", "")), int(found), _estimate(*figures))
-            for node, found, *figures in zip(
-                tops, self.entity_set.inside(array).sum(1), np.expm1(values), lows, highs, strict=True
-            )
+            for node, found, *figures in zip(tops, founds, np.expm1(values), lows, highs, strict=True)
         ]
 
     def _supported(self, population: Population, unseen: Floats, nodes: Sequence[Node], members: csr_array) -> Floats:
@@ -89,6 +91,16 @@ class RichnessEstimate:
         counted = unseen @ (seen / (RAREST_SHARE * seen[-1] + 1e-9)).clip(max=1) * self._thinning**2
         supported: Floats = counted * np.exp(members.T @ np.log(self.exhaustion.still_open(nodes, members @ counted)))
         return supported
+
+    @cached_property
+    def _repeat_chances(self) -> int:
+        """The pairs of a name given and an earlier one that it could have repeated, as in Schnabel (1938)."""
+        seen: set[int] = set()
+        chances = 0
+        for sample in self.entity_set.samples:
+            chances += len(sample.found) * (len(seen) - len(seen.intersection(sample.excluded)))
+            seen.update(sample.found)
+        return chances
 
     @cached_property
     def _thinning(self) -> float:
