@@ -12,7 +12,7 @@ from benchmarks.peers.environments import PEERS, python
 from benchmarks.results import ROOT, arguments, save
 
 TOGETHER = (  # the longest first
-    *("match.peers", "match.quality", "crowds.grid", "label.quality", "gather.quality", "estimates.quality"),
+    *("match.peers", "label.quality", "match.quality", "crowds.grid", "gather.quality", "estimates.quality"),
     *("crowdgame.paper", "campaign.plan", "gather.remaining", "campaign.faults", "crowdgame.game", "gather.paper"),
     *("gather.recorded", "gather.spellings", "votes.quality", "votes.priors", "votes.crowd_fit"),
 )

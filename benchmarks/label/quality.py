@@ -14,6 +14,7 @@ from orchestrator.arrays import Ints
 from orchestrator.inputs.tables import read_table
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.label.job import LabelJob
+from orchestrator.jobs.label.pretrained import DEFAULT_MODEL
 from orchestrator.jobs.label.settings import LabelSettings
 from orchestrator.jobs.label.vectors import Embedder
 from orchestrator.questions import USUAL_PRICES, AnswerLog, Opinion
@@ -69,7 +70,7 @@ class Run:
         accuracy = case.accuracy if case.crowd == "even" else None
         self.crowd = crowd(self.job, SimulationSettings(truth=truth, accuracy=accuracy, recorded=recorded), seed)
         self.truth, self.classes = true_labels(self.job, truth), self.job.problem.classes
-        self.vectors = Embedder(settings, context, self.job.items).of_items()
+        self.embedder = Embedder(settings.model_copy(update={"embeddings": DEFAULT_MODEL}), context, self.job.items)
         self.machine = self._recorded_labels(settings.items.with_name("machine.csv")) if case.machine else None
 
     def score(self, labels: Ints) -> float:
@@ -91,7 +92,7 @@ class Run:
 
     def baseline(self) -> dict[str, list[float]]:
         """A machine's label is one more feature."""
-        vectors, batch = self.vectors, self.case.answers // ROUNDS
+        vectors, batch = self.embedder.of_items(), self.case.answers // ROUNDS
         if self.machine is not None:
             vectors = np.hstack([vectors, np.eye(len(self.classes))[self.machine]])
         costs = []
@@ -114,14 +115,14 @@ class Run:
 
 
 def measure(case: Case, data: Path, seeds: range, cache: Path) -> dict[str, object]:
-    """A relation has no baseline, since a sentence's embedding is the same for every pair of names in it."""
+    """Spouse has no baseline, since its sentences hold several pairs of names, which one embedding can't tell apart."""
     runs = [Run(case, data, seed, cache) for seed in seeds]
     return {
         **{"data": case.name, "crowd": case.crowd, "accuracy": case.accuracy, "allowed": case.answers},
         "classes": len(runs[0].classes),
         "machine": runs[0].score(runs[0].machine) if case.machine else None,
         "runs": [run.ours() for run in runs],
-        "baseline": [run.baseline() for run in runs if run.vectors.size],
+        "baseline": [run.baseline() for run in runs if case.name != "Spouse"],
     }
 
 
