@@ -9,8 +9,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from orchestrator.arrays import Bools, Floats
-from orchestrator.learning.word_vectors import Vectors
+from orchestrator.arrays import Bools, Floats, Vectors
 
 STEPS = 30
 NEGLIGIBLE = -18.0  # log-odds: products of smaller chances would underflow, which is slow

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import softmax
 
-from orchestrator.arrays import Floats
-from orchestrator.learning.word_vectors import Vectors, unit_rows
+from orchestrator.arrays import Floats, Vectors
+from orchestrator.learning.word_vectors import unit_rows
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession

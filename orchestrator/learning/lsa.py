@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from orchestrator.arrays import Vectors
 from orchestrator.learning.hashing import chunks
-from orchestrator.learning.word_vectors import Vectors, truncated_svd, unit_rows
+from orchestrator.learning.word_vectors import truncated_svd, unit_rows
 
 ITEMS_TO_LEARN_FROM = 30_000
 COLUMNS = 30_000  # the commonest

@@ -5,12 +5,9 @@ word2vec does implicitly (Levy and Goldberg, 2014). Words that stand in the same
 """
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 
-from orchestrator.arrays import Floats, Ints
-
-Vectors = NDArray[np.float32]
+from orchestrator.arrays import Floats, Ints, Vectors
 
 DIMENSIONS = 48
 WINDOW = 2  # words on either side

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import vstack
 
-from orchestrator.arrays import Floats, Ints
+from orchestrator.arrays import Floats, Ints, Vectors
 from orchestrator.engines.crowdgame.labelling.features import Features, describe, starting_scores
 from orchestrator.engines.crowdgame.labelling.keywords import keywords
 from orchestrator.engines.crowdgame.labelling.passages import Passages
@@ -19,7 +19,6 @@ from orchestrator.jobs.label.inputs.items import Items
 from orchestrator.jobs.label.inputs.own_rules import OwnRule, is_pattern, pattern_covers
 from orchestrator.jobs.label.settings import LabelSettings
 from orchestrator.jobs.label.vectors import Embedder
-from orchestrator.learning.word_vectors import Vectors
 from orchestrator.questions import Json
 
 

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from orchestrator.arrays import Floats
+from orchestrator.arrays import Floats, Vectors
 from orchestrator.errors import InputError
 from orchestrator.jobs.label.settings import MODEL_FILES, NO_EMBEDDINGS
 from orchestrator.learning.embeddings import BATCH, Encoder
-from orchestrator.learning.word_vectors import Vectors
 
 DEFAULT_MODEL, DEFAULT_REVISION = "Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9"
 TEXTS_AT_ONCE = 2_000

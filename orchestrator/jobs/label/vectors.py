@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from orchestrator.arrays import Vectors
 from orchestrator.errors import InputError
 from orchestrator.jobs.base import Context
 from orchestrator.jobs.cache import cached_rows, digest
@@ -12,7 +13,7 @@ from orchestrator.jobs.label.inputs.items import Items
 from orchestrator.jobs.label.pretrained import Pretrained, own_vectors, resolve
 from orchestrator.jobs.label.settings import NO_EMBEDDINGS, LabelSettings
 from orchestrator.learning.embeddings import smoothed
-from orchestrator.learning.word_vectors import Vectors, unit_rows
+from orchestrator.learning.word_vectors import unit_rows
 
 
 class Embedder:

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from orchestrator.arrays import Floats, Ints
+from orchestrator.arrays import Floats, Ints, Vectors
 from orchestrator.engines.crowdgame.labelling.passages import MENTION, Passages, spread, tokens
 from orchestrator.learning.embeddings import with_prototypes
 from orchestrator.learning.hashing import Family, hashed, joint
 from orchestrator.learning.lsa import topics
-from orchestrator.learning.word_vectors import Vectors
 from orchestrator.learning.words import FRAME_WORDS, is_content, stem
 
 REACH = 20  # tokens from a mention, past which nothing is read

@@ -12,12 +12,11 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 from scipy.special import softmax
 
-from orchestrator.arrays import Floats, Ints
+from orchestrator.arrays import Floats, Ints, Vectors
 from orchestrator.engines.crowdgame.labelling.features import Features
 from orchestrator.learning.classifier import fit, label_evidence
 from orchestrator.learning.dual import fit_dual
 from orchestrator.learning.tfidf import scaled
-from orchestrator.learning.word_vectors import Vectors
 
 FOLDS = 5
 BLOCKS = 10  # features are counted a part at a time, as counting makes a wide copy

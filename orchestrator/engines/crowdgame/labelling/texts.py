@@ -7,12 +7,11 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
-from orchestrator.arrays import Bools, Floats, Ints
+from orchestrator.arrays import Bools, Floats, Ints, Vectors
 from orchestrator.engines.crowdgame.labelling.features import Features
 from orchestrator.engines.crowdgame.labelling.model import Model
 from orchestrator.engines.crowdgame.problem import LABEL_EVIDENCE, YES_NO, Rules
 from orchestrator.learning.classifier import label_evidence, two_classes
-from orchestrator.learning.word_vectors import Vectors
 from orchestrator.questions import Json, Question
 from orchestrator.votes.model import LOOSE_SHIFT
 

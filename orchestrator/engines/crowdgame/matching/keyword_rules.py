@@ -14,12 +14,12 @@ import numpy as np
 import regex
 from scipy.sparse import csr_array
 
-from orchestrator.arrays import Ints
+from orchestrator.arrays import Ints, Vectors
 from orchestrator.engines.crowdgame.matching.corpus import MAX_CHARACTERS, WORD, words
 from orchestrator.engines.crowdgame.matching.records import Records, pair_codes
 from orchestrator.engines.crowdgame.problem import Rules
 from orchestrator.learning.tfidf import incidence
-from orchestrator.learning.word_vectors import Vectors, embed
+from orchestrator.learning.word_vectors import embed
 from orchestrator.learning.words import is_content
 
 ALIGNED_WORDS = 16  # of each record, from its shortest columns first
