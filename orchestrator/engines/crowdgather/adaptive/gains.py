@@ -11,11 +11,10 @@ from math import prod
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 from scipy.special import gammaln, ndtri, softmax
 
-from orchestrator.arrays import Floats, Ints
+from orchestrator.arrays import Bools, Floats, Ints
 from orchestrator.engines.crowdgather.adaptive.sizes import Sizes
 from orchestrator.engines.crowdgather.domain import Node
 from orchestrator.engines.crowdgather.glances import Rating
@@ -190,9 +189,7 @@ def _most_seen(entity_set: EntitySet, count: int) -> list[Node]:
     return _nodes(lifted[first[best[seen[best] > 1]]])
 
 
-def _interaction(
-    seen: Ints, expected: Floats, joint: NDArray[np.bool], fair: NDArray[np.bool]
-) -> tuple[Floats, Floats]:
+def _interaction(seen: Ints, expected: Floats, joint: Bools, fair: Bools) -> tuple[Floats, Floats]:
     """A gamma-Poisson factor on each joint node's size: its mean, and the variance of its log.
 
     The gamma's shape is learned from the `fair` nodes, which were not picked for what was seen in them.

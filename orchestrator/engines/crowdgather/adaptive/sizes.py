@@ -86,12 +86,8 @@ class _Tree:
     def __init__(self, richness: RichnessEstimate, at: int) -> None:
         entity_set = richness.entity_set
         tree, places = entity_set.domain.hierarchies[at], entity_set.places[:, at]
-        fixed = np.full(len(places), len(tree.columns))  # the least depth that a finder's query fixed
-        asked = set()
-        for sample in entity_set.samples:
-            if sample.response.worker != OWNER:
-                fixed[sample.found] = np.minimum(fixed[sample.found], tree.depth[sample.node[at]])
-                asked.add(sample.node)
+        fixed = entity_set.least_fixed[:, at]
+        asked = {sample.node for sample in entity_set.samples if sample.response.worker != OWNER}
         leaves, seen = tree.total(tree.leaves), tree.total(places)
         self._levels = []
         for depth in range(1, tree.depth.max() + 1):

@@ -106,6 +106,11 @@ class Sample:
         return self.response.query.node
 
 
+def voices(samples: Sequence[Sample]) -> float:
+    """A worker who says it again counts for half as much as another would."""
+    return (len(samples) + len({sample.response.worker for sample in samples})) / 2
+
+
 class EntitySet:
     """The accepted `entities`, the `doubtful` ones that are held back, and the `samples` that named them."""
 
@@ -163,17 +168,25 @@ class EntitySet:
         ]
         return [replace(sample, exhaustive=self._uncontradicted(sample)) for sample in samples]
 
+    @cached_property
+    def least_fixed(self) -> Ints:
+        """For each entity and attribute, the least depth that a finder's query fixed."""
+        fixed = np.full(self.places.shape, np.iinfo(np.int64).max)
+        for sample in self.samples:
+            if sample.response.worker != OWNER:
+                fixed[sample.found] = np.minimum(fixed[sample.found], self.domain.depths(sample.node))
+        return fixed
+
     def false_claim_probabilities(self) -> dict[Node, float]:
         """For each node that is said to have no more, the chance that it does."""
         claims = [sample for sample in self.samples if sample.response.no_more]
         claimants = defaultdict(list)
         for sample in claims:
             if sample.exhaustive:
-                claimants[sample.node].append(sample.response.worker)
+                claimants[sample.node].append(sample)
         refuted = sum(not sample.exhaustive for sample in claims)
         false = max((refuted + CLAIMS_WEIGHT * FALSE_CLAIMS) / (len(claims) + CLAIMS_WEIGHT), FALSE_CLAIMS / 2)
-        # A worker who says it again counts for half as much as another would.
-        return {node: false ** ((len(who) + len(set(who))) / 2) for node, who in claimants.items()}
+        return {node: false ** voices(made) for node, made in claimants.items()}
 
     def posteriors(self) -> dict[Check, float]:
         """The posterior probability of yes, for the checks that have votes."""

@@ -13,11 +13,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from orchestrator.arrays import Floats, Ints
+from orchestrator.arrays import Bools, Floats, Ints, ranks
 from orchestrator.engines.crowdgather.domain import Domain
 from orchestrator.engines.crowdgather.resolution.variants import Variant
 from orchestrator.engines.crowdgather.spelling import is_part, similarities
@@ -68,7 +67,7 @@ class SimilarNames:
         order = np.lexsort((target, source))
         self.source, self.target, self._band = np.array([source, target, band])[:, order[band[order] >= 0]]
 
-    def odds(self, factor: Floats, most_typos: float) -> tuple[Floats, NDArray[np.bool]]:
+    def odds(self, factor: Floats, most_typos: float) -> tuple[Floats, Bools]:
         """For each pair: the odds if its target is real, and whether it is close enough to merge with no vote.
 
         `factor` is all else that is known of a pair. It informs the fit, and is left for the caller to apply.
@@ -89,12 +88,12 @@ class SimilarNames:
             rates = (typos + TYPO_RATE_WEIGHT * prior) / (self._support[teaches].sum() + TYPO_RATE_WEIGHT)
         return odds, self._close(typos >= TYPOS_SHOWN)
 
-    def _close(self, shown: NDArray[np.bool]) -> NDArray[np.bool]:
+    def _close(self, shown: Bools) -> Bools:
         """Austria is as near to Australia as many a typo is, so the lower bands count only once `shown` to be used."""
         short = np.array([len(variant.key) <= SHORT_NAME for variant in self._ranked])[self.source]
         rare_to_common = (self._support[self.source] == 1) & (self._support[self.target] > 1)
         least = np.where(rare_to_common, np.where(shown[self._band], FIRST_CLOSE_BAND + short, TOP_BAND - 1), TOP_BAND)
-        close: NDArray[np.bool] = (least <= self._band) & (self._band <= TOP_BAND)
+        close: Bools = (least <= self._band) & (self._band <= TOP_BAND)
         return close
 
     def _by_chance(self, real: Floats, trusted: Floats) -> Floats:
@@ -121,13 +120,10 @@ class SimilarNames:
             rough[at, np.fromiter(map(self._parts[rows[at]].__contains__, columns), bool)] += 1
         row, column = np.nonzero((rough >= BANDS[0]) & (targets < sources[:, None]))
         attested, scores = self._support[targets[column]] > 1, rough[row, column]
-        order = np.lexsort((-scores, attested, row))
-        group = (2 * row + attested)[order]
-        rank = np.arange(len(group)) - group.searchsorted(group)
-        best = order[rank < np.where(attested[order], ATTESTED_CANDIDATES, RARE_CANDIDATES)]
+        best = ranks(2 * row + attested, scores) < np.where(attested, ATTESTED_CANDIDATES, RARE_CANDIDATES)
         return np.array([sources[row[best]], targets[column[best]], scores[best] > 1], dtype=np.int64)
 
-    def _bands(self, source: Ints, target: Ints, part: NDArray[np.bool]) -> Ints:
+    def _bands(self, source: Ints, target: Ints, part: Bools) -> Ints:
         """Each pair's band, or -1."""
         used, (one, other) = np.unique([source, target], return_inverse=True)
         names = [self._ranked[at].mention.name for at in used.tolist()]

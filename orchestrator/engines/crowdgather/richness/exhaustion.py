@@ -8,7 +8,7 @@ import numpy as np
 
 from orchestrator.arrays import Floats
 from orchestrator.engines.crowdgather.domain import Node
-from orchestrator.engines.crowdgather.resolution.entities import EntitySet, Sample
+from orchestrator.engines.crowdgather.resolution.entities import EntitySet, Sample, voices
 from orchestrator.engines.crowdgather.responses import OWNER
 
 SLACK, SLACK_WEIGHT = 0.15, 4  # the prior share of lists that come back dry though there is more, and its weight
@@ -24,7 +24,7 @@ class Exhaustion:
         for sample in entity_set.samples:
             if sample.exhaustive:
                 claims[sample.node].append(sample)
-        stray = {node for node, made in claims.items() if _voices(made) < 2 and _is_sweeping(made[0], entity_set)}
+        stray = {node for node, made in claims.items() if voices(made) < 2 and _is_sweeping(made[0], entity_set)}
         self.samples = [replace(each, exhaustive=False) if each.node in stray else each for each in entity_set.samples]
         """The entity set's, with no stray claim taken at its word."""
         self.false_claims = {
@@ -60,15 +60,10 @@ class Exhaustion:
 
         The prior odds are the number unseen, as under a geometric distribution with that mean.
         """
-        likelihood = self._slack ** np.array([_voices(self.dry.get(node, [])) for node in nodes])
+        likelihood = self._slack ** np.array([voices(self.dry.get(node, [])) for node in nodes])
         odds = unseen.clip(max=MOST_ODDS)
         chances: Floats = likelihood * (odds + 1) / (likelihood * odds + 1)
         return chances
-
-
-def _voices(samples: list[Sample]) -> float:
-    """A worker who says it again counts for half as much as another would."""
-    return (len(samples) + len({sample.response.worker for sample in samples})) / 2
 
 
 def _is_sweeping(claim: Sample, entity_set: EntitySet) -> bool:

@@ -16,7 +16,6 @@ from scipy.special import gammaln, softmax
 from orchestrator.arrays import Floats, Ints
 from orchestrator.engines.crowdgather.domain import Hierarchy
 from orchestrator.engines.crowdgather.resolution.entities import EntitySet
-from orchestrator.engines.crowdgather.responses import OWNER
 
 # The hypotheses for a level: the power of a child's leaves, and the Dirichlet weight of an average child.
 POWERS, WEIGHTS = np.array(list(product([0.5, 1.0, 1.5], [0.1, 0.25, 0.6, 1.5, 4, 12]))).T
@@ -28,11 +27,7 @@ ROOT_PROBES, NODE_PROBES = 6000, 12
 
 class Shares:
     def __init__(self, entity_set: EntitySet) -> None:
-        self._entity_set, self._domain = entity_set, entity_set.domain
-        fixed = np.full(entity_set.places.shape, np.iinfo(np.int64).max)  # the least depth that a finder's query fixed
-        for sample in entity_set.samples:
-            if sample.response.worker != OWNER:
-                fixed[sample.found] = np.minimum(fixed[sample.found], self._domain.depths(sample.node))
+        self._domain, fixed = entity_set.domain, entity_set.least_fixed
         trees = enumerate(self._domain.hierarchies)
         self._fits = [_fit(tree, entity_set.places[:, at], fixed[:, at]) for at, tree in trees]
 
