@@ -1,13 +1,15 @@
 """Writes results without destroying anything: a file is replaced only by the writer that wrote it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from hashlib import file_digest, sha256
 from itertools import count
 from pathlib import Path
 from urllib.parse import quote
+from uuid import uuid4
 
 from orchestrator.errors import OrchestratorError
-from orchestrator.reports.exports import explaining, is_stream, write_file
+from orchestrator.system import create_private
 
 
 class NotOurs(OrchestratorError):
@@ -39,7 +41,7 @@ class Writer:
                 f"Nothing was written, because it would replace what {self._who} did not write, or what has been "
                 f"edited since: {', '.join(map(str, refused))}. Move or delete that, or choose another --out."
             )
-        if new := [entry for path, entry in entries.items() if entry not in ours and not is_stream(path)]:
+        if new := [entry for path, entry in entries.items() if entry not in ours and not _is_stream(path)]:
             with explaining(self._record):  # first, so that after a kill both the old and the new files are ours
                 self._record.parent.mkdir(parents=True, exist_ok=True)
                 self._record.touch(0o600)
@@ -68,6 +70,42 @@ class Writer:
             if any(each.exists() and path.samefile(each) for each in self._inputs):
                 raise NotOurs(f"{path} is an input of {self._who}, so nothing was written. Choose another --out.")
             return not path.stat().st_size or _entry_of(path) in {*ours, wanted}
+
+
+def write_file(path: Path, content: bytes, *, private: bool = False) -> None:
+    """Whole or not at all, making its folder if need be. Where a file may be there already, use a `Writer`."""
+    with explaining(path):
+        if _is_stream(path):
+            path.write_bytes(content)
+        else:
+            _replace(path.resolve(), content, private)
+
+
+def _is_stream(path: Path) -> bool:
+    return path.is_char_device() or path.is_fifo()
+
+
+@contextmanager
+def explaining(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OrchestratorError(
+            f"Cannot write {path}: {error.strerror}. Close it if it is open, or choose another place."
+        ) from error
+
+
+def _replace(path: Path, content: bytes, private: bool) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid4().hex}.draft")
+    try:
+        if private:
+            create_private(draft)
+        draft.touch(path.stat().st_mode if path.exists() else 0o666)  # a private file stays private
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _entry_of(path: Path) -> str:

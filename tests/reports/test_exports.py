@@ -9,12 +9,13 @@ from hypothesis import strategies as st
 from orchestrator.errors import OrchestratorError
 from orchestrator.inputs.cells import defuse
 from orchestrator.inputs.tables import read_table
-from orchestrator.reports.exports import as_csv, write_sheet
+from orchestrator.reports.exports import as_csv
+from orchestrator.reports.writer import write_file
 from orchestrator.sheets import Sheet
 
 
 def written(path, *cells):
-    write_sheet(path, Sheet(["id", "text"], enumerate(cells)))
+    write_file(path, as_csv(Sheet(["id", "text"], enumerate(cells))))
     with path.open(encoding="utf-8-sig", newline="") as file:
         return [row["text"] for row in csv.DictReader(file)]
 
@@ -48,7 +49,7 @@ def test_a_failure_leaves_the_old_file_whole(tmp_path):
     path = tmp_path / "out.csv"
     written(path, "old")
     with pytest.raises(ZeroDivisionError):
-        write_sheet(path, Sheet(["share"], ([1 / each] for each in (1, 0))))
+        write_file(path, as_csv(Sheet(["share"], ([1 / each] for each in (1, 0)))))
     assert "old" in path.read_text()
     assert list(tmp_path.iterdir()) == [path]
 

@@ -24,7 +24,8 @@ from orchestrator.jobs.gather.settings import OWN_COLUMNS
 from orchestrator.jobs.label.inputs.codebook import MAX_CLASSES
 from orchestrator.jobs.match.tables import personal_headings, title
 from orchestrator.money import to_cents, to_decimal
-from orchestrator.reports.exports import as_csv, write_file, write_sheet
+from orchestrator.reports.exports import as_csv
+from orchestrator.reports.writer import write_file
 from orchestrator.sheets import Sheet
 from orchestrator.system import relative
 
@@ -169,7 +170,7 @@ class Starter:
         if image:  # its files are found from the copy's folder
             for row, cell in zip(rows, table.column(image), strict=True):
                 row[1 + table.position(image)] = cell and self._relative(located(table, cell))
-        write_sheet(copy, Sheet(["id", *table.columns], rows))
+        write_file(copy, as_csv(Sheet(["id", *table.columns], rows)))
         self.say(f"{table.path} has no id column, so the campaign uses {copy}, whose ids are its line numbers.")
         self.say(f"Add or correct rows in {copy.name} from now on, as {table.path.name} is not read again.")
         return self._relative(copy), "id"

@@ -14,8 +14,8 @@ from orchestrator.campaign.storage.ledger import Payment
 from orchestrator.errors import InputError, OrchestratorError
 from orchestrator.inputs.tables import read_table
 from orchestrator.money import to_decimal
-from orchestrator.reports.exports import as_csv, explaining
-from orchestrator.reports.writer import NotOurs, Writer
+from orchestrator.reports.exports import as_csv
+from orchestrator.reports.writer import NotOurs, Writer, explaining
 from orchestrator.sheets import DRY_RUN, Sheet
 
 
