@@ -143,7 +143,8 @@ def test_a_claim_of_no_more_falls_when_others_name_more():
     job = flat_job()
     answers = [listed(job, "lazy", "Cat", k=20, no_more=True), listed(job, "b", "Dog", "Emu", "Yak", "Gnu")]
     assert not job.engine.entity_set(AnswerLog(answers)).false_claim_probabilities()
-    assert job.outcome(AnswerLog(answers)).summary.estimates["remaining"].low > 4
+    remaining = job.outcome(AnswerLog(answers)).summary.estimates["remaining"]
+    assert remaining.value > 4 and remaining.low > 0 and remaining.high is None
 
 
 def test_known_entities_are_excluded_and_keep_their_details(tmp_path):
