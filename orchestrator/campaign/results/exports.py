@@ -106,7 +106,7 @@ def _listed_assignments(folder: Path) -> set[str]:
 
 def _tokens(books: Books, currency: str) -> list[tuple[object, ...]]:
     """Each model's exact cost, and what rounds their sum up to the cents that count as spent."""
-    costs = [(name, "tokens", usage.cost) for name, usage in books.calls.usage().items()]
+    costs = [(name, "tokens", cost) for name, cost in books.calls.costs().items()]
     costs.append(("", "rounding", to_decimal(books.calls.in_cents()[0]) - sum(cost for _, _, cost in costs)))
     return [("", name, kind, f"{cost:f}", to_decimal(0), currency, "paid") for name, kind, cost in costs if cost]
 

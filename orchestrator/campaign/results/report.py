@@ -92,7 +92,7 @@ def _sample(entities: Sequence[Row]) -> list[Row]:
 
 
 def _machines(desk: Desk, log: AnswerLog) -> Iterator[MachineRow]:
-    usage, currency = desk.books.calls.usage(), desk.settings.currency
+    costs, currency = desk.books.calls.costs(), desk.settings.currency
     for each in desk.settings.machines:
         opinions = log.machines.get(each.name, {})
         row = MachineRow(each.name, each.model, len(opinions))
@@ -102,7 +102,7 @@ def _machines(desk: Desk, log: AnswerLog) -> Iterator[MachineRow]:
         sent = desk.books.store.get(f"prompts {each.name}", {})  # the instructions may have been amended since
         yield replace(
             row,
-            cost=f"{SYMBOLS[currency]}{usage[each.name].cost if each.name in usage else 0:,.4f}",
+            cost=f"{SYMBOLS[currency]}{costs.get(each.name, 0):,.4f}",
             prompt="\n\n".join(f"{system}\n\n{user}" for system, user in sent.items()),
             simulated=not desk.settings.marketplace.real_workers,
         )

@@ -12,7 +12,6 @@ from orchestrator.campaign.storage.ledger import Totals
 from orchestrator.money import Cents, to_cents, to_decimal
 from orchestrator.questions import Summary
 from orchestrator.reports.status import SAMPLE_SIZE, Checking, Status
-from orchestrator.system import as_typed
 from orchestrator.wording import counted
 
 WAGE_SAMPLE = 5000  # assignments
@@ -28,8 +27,6 @@ def read_status(desk: Desk) -> Status:
         appraised = store.get("appraised", {})
         review = Checking(**appraised.get("checking", {}))
         seconds = store.one("SELECT avg(seconds) FROM (SELECT seconds FROM questions WHERE kind = 'tuple' LIMIT 100)")
-        usual = desk.folder.parent == settings.path.parent / f"{settings.name}.campaign"
-        state = "" if usual else f" --state {as_typed(desk.folder.parent)}"
         return Status(
             name=settings.name,
             job=settings.job_kind,
@@ -60,7 +57,7 @@ def read_status(desk: Desk) -> Status:
             attention=list(_attention(desk, review)),
             folder=str(desk.folder),
             review=review,
-            review_command=f"orchestrator review {as_typed(settings.path)}{state}",
+            review_command=desk.command("review"),
             review_minutes=ceil(SAMPLE_SIZE * (seconds or LABEL_SECONDS) / 60),
             truth=appraised.get("truth", {}),
             changes=store.get("changes", []),

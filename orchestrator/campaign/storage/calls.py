@@ -5,7 +5,6 @@ A call is reserved at the most that it can cost before it is sent, under the sam
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from decimal import Decimal
 
 from orchestrator.campaign.storage.ledger import Ledger
@@ -16,16 +15,6 @@ from orchestrator.questions import Opinion, Question
 
 RECOVERED = "(recovered)"  # the machine to which spending is put down that only a HIT's receipt tells of
 MOST_FAILED = 3  # calls about one question, after which it is given up
-
-
-@dataclass(frozen=True)
-class Usage:
-    """One machine's, for the report and the ledger."""
-
-    calls: int
-    input_tokens: int
-    output_tokens: int
-    cost: Decimal  # exact, in the campaign's currency
 
 
 class Calls:
@@ -66,12 +55,10 @@ class Calls:
             insert = "INSERT INTO calls (machine, key, state, cost) VALUES (?, '', 'lost', ?)"
             self._store.run(insert, RECOVERED, spent - self.spent)
 
-    def usage(self) -> dict[str, Usage]:
-        rows = self._store.run(
-            "SELECT machine, count(*), total(input_tokens), total(output_tokens), sum(spent) FROM calls "
-            "WHERE state IN ('answered', 'lost') GROUP BY machine"
-        )
-        return {name: Usage(n, int(ins), int(outs), Decimal(cost) / 10**12) for name, n, ins, outs, cost in rows}
+    def costs(self) -> dict[str, Decimal]:
+        """Each machine's, exact and in the campaign's currency."""
+        query = "SELECT machine, sum(spent) FROM calls WHERE state IN ('answered', 'lost') GROUP BY machine"
+        return {name: Decimal(cost) / 10**12 for name, cost in self._store.run(query)}
 
     def plan(self, machine: str, questions: Iterable[Question], present: Present) -> None:
         """These take the place of any that were still to be asked."""

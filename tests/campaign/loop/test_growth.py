@@ -207,7 +207,7 @@ def test_several_variables_and_a_paid_machine_keep_what_they_have():
     assert len(checks(campaign)) == before > 0
     campaign.tick()
     with campaign.desk() as desk:
-        assert desk.books.calls.usage()["m"].calls == len(desk.log().machines["m"]) == 2 * 21
+        assert desk.books.store.one("SELECT count(*) FROM calls") == len(desk.log().machines["m"]) == 2 * 21
 
 
 @pytest.mark.parametrize("dropped", [(), ("ref",), ("ref", "question", "text")])
