@@ -14,6 +14,7 @@ import click
 
 from orchestrator.cli.options import FILE, FOLDER
 from orchestrator.errors import InputError
+from orchestrator.system import as_typed
 from orchestrator.wording import counted
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ def serve(
             click.echo("Send each worker their link.")
             _show(_links(office, names, anyone, None), None if sys.stdout.isatty() else state / LINKS_FILE)
         else:
-            click.echo(f"To let somebody work: orchestrator market invite --state {state} NAME")
+            click.echo(f"To let somebody work: orchestrator market invite --state {as_typed(state)} NAME")
         if not server.is_loopback(listener) and not (url or "").startswith("https:"):
             click.echo("Links and answers will cross the network unencrypted: use a TLS proxy.", err=True)
         with suppress(KeyboardInterrupt):

@@ -175,7 +175,7 @@ class GameJob(Job):
         return self.review(self.labelling(log), log).draw(count, self._seed)
 
     def estimator(self, log: AnswerLog) -> Callable[[AnswerLog], Mapping[str, Estimate]]:
-        figures = self.review(self.strategy.labelling(log), log).estimator()
+        figures = self.review(self.labelling(log), log).estimator()
         return lambda later: self.estimates(figures(later))
 
     def most_useful(self, log: AnswerLog, count: int) -> Sequence[Question]:

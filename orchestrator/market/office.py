@@ -129,7 +129,7 @@ class Office:
             if lines != now and any(self.market.accounts.unpaid(*line) for line in lines):
                 raise InputError(
                     f"{path} is a payroll that is not marked as paid, so it was not replaced. If you have paid it, "
-                    f"run `orchestrator market mark-paid {path}` first. If you have not, delete it."
+                    "give it to `orchestrator market mark-paid` first. If you have not, delete it."
                 )
             return bool(lines) and all(self._workers.find(worker) for worker, _ in lines)
 
