@@ -57,11 +57,12 @@ class _Trial:
         return self.marks[-1]["spent"].value
 
     def at(self, spent: float, name: str) -> Estimate:
-        """A figure once that much is spent, or at the end if that comes first."""
+        """A figure once that much is spent, or at the end if that comes first. A first round counts once begun."""
         marks = [mark for mark in self.marks if name in mark]
         spends = [mark["spent"].value for mark in marks]
         parts = zip(*(mark[name].numbers for mark in marks), strict=True)
-        return Estimate(*(float(np.interp(spent, spends, part)) for part in parts))
+        between = [float(np.interp(spent, spends, part)) for part in parts]
+        return Estimate(*(max(1.0, each) if name == "rounds" and each else each for each in between))
 
 
 class Forecaster:

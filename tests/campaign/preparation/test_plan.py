@@ -50,6 +50,7 @@ def test_it_says_what_the_budget_should_bring_and_marks_that_on_its_charts(edit,
     for text in (page, str(forecast)):
         assert f"$3.00 should bring about {found:.0f} matches" in text
     assert "precision" not in forecast.rows[0].figures, "nobody has answered"
+    assert all(row.figures["rounds"].value >= 1 for row in forecast.rows[1:]), "answers come from a round"
     at = [row.budget for row in forecast.rows].index(forecast.budget)
     line, beyond, dot = re.search(r'"line" points="(.*?)".*?points="(.*?)".*?d="M(.*?)h', page).groups()
     assert (line.split()[at:], len(beyond.split())) == ([dot], len(forecast.rows) - at)
