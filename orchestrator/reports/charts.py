@@ -48,7 +48,8 @@ def curve(
     if share:
         ys = Axis.over(min(y.low for _, y in points), 1, finest=0.01)
     else:
-        ys = Axis.over(0, min(max(y.upper for _, y in points), HEADROOM * max(y.value for _, y in points)), finest=1)
+        top = min(max(y.upper for _, y in points), HEADROOM * max(y.value for _, y in points))
+        ys = Axis.over(0, top, finest=0.01 if 0 < top < 1 else 1)
     bottom, right = HEIGHT - BOTTOM, WIDTH - RIGHT
 
     def path(pick: Callable[[Estimate], float]) -> list[str]:

@@ -49,8 +49,8 @@ def figures(
     for name, each in estimates.items():
         kind, *variable = name.partition(" for ")
         style = share if is_share(name) else ".2f" if kind == "alpha" else ",.0f"
-        low, value, scale = f"{each.low:{style}}", f"{each.value:{style}}", 1 if is_share(name) else 2 * each.value or 1
-        high = f"{each.upper:{style}}"
+        value, low, high = (_written(number, style) for number in (each.value, each.low, each.upper))
+        scale = 1 if is_share(name) else 2 * each.value or 1
         interval = f"{low} or more" if each.high is None else f"{low} to {high}"
         if kind == "remaining":  # the answers can't say how many are too rare to have come up
             value, interval = f"at least {low}", "no upper bound" if each.high is None else f"at most {high}"
@@ -61,8 +61,13 @@ def figures(
                 value,
                 interval,
                 each.basis == "review",
-                f"{truth[name]:{style}}" if name in truth else None,
+                _written(truth[name], style) if name in truth else None,
                 (min(1, each.low / scale), min(1, each.upper / scale)),
             )
         )
     return shown
+
+
+def _written(number: float, style: str) -> str:
+    """A percentage is rounded before it is multiplied, or 0.8875 would be 0.887 in one place and 88.8% in another."""
+    return format(round(number, 3) if style == ".1%" else number, style)

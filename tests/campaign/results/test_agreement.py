@@ -59,7 +59,8 @@ def compare(cli, name):
         if kind == "remaining":
             assert f"Still to find, at least {each['low']:,.0f} " in text
         elif kind != "precision" or status["found"]:
-            assert f"{each['value']:{style}} {each['low']:{style}} to {each['high']:{style}}" in text
+            value, low, high = (format(round(each[part], 3), style) for part in ("value", "low", "high"))
+            assert f"{value} {low} to {high}" in text
     return status
 
 

@@ -80,6 +80,11 @@ def test_a_curve_stays_inside_its_frame(points, scale):
         assert 0 <= y <= HEIGHT
 
 
+def test_a_curve_that_stays_below_one_fills_its_frame():
+    svg = curve([(0, Estimate(0, 0, 0)), (4, Estimate(0.25, 0.2, 0.28))], across="spend", title="hours")
+    assert re.findall(r'"end">(.*?)<', svg) == ["0", "0.1", "0.2", "0.3"]
+
+
 @pytest.mark.parametrize("name", ["match", "label", "codebook", "list"])
 def test_no_estimate_is_shown_before_anybody_has_answered(cli, folder, name):
     cli("tick", f"{name}.toml")
