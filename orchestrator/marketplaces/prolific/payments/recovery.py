@@ -50,6 +50,7 @@ class Recovery:
             if study.state == "current":
                 self._ledger.hold(study.hold, max(0, study.places - taken) * study.price)
             self._studies.hold_places(study)
+            self._studies.notice_adjustment(study)
 
     def adopt_bonuses(self, study: Study, entry: StoredSubmission) -> None:
         """What Prolific shows beyond the ledger is first a bonus in lieu of the reward, and then a top-up."""
@@ -57,7 +58,10 @@ class Recovery:
         known = "SELECT total(amount) FROM payments WHERE assignment_id = ? AND kind = 'bonus' AND +state IN (?, ?)"
         extra: Cents = (remote.bonuses if remote else 0) - int(self._store.one(known, name, "sent", "paid"))
         in_lieu, top_up = self._ledger.payment(f"in lieu:{name}"), self._ledger.payment(f"{TOP_UP}:{name}")
-        if in_lieu and in_lieu.state in {"owed", "due"} and extra >= in_lieu.amount:
+        least = self._store.one("SELECT min(reward) FROM hits")  # it may have been paid before an adjustment
+        if in_lieu and in_lieu.state in {"owed", "due"} and extra >= min(in_lieu.amount, least or in_lieu.amount):
+            if extra < in_lieu.amount:
+                in_lieu = replace(in_lieu, amount=extra, fee=study.fees.on_bonus(extra))
             self._ledger.mark(in_lieu, "paid")
             extra -= in_lieu.amount
         if extra > 0 and not (top_up and top_up.state == "sent"):

@@ -176,6 +176,12 @@ class Studies:
         state = "stopped" if study.state == "settled" else study.state
         return self.update(study, reward=reward, fee=ceil(study.fee * reward / study.reward), state=state)
 
+    def notice_adjustment(self, study: Study) -> None:
+        """Recovered books take each reward from its HIT, which knows nothing of an adjustment payment."""
+        if self._under_the_reward(study):
+            self._store.set(**{f"adjusting:{study.number}": True})
+            self.catch_up(study)
+
     def catch_up(self, study: Study) -> None:
         """Bring the payments and open places up to the study's reward, as far as the budget goes."""
         if self._store.get(note := f"adjusting:{study.number}"):
