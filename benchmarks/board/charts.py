@@ -54,7 +54,7 @@ def chart(description: str, legend: Sequence[str], panels: Sequence[Panel]) -> s
 
 def _panel(panel: Panel, legend: Sequence[str], left: float, right: float) -> Iterator[str]:
     dollars, values = ([each for line in panel.lines.values() for each in line[side]] for side in (0, 1))
-    across, up = Axis.over(0, max(dollars), max(dollars) / 3.9), Axis.over(min(values), max(values), 0.01)
+    across, up = Axis.over(0, max(dollars), max(dollars) / 3), Axis.over(min(values), max(values), 0.01)
     if max(values) <= 1 and len(up.ticks) < 4:  # so that a flat line looks flat
         up = Axis.over(min(*values, 0.95), max(*values, 1), 0.01)
     yield f'<text class="title" x="{left - 34:.0f}" y="48">{escape(panel.title)}</text>'
@@ -64,7 +64,7 @@ def _panel(panel: Panel, legend: Sequence[str], left: float, right: float) -> It
         yield f'<path class="grid" d="M{left:.0f} {y}H{right:.0f}"/>'
         yield _text(left - 6, y + 4, f"{tick:.2f}" if up.ticks[-1] < 2 else f"{tick:,.0f}", "end")
     for tick in across.ticks:
-        yield _text(across.place(tick, left, right), BOTTOM + 18, f"${tick:,g}")
+        yield _text(across.place(tick, left, right), BOTTOM + 18, f"${tick:,.{2 if tick % 1 else 0}f}")
     yield _text((left + right) / 2, BOTTOM + 35, "spent")
     for name, line in reversed(panel.lines.items()):
         points = [(across.place(x, left, right), up.place(y, BOTTOM, TOP)) for x, y in zip(*line, strict=True)]

@@ -14,7 +14,7 @@ def recorded() -> list[list[str]]:
     return [
         [
             "Match products (Abt-Buy)",
-            f"F1 {match.last('score'):.3f}, and it stops at ${match.last('dollars'):.0f}",
+            f"F1 {match.last('score'):.3f} for ${match.last('dollars'):.0f}",
             f"no answers: {match.unaided:.3f}, so the crowd {figures.crowd_added(match.last('score') - match.unaided)}",
         ],
         [
@@ -86,8 +86,9 @@ def headlines() -> str:
     grid = load("crowds.grid")
     return f"""{table(["Real workers' recorded answers", "Ours", "For comparison"], rows)}
 
-These are means of {load("run")["seeds"]} seeds, on data that the defaults were developed on. On a grid of awkward
-crowds, a plain majority beat it at some point in {grid["outvoted"]} of {grid["cells"]} cases. The
+These are means of {load("run")["seeds"]} seeds, on data that the defaults were developed on. The paper's workers
+were real and ours simulated, which flatters us. On a grid of awkward crowds, a plain majority of the same answers was
+clearly ahead at some point in {grid["outvoted"]} of {grid["cells"]} cases. The
 [scoreboard](docs/scoreboard.md) has the methods, the spreads, charts of quality against cost, and the worst cases."""
 
 

@@ -4,6 +4,7 @@ from statistics import mean, median
 
 from benchmarks.board import figures
 from benchmarks.board.figures import LEVEL, LEVEL_YIELD, PUBLISHED, campaigns, ends, standing
+from benchmarks.campaign.commands_speed import MAIN
 from benchmarks.peers.environments import version
 from benchmarks.results import load, spread, table
 
@@ -12,7 +13,7 @@ def opening() -> str:
     run = load("run")
     return f"""# Scoreboard
 
-`python -m benchmarks.scoreboard --data DIR` wrote this page in {run["minutes"]["wall"]:.0f} minutes on
+`python -m benchmarks.scoreboard --data DIR` regenerates this page. It took {run["minutes"]["wall"]:.0f} minutes on
 {run["machine"]}.
 To stay that quick it runs only **{run["seeds"]} seeds** a case, so small gaps can be luck; `--seeds` raises that. ± is
 a standard deviation over seeds. [Benchmarks](benchmarks.md) has the data's sources and each part's command.
@@ -69,7 +70,8 @@ def recorded() -> str:
 
 The matching crowd {figures.crowd_added(match.last("score") - match.unaided)}. Against Dawid-Skene our vote is
 {standing([ours - peer for _, peer, ours in sets.values()])} of [the sets](methods/votes.md), where level is within
-{LEVEL}. The lists are drawn with replacement from people who saw no exclude list, and typos count as names.
+{LEVEL}. A seed changes the choice of questions, and not the
+recorded answers. The lists are drawn with replacement from people who saw no exclude list, and typos count as names.
 
 The workers of `cause` read the question otherwise than its owner. After {taught["answers"]:,} of their answers,
 {estimates["labels"]} true labels take F1 from {taught["before"]:.3f} to {spread(taught["after"])}, and the worst of its
@@ -95,8 +97,8 @@ def matching() -> str:
 ![F1 against spend, for each data set and crowd](images/match.svg)
 
 F1 of the exported matches against all true pairs, in at most {load("match.quality")["rounds"]} rounds. A chart follows
-one campaign as it spends. The even crowds have the CrowdGame paper's accuracies, where it used the set; its own workers
-were real. [The paper's method](methods/crowdgame.md) is replicated too.
+one campaign as it spends. The product sets' accuracies are those of the CrowdGame paper's workers, who were real.
+[The paper's method](methods/crowdgame.md) is replicated too.
 
 {table(["Data", "Simulated crowd", "No answers", "F1", "Answers", "Cost", "The paper"], rows)}
 
@@ -136,7 +138,7 @@ def gathering() -> str:
     gains = sorted(each.over("plain") - 1 for each in domains.values())
     hardest = min(domains, key=lambda name: domains[name].over("oracle"))
     realistic = {
-        name: f"{spread([good for good, _ in runs], 0)}, {mean(good / rows for good, rows in runs):.0%} of its rows"
+        name: f"{spread([good for good, _ in runs], 0)} ({mean(good / rows for good, rows in runs):.0%} of rows)"
         for name, runs in saved["realistic"].items()
     }
     rows = [
@@ -147,7 +149,8 @@ def gathering() -> str:
 
 ![Entities against spend, ours and those of plain lists](images/gather.svg)
 
-Real, distinct entities for ${saved["dollars"][-1]}, from a flawless simulated crowd, at the CrowdGather paper's prices
+Exported rows that are real and distinct, for ${saved["dollars"][-1]}, from a flawless simulated crowd,
+at the CrowdGather paper's prices
 with no fee, in {saved["rounds"]} rounds. Plain lists always ask for any entity at all. The oracle knows every entity's
 popularity. A city's is its population (mild) or the square of that (steep). [The paper's
 policies](methods/crowdgather.md) are replicated too, and the estimates of what remains are
@@ -194,11 +197,15 @@ def money() -> str:
         sum(sum(each["faults"].values()) for each in walks),
         sum(each["faults"].get("SIGKILL", 0) for each in walks),
     )
+    violations = [violation for each in walks for violation in each["violations"]]
+    verdict = f"**{len(violations)} broke a rule** ({'; '.join(violations)})" if violations else "None broke a rule"
     return f"""## Money under faults
 
-On our market and on a stand-in for Prolific, {sum(each["campaigns"] for each in walks)} seeded campaigns came through
-{faults:,} faults ({kills} of them SIGKILL; also lost replies, full disks and restored backups) and never overspent,
-published or paid twice, or lost an answer. The market was killed {killed["kills"]} times under {killed["workers"]}
+On our market and on a stand-in for Prolific, {sum(each["campaigns"] for each in walks)} seeded campaigns met
+{faults:,} faults ({kills} of them SIGKILL; also lost replies, full disks and restored backups).
+The rules are never to overspend,
+misstate a charge, publish or pay twice, or lose an answer. {verdict}.
+The market was killed {killed["kills"]} times under {killed["workers"]}
 workers, and lost {killed["lost"]} of {killed["acknowledged"]:,} acknowledged assignments, with
 {killed["over_assigned"]} HITs over-assigned."""
 
@@ -206,9 +213,8 @@ workers, and lost {killed["lost"]} of {killed["acknowledged"]:,} acknowledged as
 def speed() -> str:
     commands, loop, market = load("campaign.commands_speed"), load("campaign.loop_speed"), load("market.speed")
     (usual, large), million, ticks = commands["sizes"], loop["million"], loop["ticks"]
-    names = "check", "plan", "run", "status", "export", "report"
     rows = [
-        [job, *(" / ".join(f"{size[name]:.1f}" for size in sizes) for name in names)]
+        [job, *(" / ".join(f"{size[name]:.1f}" for size in sizes) for name in MAIN)]
         for job, sizes in commands["times"].items()
     ]
     ours, *turkle = market["rates"].values()
@@ -217,12 +223,12 @@ def speed() -> str:
 Processor seconds for the whole command, from one run on generated data: {usual[0]:,} rows and ${usual[1]} /
 {large[0]:,} rows and ${large[1]}. `check` prepares the data for the others, and `run` includes its simulated workers.
 
-{table(["Job", *(f"`{name}`" for name in names)], rows)}
+{table(["Job", *(f"`{name}`" for name in MAIN)], rows)}
 
 `--help` takes {commands["help"]:.2f} s, and an idle `tick` after {ticks["assignments"]:,} assignments
 {ticks["idle"]:.2f} s.
-With {million["answers"]:,} answers, `status` takes {million["status"]:.1f} s, `export` {million["export"]:.0f} s
-({million["first export"]:.0f} s with a new fit) and `report` {million["report"]:.0f} s.
+With {million["answers"]:,} answers, `status` takes {million["status"]:.1f} s, the first `export`
+{million["first export"]:.0f} s and `report` {million["report"]:.0f} s.
 With {market["workers"]} scripted
 workers on the same cores for {market["seconds"]:g} s, the market completes {spread(ours, 0)} assignments a second, and
 Turkle {version("turkle")} at its best {spread(max(turkle, key=mean), 0)}."""

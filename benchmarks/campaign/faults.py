@@ -2,7 +2,7 @@
 
 After every step a walk asks the marketplace itself, and checks that spent + reserved is within the budget and covers
 all that could still be charged, that no HIT, study or bonus exists twice, and that no answer is lost. At the end
-everyone must be paid and `audit` must be clean. A violation raises, so nothing is saved.
+everyone must be paid and `audit` must be clean. A walk ends at its first violation, which is reported.
 """
 
 from collections import Counter
@@ -23,11 +23,14 @@ def main() -> None:
     mturk_client.FIRST_PAUSE = prolific_client.FIRST_PAUSE = 0  # waiting between retries would prove nothing
     results = {}
     for name, (walk, steps, each) in WALKS.items():
-        faults, campaigns = Counter[str](), each * options.seeds
+        faults, violations, campaigns = Counter[str](), [], each * options.seeds
         for number in range(1, campaigns + 1):
             with TemporaryDirectory() as folder:
-                faults += walk(Path(folder), FIRST_SEED + number, steps)
-        results[name] = {"campaigns": campaigns, "faults": faults}
+                try:
+                    faults += walk(Path(folder), FIRST_SEED + number, steps)
+                except AssertionError as error:
+                    violations.append(f"{name}, seed {FIRST_SEED + number}: {error}")
+        results[name] = {"campaigns": campaigns, "faults": faults, "violations": violations}
     save("campaign.faults", **results)
 
 
