@@ -13,10 +13,10 @@ from benchmarks.results import ROOT, arguments, save
 
 TOGETHER = (  # the longest first
     *("match.peers", "label.quality", "match.quality", "crowds.grid", "gather.quality", "estimates.quality"),
-    *("crowdgame.paper", "campaign.plan", "gather.remaining", "campaign.faults", "crowdgame.game", "gather.paper"),
+    *("crowdgame.paper", "gather.remaining", "campaign.faults", "crowdgame.game", "gather.paper"),
     *("gather.recorded", "gather.spellings", "votes.quality", "votes.priors", "votes.crowd_fit"),
 )
-ALONE = "campaign.commands_speed", "campaign.loop_speed", "market.speed"  # they measure time
+ALONE = "campaign.plan", "campaign.commands_speed", "campaign.loop_speed", "market.speed"  # they depend on time
 LOGS = ROOT / "build" / "logs"
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 

@@ -227,8 +227,9 @@ Processor seconds for the whole command, from one run on generated data: {usual[
 
 `--help` takes {commands["help"]:.2f} s, and an idle `tick` after {ticks["assignments"]:,} assignments
 {ticks["idle"]:.2f} s.
-With {million["answers"]:,} answers, `status` takes {million["status"]:.1f} s, the first `export`
-{million["first export"]:.0f} s and `report` {million["report"]:.0f} s.
+With {million["answers"]:,} answers, `status` takes {million["status"]:.1f} s, `export`
+{million["export"]:.1f} s and `report` {million["report"]:.1f} s. If answers have come since the model was last fitted,
+`export` takes {million["first export"]:.0f} s.
 With {market["workers"]} scripted
 workers on the same cores for {market["seconds"]:g} s, the market completes {spread(ours, 0)} assignments a second, and
 Turkle {version("turkle")} at its best {spread(max(turkle, key=mean), 0)}."""

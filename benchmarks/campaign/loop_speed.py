@@ -66,8 +66,9 @@ def a_million_answers(folder: Path) -> dict[str, float]:
         pairs = map(desk.job.problem.question, range(desk.job.problem.size))
         add_history(desk, pairs, 10**6 // PER_HIT + 5, votes=5)
     export, report = ("export", "--out", folder / "out"), ("report", "--out", folder / "report.html")
-    commands = {"status": ("status",), "first export": export, "export": export, "report": report}
-    return {"answers": api.status().answers} | {name: command(*words, api.path) for name, words in commands.items()}
+    commands = {"first export": export, "export": export, "report": report}  # the first has to fit the model
+    times = {name: command(*words, api.path) for name, words in commands.items()}
+    return times | {"answers": api.status().answers, "status": command("status", api.path)}
 
 
 def main() -> None:
