@@ -46,7 +46,7 @@ def test_a_probable_fabricator_is_found_out_in_two_rounds_of_checks():
 def test_in_a_dry_run_no_author_checks_and_no_fabricator_goes_on(tmp_path, monkeypatch):
     monkeypatch.setattr(Gatherers, "error_rates", lambda _, worker: FABRICATOR if worker[-1] in "05" else CARELESS)
     (tmp_path / "c.toml").write_text(
-        'name = "c"\nbudget = "40"\nmax_rounds = 8\nsimulation.accuracy = 1\ngather.entity = "town"'
+        'name = "c"\nbudget = "80"\nmax_rounds = 12\nsimulation.accuracy = 1\ngather.entity = "town"'
     )
     campaign = Campaign(tmp_path / "c.toml")
     campaign.run()
